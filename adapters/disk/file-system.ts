@@ -1,0 +1,56 @@
+import { appendFile, mkdir, readdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { FileInfo, FileSystem } from "../../ports/file-system.ts";
+
+const PRIVATE_FILE = 0o600;
+const PRIVATE_FOLDER = 0o700;
+
+export const diskFiles: FileSystem = {
+  async readText(path, maxBytes) {
+    const info = await unlessMissing(stat(path));
+    if (!info) return undefined;
+    // Reading a pipe or a device may never end.
+    if (!info.isFile()) throw new Error(`${path} is not a regular file`);
+    if (info.size > maxBytes) throw new Error(`${path} is larger than ${maxBytes} bytes`);
+    return new TextDecoder().decode(await readFile(path));
+  },
+
+  async writeText(path, text) {
+    // Settings are often links into a repository of dotfiles, and a rename would replace the link.
+    const target = (await unlessMissing(realpath(path))) ?? path;
+    const draft = `${target}.${crypto.randomUUID()}.tmp`;
+    await mkdir(dirname(target), { recursive: true, mode: PRIVATE_FOLDER });
+    try {
+      await writeFile(draft, text, { mode: PRIVATE_FILE, flag: "wx", flush: true });
+      await rename(draft, target);
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw error;
+    }
+  },
+
+  async appendText(path, text) {
+    await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+    await appendFile(path, text, { mode: PRIVATE_FILE });
+  },
+
+  async list(folder) {
+    const names = (await unlessMissing(readdir(folder))) ?? [];
+    const found = await Promise.all(names.map((name) => describe(folder, name)));
+    return found.filter((info) => info !== undefined);
+  },
+};
+
+async function describe(folder: string, name: string): Promise<FileInfo | undefined> {
+  const info = await unlessMissing(stat(join(folder, name)));
+  return (
+    info && { name, kind: info.isFile() ? "file" : info.isDirectory() ? "folder" : "other", modifiedAt: info.mtimeMs }
+  );
+}
+
+export function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefined> {
+  return attempt.catch((error: NodeJS.ErrnoException) => {
+    if (error.code === "ENOENT" || error.code === "ENOTDIR" || error.code === "ELOOP") return undefined;
+    throw error;
+  });
+}

@@ -1,0 +1,58 @@
+import type { Audience, Completion, LlmHost, Model, Notice, SideRequest } from "../../ports/llm-host.ts";
+
+export interface HostScript {
+  /** The first is selected at the start. */
+  models?: readonly [Model, ...Model[]];
+  /** Answers side requests. Without it, a side request throws. */
+  complete?: (request: SideRequest, signal: AbortSignal) => Completion | Promise<Completion>;
+  audience?: Audience;
+  tools?: readonly string[];
+  preambleChars?: number;
+  ownCompaction?: { enabled: boolean; threshold: number };
+  onAbort?: () => void;
+}
+
+export interface ScriptedHost extends Required<LlmHost> {
+  readonly notices: Notice[];
+  readonly sideRequests: SideRequest[];
+  readonly statuses: Map<string, string>;
+}
+
+/** A harness that does as its script says, and records what it was asked. */
+export function scriptedHost(script: HostScript = {}): ScriptedHost {
+  const { models = [{ provider: "fake", id: "model", window: 200_000 }] } = script;
+  let current: Model = models[0];
+
+  const host: ScriptedHost = {
+    notices: [],
+    sideRequests: [],
+    statuses: new Map(),
+
+    model: () => current,
+    notify: (notice) => void host.notices.push(notice),
+    audience: () => script.audience ?? "interactive",
+    preambleChars: () => script.preambleChars ?? 0,
+    hasTool: (name) => script.tools?.includes(name) ?? false,
+    ownCompaction: () => script.ownCompaction ?? { enabled: true, threshold: Infinity },
+    abort: () => script.onAbort?.(),
+    status: (key, text) => void (text === undefined ? host.statuses.delete(key) : host.statuses.set(key, text)),
+
+    async complete(request, signal) {
+      if (!script.complete) throw new Error("Unscripted side request");
+      host.sideRequests.push(request);
+      const aborted = new Promise<Completion>((resolve) => {
+        const end = (): void => resolve({ ok: false, error: "aborted" });
+        if (signal.aborted) end();
+        else signal.addEventListener("abort", end);
+      });
+      return Promise.race([aborted, script.complete(request, signal)]);
+    },
+
+    async switchModel({ provider, id, thinking }) {
+      const model = models.find((known) => known.provider === provider && known.id === id);
+      if (model) current = { ...model, thinking: thinking ?? model.thinking };
+      return model !== undefined;
+    },
+  };
+  return host;
+}

@@ -1,0 +1,41 @@
+import type { Command, Finished, ProcessRunner } from "../../ports/process-runner.ts";
+
+/** What a command does. "hang" runs until it is cancelled or has a timeout; undefined is a command nobody scripted. */
+export type ProcessScript = (command: Command) => Partial<Finished> | "hang" | undefined;
+
+export interface ScriptedProcesses extends ProcessRunner {
+  readonly commands: Command[];
+}
+
+/** Starts nothing. Records each command, and throws on one that the script does not know. */
+export function scriptedProcesses(script: ProcessScript = () => undefined): ScriptedProcesses {
+  const commands: Command[] = [];
+
+  async function run(command: Command): Promise<Finished> {
+    commands.push(command);
+    const outcome = script(command);
+    if (!outcome) throw new Error(`Unscripted command: ${[command.program, ...command.args].join(" ")}`);
+    return {
+      exit: { kind: "exited", code: 0 },
+      stdout: "",
+      stderr: "",
+      ...(outcome === "hang" ? await hang(command) : outcome),
+    };
+  }
+
+  return {
+    commands,
+    run,
+    async stream(command, onLine) {
+      const { stdout, exit, stderr } = await run(command);
+      if (stdout) for (const line of stdout.replace(/\r?\n$/, "").split(/\r?\n/)) onLine(line);
+      return { exit, stderr };
+    },
+  };
+}
+
+async function hang({ signal, timeoutMs }: Command): Promise<Partial<Finished>> {
+  if (timeoutMs !== undefined && !signal?.aborted) return { exit: { kind: "timed-out" } };
+  if (!signal?.aborted) await new Promise((resolve) => signal?.addEventListener("abort", resolve));
+  return { exit: { kind: "cancelled" } };
+}

@@ -1,0 +1,52 @@
+import type { Options, Result } from "execa";
+import type { Command, Exit, ProcessRunner } from "../../ports/process-runner.ts";
+
+const MAX_OUTPUT_CHARS = 16_000_000;
+const SIGKILL_AFTER_MS = 3000;
+
+/** execa is imported on first use: most sessions start no process of ours, and it would slow every launch. */
+export const systemProcesses: ProcessRunner = {
+  async run(command) {
+    const { execa } = await import("execa");
+    const result = await execa(command.program, command.args, optionsFor(command));
+    return { exit: exitOf(result), stdout: result.stdout ?? "", stderr: result.stderr ?? "" };
+  },
+
+  async stream(command, onLine) {
+    const { execa } = await import("execa");
+    const result = await execa(command.program, command.args, {
+      ...optionsFor(command),
+      buffer: { stdout: false },
+      // oxlint-disable-next-line require-yield -- a transform that yields nothing is how execa hands over lines
+      *stdout(line: unknown) {
+        onLine(String(line));
+      },
+    });
+    return { exit: exitOf(result), stderr: result.stderr ?? "" };
+  },
+};
+
+function optionsFor({ cwd, env, timeoutMs, signal }: Command) {
+  return {
+    cwd,
+    env,
+    timeout: timeoutMs,
+    cancelSignal: signal,
+    stdin: "ignore",
+    reject: false,
+    stripFinalNewline: false,
+    maxBuffer: MAX_OUTPUT_CHARS,
+    killDescendants: true,
+    forceKillAfterDelay: SIGKILL_AFTER_MS,
+  } as const satisfies Options;
+}
+
+type Ending = Pick<Result, "isCanceled" | "timedOut" | "signal" | "exitCode" | "code" | "originalMessage">;
+
+export function exitOf(result: Ending): Exit {
+  if (result.isCanceled) return { kind: "cancelled" };
+  if (result.timedOut) return { kind: "timed-out" };
+  if (result.signal) return { kind: "killed", signal: result.signal };
+  if (result.exitCode !== undefined) return { kind: "exited", code: result.exitCode };
+  return { kind: "not-started", missing: result.code === "ENOENT", reason: result.originalMessage ?? "unknown" };
+}

@@ -1,0 +1,70 @@
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Control characters, line separators and the marks that reorder text: what can take over a terminal line. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069\s]+/gu;
+
+/** Outside text as one harmless line of at most `maxChars`. */
+export function oneLine(text: string, maxChars = 200): string {
+  const looked = text.slice(0, maxChars * 8);
+  const line = looked.replace(UNPRINTABLE, " ").trim();
+  return line.length <= maxChars && looked.length === text.length ? line : `${head(line, maxChars - 1)}…`;
+}
+
+/** At most `maxChars` of the text, from its head and its tail, around a marker that is not counted. */
+export function keepEnds(
+  text: string,
+  maxChars: number,
+  marker: (omitted: number) => string = (omitted) => `[… ${omitted} characters left out …]`,
+): string {
+  if (text.length <= maxChars) return text;
+  const start = head(text, Math.ceil(maxChars * 0.6));
+  const end = text.slice(wholeCharacterAt(text, text.length - Math.floor(maxChars * 0.4), 1));
+  return `${start}\n${marker(text.length - start.length - end.length)}\n${end}`;
+}
+
+/** The first `maxChars`, or one less where that would split a character: providers reject half of one. */
+export function head(text: string, maxChars: number): string {
+  return text.slice(0, wholeCharacterAt(text, Math.max(0, maxChars), -1));
+}
+
+function wholeCharacterAt(text: string, index: number, step: 1 | -1): number {
+  const isSecondHalf = (text.charCodeAt(index) & 0xfc00) === 0xdc00;
+  return isSecondHalf && index > 0 ? index + step : index;
+}
+
+/** Wraps text in a tag that the text cannot close. `attributes` are ours, never outside text. */
+export function tagged(tag: string, text: string, attributes = ""): string {
+  const inert = text.replace(new RegExp(`<(?=\\s*/?\\s*${tag}\\b)`, "gi"), "&lt;");
+  return `<${tag}${attributes && ` ${attributes}`}>\n${inert}\n</${tag}>`;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** "45s", "12m 5s", "3h 20m", "4d 2h". */
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const parts = [
+    [Math.floor(seconds / 86_400), "d"],
+    [Math.floor(seconds / 3600) % 24, "h"],
+    [Math.floor(seconds / 60) % 60, "m"],
+    [seconds % 60, "s"],
+  ] as const;
+  const first = parts.findIndex(([amount]) => amount > 0);
+  const shown = parts.slice(first, first + 2).filter(([amount]) => amount > 0);
+  return shown.map((part) => part.join("")).join(" ") || "0s";
+}
+
+/** The time on the user's own clock, with the date when it is not today's. */
+export function localTime(time: number, now: number): string {
+  const date = new Date(time);
+  const clock = date.toTimeString().slice(0, 8);
+  return date.toDateString() === new Date(now).toDateString() ? clock : `${date.toDateString().slice(0, 10)} ${clock}`;
+}

@@ -1,0 +1,57 @@
+import type { ModelRef } from "./transcript.ts";
+
+/** A model with the thinking level that it runs at. */
+export interface ModelChoice extends ModelRef {
+  thinking?: string;
+}
+
+export interface Model extends ModelChoice {
+  /** The context window that the model declares, in tokens. */
+  window: number;
+}
+
+export interface SideRequest {
+  system: string;
+  prompt: string;
+  maxTokens: number;
+}
+
+export type Completion = { ok: true; text: string } | { ok: false; error: string };
+
+export interface Notice {
+  level: "info" | "warning" | "error";
+  /** One line. It may quote a session or a provider, so the host makes it safe for a terminal. */
+  text: string;
+}
+
+/**
+ * Who is there when a run stops:
+ * - `interactive`: someone who can see a wait and end it;
+ * - `supervised`: nobody, but the run was started to last all night;
+ * - `script`: a caller that did not ask to be kept waiting;
+ * - `child`: another session of this process, which owns the exit code, stderr and checkpoints.
+ */
+export type Audience = "interactive" | "supervised" | "script" | "child";
+
+/** The running harness. No method throws. A harness leaves out the optional ones that it has no use for. */
+export interface LlmHost {
+  model(): Model;
+  /** Asks the current model, without tools and outside the conversation, and accounts for what that cost. */
+  complete(request: SideRequest, signal: AbortSignal): Promise<Completion>;
+  /** Tells the user, and not the model. */
+  notify(notice: Notice): void;
+  /** Default: "supervised". */
+  audience?(): Audience;
+  /** Characters that every request carries besides the conversation: the system prompt and the tools. Default: 0. */
+  preambleChars?(): number;
+  /** Whether the model can call this tool now. Default: no. */
+  hasTool?(name: string): boolean;
+  /** The host's own compaction: whether the user has left it on, and the size in tokens at which it starts. */
+  ownCompaction?(): { enabled: boolean; threshold: number };
+  /** Selects a model for this session. False when it is unknown or has no credentials. Needed for fallback models. */
+  switchModel?(choice: ModelChoice): Promise<boolean>;
+  /** Ends the request in flight. Needed to rescue a silent stream. */
+  abort?(): void;
+  /** Shows a short text for as long as it holds, in the place named by `key`. Undefined clears it. */
+  status?(key: string, text: string | undefined): void;
+}

@@ -1,0 +1,32 @@
+export interface Command {
+  /** Found on PATH unless it is a path. No shell reads it or its arguments. */
+  program: string;
+  args: readonly string[];
+  cwd?: string;
+  /** Added to this process's environment. Undefined removes a variable. */
+  env?: Record<string, string | undefined>;
+  timeoutMs?: number;
+  /** Ends the process and its children: SIGTERM first, then SIGKILL. */
+  signal?: AbortSignal;
+}
+
+export type Exit =
+  | { kind: "exited"; code: number }
+  | { kind: "killed"; signal: string }
+  | { kind: "timed-out" }
+  | { kind: "cancelled" }
+  | { kind: "not-started"; /** No such program. */ missing: boolean; reason: string };
+
+export interface Finished {
+  exit: Exit;
+  stdout: string;
+  stderr: string;
+}
+
+/** Children get no standard input. No method rejects: every way to end is an `Exit`. */
+export interface ProcessRunner {
+  /** Runs to the end. A child that prints more than 16 million characters is stopped there. */
+  run(command: Command): Promise<Finished>;
+  /** Hands over each line of stdout as it comes, and keeps none of it. */
+  stream(command: Command, onLine: (line: string) => void): Promise<Omit<Finished, "stdout">>;
+}

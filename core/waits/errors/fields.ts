@@ -1,0 +1,82 @@
+import { leadingDuration } from "./duration.ts";
+import { fromEpoch, momentIn, type Present } from "./moment.ts";
+
+/** Headers or JSON fields, with names in one spelling: `resetsAt` and `RESETS_AT` are both `resets-at`. */
+export type Fields = Map<string, string>;
+
+const PAIR =
+  /(?<![\w-])([a-z][\w-]{2,60})["']? ?[:=] ?(?:\[?["']([^"']{1,60})["']|(\d[\w.:+-]{0,40})(?![\w.:+-]| [\da-z]))/gi;
+const BUCKET = /rate-?limit|^x-codex-/;
+const RESET = /(?:^|-)(?:resets?(?:-(?:at|in|after|time|timestamp|date|delay))|resets?$|retry-(?:after|delay|in|at))/;
+const RESET_PART = /-reset(?:-(?:after-seconds|after|at))?/;
+
+export function fieldsOf(entries: [string, string][]): Fields {
+  return new Map(
+    entries.map(([name, value]) => [
+      name
+        .replace(/([a-z])([A-Z])/g, "$1-$2")
+        .replaceAll("_", "-")
+        .toLowerCase(),
+      value,
+    ]),
+  );
+}
+
+/** The named values anywhere in an error's text, at any depth of its JSON. */
+export function fieldsIn(text: string): Fields {
+  // Protobuf writes a delay as an object.
+  const flat = text.replace(/(retry_?delay["']?) ?:? ?\{ ?["']?seconds["']?/gi, "$1");
+  return fieldsOf([...flat.matchAll(PAIR)].map(([, name = "", quoted, bare = ""]) => [name, quoted ?? bare]));
+}
+
+/** The reset in a field such as `resets_at` or `retry-after`, from the most exact one. */
+export function statedReset(fields: Fields, present: Present, which: "reset" | "retry"): number | undefined {
+  // A span does not depend on two clocks agreeing, and one in ms is finer than one in seconds.
+  const rank = (name: string) => Number(/-(?:in|after|delay)\b/.test(name)) + Number(name.endsWith("after-ms"));
+  return [...fields]
+    .filter(([name]) => name.includes(which) && RESET.test(name) && !BUCKET.test(name))
+    .toSorted(([a], [b]) => rank(b) - rank(a))
+    .map(([name, value]) => instantOf(name, value, present))
+    .find((instant) => instant !== undefined);
+}
+
+/**
+ * When the exhausted buckets have all refilled. Every response reports every bucket, so one with room left says
+ * nothing. Buckets of unknown level count only for a request that was `refused` for a limit.
+ */
+export function bucketReset(fields: Fields, present: Present, refused: boolean): number | undefined {
+  const exhausted: number[] = [];
+  const unknown: number[] = [];
+  for (const [name, value] of fields) {
+    // Anthropic's overage bucket is "rejected" for everyone who has not bought extra usage.
+    if (!BUCKET.test(name) || !RESET_PART.test(name) || name.includes("overage")) continue;
+    const instant = instantOf(name, value, present);
+    if (instant === undefined) continue;
+    const spent = isSpent((part) => fields.get(name.replace(RESET_PART, `-${part}`)));
+    if (spent) exhausted.push(instant);
+    else if (spent === undefined && refused) unknown.push(instant);
+  }
+  if (exhausted.length > 0) return Math.max(...exhausted);
+  return unknown.length > 0 ? Math.min(...unknown) : undefined;
+}
+
+function isSpent(sibling: (part: string) => string | undefined): boolean | undefined {
+  const [status, remaining, percent, share] = ["status", "remaining", "used-percent", "utilization"].map(sibling);
+  if (status) return /rejected|exceeded|limited/i.test(status);
+  if (remaining) return Number(remaining) <= 0;
+  if (percent) return Number(percent) >= 100;
+  return share ? Number(share) >= 1 : undefined;
+}
+
+function instantOf(name: string, written: string, present: Present): number | undefined {
+  // Callers in JavaScript hand over numbers and arrays as header values too.
+  const value = [written].join().trim().slice(0, 100);
+  if (/^\d+(?:\.\d+)?$/.test(value)) {
+    const number = Number(value);
+    if (number >= 1e9) return fromEpoch(number);
+    if (/-(?:at|timestamp|date)\b/.test(name)) return undefined;
+    return present.now + number * (/-(?:ms|millis\w*)$/.test(name) ? 1 : name.endsWith("-minutes") ? 60_000 : 1000);
+  }
+  const duration = value.includes(":") ? undefined : leadingDuration(value);
+  return duration === undefined ? momentIn(value, present) : present.now + duration;
+}

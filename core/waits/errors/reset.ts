@@ -1,0 +1,49 @@
+import { bucketReset, fieldsIn, fieldsOf, statedReset } from "./fields.ts";
+import { resetInWords } from "./phrases.ts";
+import type { Reading } from "./text.ts";
+
+export interface Reset {
+  /** Epoch ms. */
+  at: number;
+  /** The error itself promises an end. Headers come with every response, even one that no wait can cure. */
+  inMessage: boolean;
+}
+
+/** Further from the present than this, a number was not a time. */
+const PLAUSIBLE_MS = 400 * 86_400_000;
+const LATEST_NOW = Date.UTC(9999, 0);
+
+/** These write Beijing time with no zone, wherever the user is. Behind a gateway, z.ai still shows by its error codes. */
+const BEIJING_PROVIDER = /^(?:z[.-]?ai|zhipu|bigmodel|glm)|-cn$/;
+const BEIJING_TEXT = /\p{Script=Han}|(?:"code" ?: ?"?|\[)13(?:08|10)\b/u;
+
+/** Google attaches a hint of under a minute to a quota that lasts until the next day. */
+const DAILY_QUOTA = /quota id : [^,}]{0,80}\bper (?:day|month|week)/;
+const MIN_DAILY_WAIT_MS = 2 * 60_000;
+
+/** When the provider says that the request can be made again. */
+export function readReset({ text, words, headers, provider, status, now }: Reading): Reset | undefined {
+  if (!(now >= 0 && now < LATEST_NOW)) return undefined;
+  const present = {
+    now,
+    zone: BEIJING_PROVIDER.test(provider) || BEIJING_TEXT.test(text) ? "Asia/Shanghai" : undefined,
+  };
+  const earliest = DAILY_QUOTA.test(words) ? now + MIN_DAILY_WAIT_MS : now - PLAUSIBLE_MS;
+  const isPlausible = (at: number | undefined): at is number =>
+    at !== undefined && at >= earliest && at <= now + PLAUSIBLE_MS;
+
+  const body = fieldsIn(text);
+  const head = fieldsOf(Object.entries(headers));
+  const inMessage = [
+    statedReset(body, present, "reset"),
+    resetInWords(text, present),
+    statedReset(body, present, "retry"),
+  ].find(isPlausible);
+  // Where the message and `retry-after` disagree, the earlier one would only earn another refusal.
+  const stated = [inMessage, statedReset(head, present, "retry")].filter(isPlausible);
+  if (stated.length > 0) return { at: Math.round(Math.max(...stated)), inMessage: inMessage !== undefined };
+
+  const refused = status === 429 || /limit|quota|too many/.test(words);
+  const refill = bucketReset(new Map([...body, ...head]), present, refused);
+  return isPlausible(refill) ? { at: Math.round(refill), inMessage: false } : undefined;
+}

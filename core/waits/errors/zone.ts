@@ -1,0 +1,66 @@
+/** An IANA name, minutes east of UTC, or `undefined` for the machine's own zone. */
+export type Zone = string | number | undefined;
+
+const MINUTE = 60_000;
+const DAY = 86_400_000;
+
+/** Intl knows few abbreviations and gives some a surprising meaning (BST is Dhaka), so these are spelled out, in hours. */
+const ABBREVIATIONS: Record<string, number> = {
+  ...{ Z: 0, UTC: 0, GMT: 0, WET: 0, WEST: 1, BST: 1, CET: 1, CEST: 2, EET: 2, EEST: 3, SAST: 2, MSK: 3 },
+  ...{ EST: -5, EDT: -4, CST: -6, CDT: -5, MST: -7, MDT: -6, PST: -8, PDT: -7, AKST: -9, AKDT: -8, HST: -10, BRT: -3 },
+  ...{ IST: 5.5, ICT: 7, WIB: 7, SGT: 8, HKT: 8, JST: 9, KST: 9 },
+  ...{ AWST: 8, ACST: 9.5, ACDT: 10.5, AEST: 10, AEDT: 11, NZST: 12, NZDT: 13 },
+};
+const REGIONS: [RegExp, string][] = [
+  [/\bPT\b|\b[Pp]acific\b/, "America/Los_Angeles"],
+  [/\bMT\b|\bMountain\b/, "America/Denver"],
+  [/\bCentral Europe/, "Europe/Berlin"],
+  [/\bCT\b|\bCentral\b/, "America/Chicago"],
+  [/\bET\b|\b[Ee]astern\b/, "America/New_York"],
+  [/\bBeijing\b|\bChina Standard|北京时间/, "Asia/Shanghai"],
+];
+const IANA_NAME = /\b[A-Z][A-Za-z]+(?:\/[A-Z][\w+-]+){1,2}/;
+const OFFSET = /(?:(?:UTC|GMT) ?|(?<=:\d\d(?:\.\d{1,9})?|[AaPp][Mm]) ?)([+−-])(\d\d?)(?::?(\d\d))?(?!\d)/;
+
+/** The zone that a written time names, or else `usual`. */
+export function zoneIn(text: string, usual: Zone): Zone {
+  const name = IANA_NAME.exec(text)?.[0];
+  if (name && isKnown(name)) return name;
+  const offset = OFFSET.exec(text);
+  if (offset) return (offset[1] === "+" ? 1 : -1) * (Number(offset[2]) * 60 + Number(offset[3] ?? 0));
+  for (const [abbreviation] of text.matchAll(/(?<![A-Za-z])(?:[A-Z]{1,4}|utc|gmt)(?![A-Za-z])/g)) {
+    // CST is also China's standard time.
+    if (abbreviation === "CST" && usual === "Asia/Shanghai") return usual;
+    const hours = ABBREVIATIONS[abbreviation.toUpperCase()];
+    if (hours !== undefined) return hours * 60;
+  }
+  return REGIONS.find(([pattern]) => pattern.test(text))?.[1] ?? usual;
+}
+
+/** What clocks in the zone show at an instant, as a date whose UTC fields hold that reading. */
+export function wallTimeAt(instant: number, zone: Zone): Date {
+  return new Date(instant + offsetAt(instant, zone));
+}
+
+/** When clocks in the zone show `wall`, earliest first: twice where they go back, and just after the gap where they skip it. */
+export function instantsOf(wall: number, zone: Zone): number[] {
+  const guesses = [wall - DAY, wall + DAY].map((near) => wall - offsetAt(near, zone));
+  const exact = guesses.filter((instant) => instant + offsetAt(instant, zone) === wall);
+  return exact.length > 0 ? exact : guesses.slice(0, 1);
+}
+
+function offsetAt(instant: number, zone: Zone): number {
+  if (typeof zone === "number") return zone * MINUTE;
+  const written = new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" }).format(instant);
+  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(written) ?? [];
+  return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE;
+}
+
+function isKnown(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en-US", { timeZone }));
+  } catch {
+    // "Weekly/Monthly" has the shape of a zone too.
+    return false;
+  }
+}

@@ -5,7 +5,7 @@ const BROKEN_CONNECTION = anyOf(
   /\b(?:econn(?:reset|aborted|refused)|etimedout|epipe|enotfound|eai again|e(?:net|host)(?:unreach|down)|und err)\b/,
   /getaddrinfo|fetch failed|failed to fetch|request to \S+ failed|error sending request|(?:unable to|cannot|could not|failed to) connect/,
   /\b(?:connection|network|socket|transport|handshake)\b[^.]{0,30}(?:error|fail|refused|lost|closed|reset|dropped|aborted|broken|hang up|unreachable|disconnected|limit reached)/,
-  /(?:websocket|connection|network) ?(?:error|closed|refused|lost|connection limit|stream closed)|other side closed|closed (?:the )?connection/,
+  /(?:websocket|connection|network) ?(?:error|closed|refused|lost|connection ?limit|stream closed)|other side closed|closed (?:the )?connection/,
   /upstream ?connect|reset before headers|broken pipe|unexpected eof|premature(?:ly)? close|server disconnected|bad record mac/,
   /timed out|deadline exceeded|网络(?:错误|异常)|超时/,
 );
@@ -13,20 +13,20 @@ const BROKEN_CONNECTION = anyOf(
 const CUT_REPLY = anyOf(
   /\bstream\b[^.]{0,40}\b(?:ended|closed|cut|interrupted|failed|disconnected|cancell?ed|error|reset|stalled|unfinished)/,
   /ended without|cut short|\b(?:ended|stopped)\b[^.]{0,20}\bbefore\b[^.]{0,20}complet|incomplete (?:chunk|response|stream)/,
-  /empty response|not get a response|no response body|response (?:has|with) no body|failure while generating/,
+  /empty (?:response|content|completion)|not get a response|no response body|response (?:has|with) no body|failure while generating/,
   /(?:finish reason|stopped with): (?:error|malformed response)|schema enforcement failed/,
-  /(?:invalid|not parse) \w+ (?:sse|web socket|streaming) (?:json|event)|unexpected end of json/,
+  /(?:invalid|not parse) \w+ (?:sse|web socket|streaming) (?:json|event)|unexpected end of json|invalid json response/,
 );
 
 const SERVER_TROUBLE = anyOf(
-  /(?:server|internal) ?error|server had an error|bad gateway|temporar(?:y|ily) (?:\w+ )?(?:unavailable|error|failure)/,
+  /(?:server|internal) ?error|server had an error|on our (?:end|side)|bad gateway|temporar(?:y|ily) (?:\w+ )?(?:unavailable|error|failure)/,
   /forward upstream|retrying upstream|no healthy upstream|sharing \w+ unavailable|内部错误|服务(?:异常|不可用)/,
   /\b(?:retry|try|repeat) (?:your|the) request|retry delay/,
 );
 
 /** Gateways say these of bad requests too, and a bad request may quote them. */
 const PERHAPS_TRANSIENT = anyOf(
-  /time ?out|terminated|provider returned (?:an )?error|upstream (?:\w+ )?(?:error|fail)|type : api error/,
+  /time ?out|terminated|provider returned (?:an )?error|upstream[\w ]{0,12}(?:error|fail)|\[unavailable\]|type : api error/,
   /(?:try again|retry) (?:later|shortly|soon|in|after)\b|please (?:try again|retry)|稍后[重再]试/,
   /(?<![\w.,-])(?:429|50[0234]|52\d)(?![\w-]|[.,]\d)/,
 );
@@ -44,7 +44,7 @@ const TRANSIENT_CLIENT_STATUSES = new Set([408, 425, 498, 499]);
 /** Whether the same request can succeed later with nothing changed. An error that gives no sign of it is not curable. */
 export function isCurable(kind: ProviderErrorKind, { words, status = 0 }: Reading): boolean {
   if (kind !== "other") return kind === "usage-limit" || kind === "rate-limit" || kind === "overloaded";
-  if (UNKNOWN_MODEL.test(words)) return false;
+  if (isUnknownModel(words)) return false;
   if (status >= 500 || TRANSIENT_CLIENT_STATUSES.has(status)) return true;
   // A timer and a dropped socket abort a request too; any other abort is somebody's wish.
   if (ABORT.test(words)) return /time ?out|timed out|connection aborted|\beconn/.test(words);
@@ -52,6 +52,10 @@ export function isCurable(kind: ProviderErrorKind, { words, status = 0 }: Readin
     return status < 400 || !BAD_REQUEST.test(words) || words.includes("schema enforcement failed");
   }
   return status < 400 && !BAD_REQUEST.test(words) && PERHAPS_TRANSIENT.test(words);
+}
+
+export function isUnknownModel(words: string): boolean {
+  return UNKNOWN_MODEL.test(words);
 }
 
 export function isBrokenConnection(words: string): boolean {

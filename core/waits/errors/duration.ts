@@ -20,14 +20,15 @@ const UNIT = UNITS.map(([names]) => `(${names})`).join("|");
 const PART = new RegExp(String.raw`(${AMOUNT}) ?(?:${UNIT})(?![a-z])(?:\(s\))?,? ?(?:and )?`, "giy");
 const STOPWATCH = /^(\d{1,3}):(\d\d):(\d\d)/;
 
-/** The length in ms of the duration with which the text starts: "1h2m3s", "2 days and 3 hours", "5分钟", "01:30:00". */
+/** The length in ms of the duration with which the text starts: "1h2m3s", "2 days and 3 hours", "5分钟", "01:30:00", "PT1H". */
 export function leadingDuration(text: string): number | undefined {
   const stopwatch = STOPWATCH.exec(text);
   if (stopwatch) return Number(stopwatch[1]) * HOUR + Number(stopwatch[2]) * MINUTE + Number(stopwatch[3]) * SECOND;
 
+  const withoutIsoMarks = text.replace(/^P(\d+D)?T?(?=\d|\b)/, "$1");
   let total: number | undefined;
   let lastUnit = Infinity;
-  for (const [, amount = "", ...units] of text.matchAll(PART)) {
+  for (const [, amount = "", ...units] of withoutIsoMarks.matchAll(PART)) {
     const unit = UNITS[units.findIndex(Boolean)]?.[1] ?? 0;
     // The parts of one duration get smaller; a larger one starts another phrase.
     if (unit >= lastUnit) break;

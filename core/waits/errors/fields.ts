@@ -5,9 +5,11 @@ import { fromEpoch, momentIn, type Present } from "./moment.ts";
 export type Fields = Map<string, string>;
 
 const PAIR =
-  /(?<![\w-])([a-z][\w-]{2,60})["']? ?[:=] ?(?:\[?["']([^"']{1,60})["']|(\d[\w.:+-]{0,40})(?![\w.:+-]| [\da-z]))/gi;
+  /(?<![\w-])([a-z][\w-]{2,60})["']? ?[:=] ?(?:\[?["']([^"']{1,60})["']|(\d[\w.:+-]{0,40})(?![\w.:+-]| (?![a-z][\w-]{0,60}:)[\da-z]))/gi;
+const MAX_FIELDS = 200;
 const BUCKET = /rate-?limit|^x-codex-/;
-const RESET = /(?:^|-)(?:resets?(?:-(?:at|in|after|time|timestamp|date|delay))|resets?$|retry-(?:after|delay|in|at))/;
+const RESET =
+  /(?:^|-)(?:resets?(?:-(?:at|in|after|time|timestamp|date|delay))|resets?$|retry-(?:after|delay|in|at|seconds|ms)|available-(?:at|in)|(?:wait|cooldown)-(?:seconds|ms))/;
 const RESET_PART = /-reset(?:-(?:after-seconds|after|at))?/;
 
 export function fieldsOf(entries: [string, string][]): Fields {
@@ -26,7 +28,9 @@ export function fieldsOf(entries: [string, string][]): Fields {
 export function fieldsIn(text: string): Fields {
   // Protobuf writes a delay as an object.
   const flat = text.replace(/(retry_?delay["']?) ?:? ?\{ ?["']?seconds["']?/gi, "$1");
-  return fieldsOf([...flat.matchAll(PAIR)].map(([, name = "", quoted, bare = ""]) => [name, quoted ?? bare]));
+  return fieldsOf(
+    [...flat.matchAll(PAIR)].slice(0, MAX_FIELDS).map(([, name = "", quoted, bare = ""]) => [name, quoted ?? bare]),
+  );
 }
 
 /** The reset in a field such as `resets_at` or `retry-after`, from the most exact one. */
@@ -34,7 +38,7 @@ export function statedReset(fields: Fields, present: Present, which: "reset" | "
   // A span does not depend on two clocks agreeing, and one in ms is finer than one in seconds.
   const rank = (name: string) => Number(/-(?:in|after|delay)\b/.test(name)) + Number(name.endsWith("after-ms"));
   return [...fields]
-    .filter(([name]) => name.includes(which) && RESET.test(name) && !BUCKET.test(name))
+    .filter(([name]) => name.includes("reset") === (which === "reset") && RESET.test(name) && !BUCKET.test(name))
     .toSorted(([a], [b]) => rank(b) - rank(a))
     .map(([name, value]) => instantOf(name, value, present))
     .find((instant) => instant !== undefined);

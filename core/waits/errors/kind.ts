@@ -1,6 +1,6 @@
-import { isBrokenConnection } from "./curable.ts";
+import { isBrokenConnection, isUnknownModel } from "./curable.ts";
 import type { ProviderErrorKind } from "./index.ts";
-import { isOverflow } from "./overflow.ts";
+import { isOverflow, outgrowsBucket, saysTooBig } from "./overflow.ts";
 import type { Reset } from "./reset.ts";
 import { anyOf, type Reading } from "./text.ts";
 
@@ -22,31 +22,37 @@ const ALLOWANCE = anyOf(
 );
 const QUOTA = /\bquota|exhausted your|\blimit (?:will )?resets?|配额|限额|额度|上限/;
 const SHORT_WINDOW =
-  /\b(?:per|a|every|each|in) (?:1 )?(?:min(?:ute)?|sec(?:ond)?)\b|\/(?:min|sec)|\b(?:[io]?tpm|rp[ms]|[tq]ps|qpm)\b|每分钟|每秒/;
+  /\b(?:per|a|every|each|in) (?:1 )?(?:min(?:ute)?|sec(?:ond)?)\b|\/ ?(?:min|sec)|\b(?:[io]?tpm|rp[ms]|[tq]ps|qpm)\b|每分钟|每秒/;
 const LONG_WINDOW = anyOf(
-  /\b(?:per|this|the|by) ?(?:\d+ ?)?(?:hour|day|week|month)|\b(?:hourly|daily|weekly|monthly|today's|[tr]p[dh])\b|\/day/,
+  /\b(?:per|this|the|by) ?(?:\d+ ?)?(?:hour|day|week|month)|\b(?:hourly|daily|weekly|monthly|today's|[tr]p[dh])\b|\/ ?(?:hour|day|week|month)/,
   /\b\d+ ?(?:h|hour|day) (?:\w+ )?(?:limit|window|quota)|billing (?:cycle|period)|for today/,
   /[每今当本][日天周月]/,
 );
 
+/** A bad request may quote a limit's name, in a tool's for one. A real limit also says that it was hit. */
+const SPENT =
+  /exceed|exhaust|reach|\bhit\b|used up|out of|too many|limited|throttl|limit error|resets?\b|\p{Script=Han}/u;
+
 const UNPAID = anyOf(
   /\b(?:insufficient|not enough|no|out of|negative|low|requires more|run out of) (?:\w+ )?(?:balance|credits?|funds|budget)\b/,
   /\b(?:balance|credits?|funds|budget)\b[^.]{0,30}\b(?:too low|insufficient|exhausted|depleted|exceeded|used up|expired|not enough)/,
-  /\b(?:used|exceeded|depleted|exhausted)\b[^.]{0,30}\b(?:credits|budget|balance)\b|(?:n't|not) have (?:any|enough) credits/,
-  /\b(?:spend(?:ing)?|credit|budget|hard|key) (?:limit|cap)\b|\bextra usage|payment (?:is )?(?:required|failed|overdue)/,
+  /\b(?:used|exceeded|depleted|exhausted)\b[\w ]{0,30}\b(?:credits|budget|balance)\b|(?:n't|not) have (?:any|enough) credits/,
+  /(?<!set a )\b(?:spend(?:ing)?|credit|budget|hard|key) (?:limit|cap)\b|payment (?:has |is )?(?:failed|overdue|declined)/,
+  /(?:out of|from your|requires?) extra usage|extra usage is required|(?:credit card|payment method) (?:is required|on file)/,
   /\barrear|\boverdue|past due|unpaid|in good standing|\brecharge|billing (?:\w+ ){0,3}(?:enabled|disabled|active|required)/,
   /\b(?:subscription|plan|package|trial) (?:has |is )?(?:expired|ended|inactive|required)|requires? (?:an? )?(?:\w+ )?(?:subscription|paid)/,
   /\bnot (?:available|included) (?:on|in|with) [^.]{0,30}\bplan|\beligible [^.]{0,30}\bplan|plan does not (?:yet )?include|usage not included/,
   /余额不足|欠费|充值|套餐已[到过]期/,
 );
 /** Throttles borrow these words, so they count only when no window is named. */
-const PERHAPS_UNPAID = /insufficient (?:user )?quota|plan and billing|额度不足/;
+const PERHAPS_UNPAID =
+  /insufficient (?:user )?quota|plan and billing|\btop up|(?:add|buy|purchase) (?:more )?(?:credits|funds)|额度不足/;
 /** A quota of zero never refills: the plan does not include the model. */
-const ZERO_QUOTA = /\blimit:? 0(?![\d.])/;
+const ZERO_QUOTA = /(?<!remaining )\blimit:? 0(?!\.?\d)/;
 
 const BAD_CREDENTIALS = anyOf(
   /\b(?:invalid|incorrect|missing|no|expired|revoked|bad|wrong)\b (?:\w+ ){0,2}(?:api ?key|credentials?|(?:access|auth|bearer|refresh|security) token)/,
-  /\b(?:api ?key|credentials?|token|login|sso session)\b[^.]{0,40}\b(?:invalid|expired|revoked|rejected|not valid|no longer valid|not (?:set|found)|missing)/,
+  /\b(?:api ?key|credentials?|(?<!unexpected |max |stop )token|login|sso session)\b[^.]{0,40}\b(?:invalid|expired|revoked|rejected|not valid|no longer valid|not (?:set|found)|missing)/,
   /unauthori[sz]ed|unauthenticated|not authori[sz]ed|authentication (?:error|fail|required)|failed to authenticate|invalid (?:grant|token$)/,
   /(?:access|permission) denied|\b(?:log|sign) ?in again|not (?:logged|signed) in|run (?:\w+ |\/)login|account id (?:from|in) token/,
   /(?:token|auth) refresh failed|failed to refresh|(?:not|unable to) (?:load|locate|resolve) (?:\w+ ){0,2}credentials/,
@@ -57,8 +63,8 @@ const BAD_CREDENTIALS = anyOf(
 const REFUSED_CONTENT = /moderation|flagged|content (?:policy|filter)/;
 
 const BUSY = anyOf(
-  /overload|\bbusy\b|high (?:demand|load|traffic)|heavy (?:load|traffic)|admission ceiling|queue (?:is )?(?:full|exceeded)/,
-  /\b(?:at|over|no|out of|insufficient) capacity|capacity (?:exceeded|exhausted|constraints|limit)/,
+  /overload|\bbusy\b|(?:high|heavy) (?:volume of )?(?:demand|load|traffic)|warming up|(?:currently|still) loading|admission ceiling|queue (?:is )?(?:full|exceeded)/,
+  /\b(?:at|over|no|out of|insufficient) (?:\w+ )?capacity|capacity (?:exceeded|exhausted|constraints|limit)/,
   /service (?:is )?(?:\w+ )?unavailable|provider (?:is )?temporarily unavailable/,
   /繁忙|过载|负载|拥挤|访问量过大/,
 );
@@ -67,32 +73,44 @@ const BUSY = anyOf(
 export function kindOf(reading: Reading, reset: Reset | undefined): ProviderErrorKind {
   const { status } = reading;
   const words = reading.words.replace(/\bnot (?:your|a) usage limit/g, "");
-  const limited = speaksOfLimit(words, status);
-  if (isOverflow(reading, limited)) return "overflow";
+  const limited = speaksOfLimit(words, status, reset);
+  if (limited ? outgrowsBucket(words) : isOverflow(reading)) return "overflow";
   if (ZERO_QUOTA.test(words) && limited) return "billing";
-  if (isUnpaid(reading)) return reset?.inMessage ? limitKind(`${words} allowance`, reading, reset) : "billing";
+  // Credit that comes back by itself is an allowance.
+  if (isUnpaid(reading)) return reset?.inMessage && status !== 402 ? "usage-limit" : "billing";
   if (BUSY.test(words) && !ALLOWANCE.test(words) && !isRefusal(status)) return "overloaded";
   if (status === 401 && BAD_CREDENTIALS.test(words)) return "auth";
   if (limited || status === 429) return limitKind(words, reading, reset);
-  if (status === 402) return "billing";
+  if (status === 402 || words.includes("payment required")) return "billing";
+  if (isUnknownModel(words) && status !== 401) return "other";
   if (status === 503 || status === 529) return "overloaded";
   if (isAuth(words, status)) return "auth";
   return /\bbilling\b/.test(words) && (status ?? 0) < 500 ? "billing" : "other";
 }
 
-function speaksOfLimit(words: string, status: number | undefined): boolean {
+function speaksOfLimit(words: string, status: number | undefined, reset: Reset | undefined): boolean {
+  const namesWindow = SHORT_WINDOW.test(words) || LONG_WINDOW.test(words);
+  const isBadRequest = status === 400 || status === 404 || status === 413 || status === 422;
+  if (isBadRequest && !namesWindow) {
+    if (!SPENT.test(words) || (saysTooBig(words) && !THROTTLE.test(words))) return false;
+  }
   if (THROTTLE.test(words) || ALLOWANCE.test(words)) return true;
   if (QUOTA.test(words) && !/quota project|(?:上下文|长度).{0,8}上限/.test(words)) return true;
-  const namesWindow = SHORT_WINDOW.test(words) || LONG_WINDOW.test(words);
-  return namesWindow && (status === 429 || /\blimit|exceed|too many|used up|\bcap\b/.test(words));
+  if (namesWindow && status === 429) return true;
+  const hasEnd = namesWindow || (reset?.inMessage === true && !saysTooBig(words));
+  return (
+    hasEnd && /\blimit|exceed|exhaust|too many|used (?:up|all|100%)|\bcap\b|out of (?!memory|capacity)/.test(words)
+  );
 }
 
 function isUnpaid({ words, text, status }: Reading): boolean {
   const namesWindow = SHORT_WINDOW.test(words) || LONG_WINDOW.test(words);
-  if (UNPAID.test(words)) return !SHORT_WINDOW.test(words) || status === 402;
+  if (UNPAID.test(words))
+    return status === 402 || !(SHORT_WINDOW.test(words) || /\b(?:hourly|daily|weekly)\b/.test(words));
   // Alibaba and Google throttle in OpenAI's words for an empty account; only the link or the status name differs.
   const borrowed = /#token-limit|\/rate-limits?\b|RESOURCE_EXHAUSTED|Allocated quota/.test(text);
-  return PERHAPS_UNPAID.test(words) && !namesWindow && !borrowed;
+  const offersUpgrade = ALLOWANCE.test(words) || /rate limit(?! error)/.test(words);
+  return PERHAPS_UNPAID.test(words) && !namesWindow && !borrowed && !offersUpgrade;
 }
 
 function limitKind(words: string, { now, text }: Reading, reset: Reset | undefined): ProviderErrorKind {

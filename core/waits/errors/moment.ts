@@ -20,7 +20,7 @@ const DATES = [
   /(?:(?<year>\d{4}) ?年 ?)?(?<month>\d\d?) ?月 ?(?<day>\d\d?) ?[日号]/,
   new RegExp(String.raw`(?<![\d:])${DAY_OF_MONTH} (?:of )?${MONTH}${YEAR}`, "i"),
   new RegExp(String.raw`\b${MONTH} ${DAY_OF_MONTH}${YEAR}`, "i"),
-  /\b(?<month>\d\d?)\/(?<day>\d\d?)\/(?<year>\d{4})\b/,
+  /\b(?<month>\d\d?)\/(?<day>\d\d?)\/(?<year>\d{4}|\d\d)\b/,
   /(?<![\d:])(?<month>\d\d)[-/](?<day>\d\d)(?= \d\d:)/,
 ];
 const WEEKDAY = /\b(sun|mon|tue|wed|thu|fri|sat)(?:day|s|sday|nesday|rs?|rsday|urday)?\b/i;
@@ -72,7 +72,7 @@ function sinceMidnight(hour: number, minute: number, second: number): number | u
 /** The midnights, in wall time, that a written date can mean. */
 function datedDays({ year, month = "", day }: Record<string, string | undefined>, today: Date): number[] {
   const monthIndex = /^\d/.test(month) ? Number(month) - 1 : MONTHS.indexOf(month.slice(0, 3).toLowerCase());
-  const years = year ? [Number(year)] : [-1, 0, 1].map((step) => today.getUTCFullYear() + step);
+  const years = year ? [Number(year.padStart(4, "20"))] : [-1, 0, 1].map((step) => today.getUTCFullYear() + step);
   return years
     .map((candidate) => Date.UTC(candidate, monthIndex, Number(day)))
     .filter((midnight) => new Date(midnight).getUTCMonth() === monthIndex);

@@ -15,7 +15,7 @@ const LATEST_NOW = Date.UTC(9999, 0);
 
 /** These write Beijing time with no zone, wherever the user is. Behind a gateway, z.ai still shows by its error codes. */
 const BEIJING_PROVIDER = /^(?:z[.-]?ai|zhipu|bigmodel|glm)|-cn$/;
-const BEIJING_TEXT = /\p{Script=Han}|(?:"code" ?: ?"?|\[)13(?:08|10)\b/u;
+const BEIJING_TEXT = /\p{Script=Han}|(?:(?:code|error)\W{1,4}|\[)13(?:08|10)\b/u;
 
 /** Google attaches a hint of under a minute to a quota that lasts until the next day. */
 const DAILY_QUOTA = /quota id : [^,}]{0,80}\bper (?:day|month|week)/;

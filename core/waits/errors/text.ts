@@ -18,7 +18,7 @@ const END_CHARS = 16_000;
 
 /** A number is a status only in these places. Elsewhere 429 is a token count, an index or part of an id. */
 const STATUS_PLACES = [
-  /^(?:[a-z][\w .-]{0,40}: ){0,3}[[(]?([45]\d\d)(?=$|[\])]|:? |:\D)(?! (?:tokens|ms|seconds|bytes)\b)/i,
+  /^(?:[a-z][\w .-]{0,40}: ){0,3}[[(]?([45]\d\d)(?=$|[\])]|:? |:\D)(?! (?:tokens(?! per)|ms|seconds|bytes)\b)/i,
   /\b(?:error|http(?:\/[\d.]{1,3})?|status|code|returned|responded with|retry delay \(max: \w+\)\.)[ :=([]{1,3}([45]\d\d)(?![\w-]|[.,]\d)/i,
   /(?:status|status_?code|code)["']? ?[:=] ?["']?([45]\d\d)(?![\w.-])/i,
   /(?<![\w.,-])([45]\d\d) (?:status code|bad |too many req|unauthorized|forbidden|not found|payment|internal|service |gateway|(?:client|server) error|request entity|payload)/i,

@@ -5,12 +5,30 @@ const MINUTE = 60_000;
 const DAY = 86_400_000;
 
 /** Intl knows few abbreviations and gives some a surprising meaning (BST is Dhaka), so these are spelled out, in hours. */
-const ABBREVIATIONS: Record<string, number> = {
-  ...{ Z: 0, UTC: 0, GMT: 0, WET: 0, WEST: 1, BST: 1, CET: 1, CEST: 2, EET: 2, EEST: 3, SAST: 2, MSK: 3 },
-  ...{ EST: -5, EDT: -4, CST: -6, CDT: -5, MST: -7, MDT: -6, PST: -8, PDT: -7, AKST: -9, AKDT: -8, HST: -10, BRT: -3 },
-  ...{ IST: 5.5, ICT: 7, WIB: 7, SGT: 8, HKT: 8, JST: 9, KST: 9 },
-  ...{ AWST: 8, ACST: 9.5, ACDT: 10.5, AEST: 10, AEDT: 11, NZST: 12, NZDT: 13 },
-};
+const ABBREVIATIONS: [hours: number, names: string][] = [
+  [-10, "HST"],
+  [-9, "AKST"],
+  [-8, "PST AKDT"],
+  [-7, "MST PDT"],
+  [-6, "CST MDT"],
+  [-5, "EST CDT"],
+  [-4, "EDT"],
+  [-3, "BRT"],
+  [0, "Z UTC GMT WET"],
+  [1, "CET BST WEST"],
+  [2, "CEST EET SAST"],
+  [3, "EEST MSK"],
+  [5.5, "IST"],
+  [7, "ICT WIB"],
+  [8, "SGT HKT AWST"],
+  [9, "JST KST"],
+  [9.5, "ACST"],
+  [10, "AEST"],
+  [10.5, "ACDT"],
+  [11, "AEDT"],
+  [12, "NZST"],
+  [13, "NZDT"],
+];
 const REGIONS: [RegExp, string][] = [
   [/\bPT\b|\b[Pp]acific\b/, "America/Los_Angeles"],
   [/\bMT\b|\bMountain\b/, "America/Denver"],
@@ -31,7 +49,7 @@ export function zoneIn(text: string, usual: Zone): Zone {
   for (const [abbreviation] of text.matchAll(/(?<![A-Za-z])(?:[A-Z]{1,4}|utc|gmt)(?![A-Za-z])/g)) {
     // CST is also China's standard time.
     if (abbreviation === "CST" && usual === "Asia/Shanghai") return usual;
-    const hours = ABBREVIATIONS[abbreviation.toUpperCase()];
+    const hours = ABBREVIATIONS.find(([, names]) => names.split(" ").includes(abbreviation.toUpperCase()))?.[0];
     if (hours !== undefined) return hours * 60;
   }
   return REGIONS.find(([pattern]) => pattern.test(text))?.[1] ?? usual;
@@ -51,7 +69,8 @@ export function instantsOf(wall: number, zone: Zone): number[] {
 
 function offsetAt(instant: number, zone: Zone): number {
   if (typeof zone === "number") return zone * MINUTE;
-  const written = new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" }).format(instant);
+  if (zone === undefined) return -new Date(instant).getTimezoneOffset() * MINUTE;
+  const written = new Date(instant).toLocaleString("en-US", { timeZone: zone, timeZoneName: "longOffset" });
   const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(written) ?? [];
   return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE;
 }

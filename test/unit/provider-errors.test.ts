@@ -126,7 +126,7 @@ test("a verdict at either end of a 1 MB message is found", () => {
   }
 });
 
-test("any input gives a well-formed fault", () => {
+test("any input gives a well-formed fault", async () => {
   const fragments =
     `429 |400 |rate limit |resets |at |in |until |retry-after: |"resets_at":|"message":"|\\|\\u|{|"|2026-|02-30|T|25:61|9:30|pm| (Europe/Oslo)| (No/Where)|+99:99|Feb |Monday |1e999|99999999999999|0|h|秒后|context |too long|\u001b|\ud83d|\n`.split(
       "|",
@@ -142,7 +142,7 @@ test("any input gives a well-formed fault", () => {
     now: fc.oneof(fc.constant(now), fc.double()),
     headers: fc.dictionary(fc.constantFrom("Retry-After", "x-ratelimit-reset", "x-ratelimit-remaining"), text),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(errors, (error) => {
       const { gist, resetAt, curable } = classifyProviderError(error);
       expect(gist).toMatch(/^\P{Cc}+$/u);

@@ -1,0 +1,135 @@
+import { type AssistantMessageEventStream, getCurrentSystemPrompt } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { createHandoff } from "../../../core/handoff/index.ts";
+import { isObject, messageOf, oneLine, tagged } from "../../../core/text.ts";
+import type { AgentCli, AgentEvent, AgentTurn, Permissions } from "../../../ports/agent-cli.ts";
+import { contentOf } from "../entries.ts";
+import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./index.ts";
+import { type Reply, startReply, toPiUsage } from "./reply.ts";
+import { instructionsIn, viewOf } from "./view.ts";
+
+const LONGEST_PULSE_MS = 5000;
+const ASIDE = "Answer from the text below alone. Use no tools, and reply with nothing but the answer.";
+
+export interface Attached extends SessionContext {
+  pi: Pick<ExtensionAPI, "appendUsage">;
+  agent: OutsideAgent;
+  cli: AgentCli;
+  runs: Runs;
+  permissions: () => Permissions;
+}
+
+/** Answers the requests that carry one session's id. */
+export function sessionRequests(attached: Attached): (request: PiRequest) => AssistantMessageEventStream {
+  const { ctx, session, host, pi, agent, cli, runs } = attached;
+  let current: PiRequest | undefined;
+  const handoff = createHandoff(
+    { ...cli, run: (turn, onEvent) => observed(cli, current!).run(turn, onEvent) },
+    session,
+  );
+
+  async function takeTurn(request: PiRequest, reply: Reply, signal: AbortSignal): Promise<void> {
+    const { model, context, options } = request;
+    const silenceMs = attached.settings().watchdog.streamSilenceSeconds * 1000;
+    const { ending, usage, toolRuns } = await handoff(
+      {
+        model: model.id,
+        effort: options.reasoning ?? "minimal",
+        pulseMs: Math.min(LONGEST_PULSE_MS, silenceMs / 4),
+        signal,
+        permissions: attached.permissions(),
+        instructions: () => instructionsIn(context.messages),
+        view: viewOf(context.messages, ctx.sessionManager),
+      },
+      (event) => {
+        reply.show(event);
+        if (event.kind === "progress") host.status?.(agent.id, oneLine(`${agent.name}: ${event.text}`, 80));
+        if (event.kind === "warning") host.notify({ level: "warning", text: event.text });
+      },
+    ).finally(() => {
+      current = undefined;
+      host.status?.(agent.id, undefined);
+    });
+    // On the message, Pi would take these sums for the size of its context, and compact after every turn.
+    for (const used of usage) {
+      pi.appendUsage({ kind: "outside-agent", provider: agent.id, model: used.model, usage: toPiUsage(model, [used]) });
+    }
+    reply.end(signal.aborted && ending.kind !== "completed" ? { kind: "aborted" } : ending, { ownToolRuns: toolRuns });
+  }
+
+  return (request) => {
+    // Other extensions borrow the session's id for their own questions, to share its prompt cache. Only Pi's agent loop
+    // hands its whole configuration to the provider.
+    const isTurn = "convertToLlm" in request.options && !current;
+    if (!isTurn) return sideRequest(cli, request, runs);
+    return respond(request, runs, (reply, signal) => {
+      current = request;
+      return takeTurn(request, reply, signal).catch((error: unknown) => {
+        current = undefined;
+        throw error;
+      });
+    });
+  };
+}
+
+/** Answers a summary or any other request outside a conversation, in a run that changes and remembers nothing. */
+export function sideRequest(cli: AgentCli, request: PiRequest, runs: Runs): AssistantMessageEventStream {
+  const { model, context, options } = request;
+  return respond(request, runs, async (reply, signal) => {
+    const messages = context.messages
+      .filter(({ role }) => role !== "system")
+      .map(({ role, content }) => ({ role, ...contentOf(content) }));
+    const texts = messages.map(({ role, text }) =>
+      messages.length > 1 ? tagged("message", text, `from="${role}"`) : text,
+    );
+    const turn: AgentTurn = {
+      prompt: [ASIDE, getCurrentSystemPrompt(context.messages), ...texts].filter(Boolean).join("\n\n"),
+      images: messages.at(-1)?.images ?? [],
+      model: model.id,
+      effort: options.reasoning ?? "minimal",
+      pulseMs: LONGEST_PULSE_MS,
+      signal,
+    };
+    const { ending, usage } = await observed(cli, request).run(turn, (event) => reply.show(event));
+    reply.end(ending, { usage: toPiUsage(model, usage) });
+  });
+}
+
+/** The stream always ends, and `runs` can stop the work and wait for it. */
+function respond(
+  { model, options }: PiRequest,
+  runs: Runs,
+  work: (reply: Reply, signal: AbortSignal) => Promise<void>,
+): AssistantMessageEventStream {
+  const reply = startReply(model);
+  const signal = AbortSignal.any([runs.stop.signal, ...(options.signal ? [options.signal] : [])]);
+  const running = work(reply, signal)
+    .catch((error: unknown) =>
+      reply.end(signal.aborted ? { kind: "aborted" } : { kind: "failed", error: messageOf(error) }),
+    )
+    .finally(() => runs.running.delete(running));
+  runs.running.add(running);
+  return reply.stream;
+}
+
+/** Lets Pi's request hooks see a run, and change its prompt, as they can with any provider. */
+function observed(cli: AgentCli, { model, options }: PiRequest): Pick<AgentCli, "run"> {
+  async function tell(event: AgentEvent): Promise<void> {
+    if (event.kind === "accepted") await options.onResponse?.({ status: 200, headers: {} }, model);
+    if (event.kind !== "alive") await options.onProviderStreamEvent?.(event, model);
+  }
+  return {
+    async run(turn, onEvent) {
+      const changed = await options.onPayload?.({ model: turn.model, prompt: turn.prompt }, model);
+      const prompt = isObject(changed) && typeof changed.prompt === "string" ? changed.prompt : turn.prompt;
+      let told = Promise.resolve();
+      const outcome = await cli.run({ ...turn, prompt }, (event) => {
+        onEvent(event);
+        // An observer's failure is not the turn's.
+        told = told.then(() => tell(event)).catch(() => undefined);
+      });
+      await told;
+      return outcome;
+    },
+  };
+}

@@ -19,7 +19,7 @@ export const german: Grammar = {
   idioms: new RegExp(
     words`
       ^[^,]*\b(?:nichts?|keine[nrs]?|nie)\b[^,]*$
-      ^.*\b(?:merken|merke|hinterkopf|berücksichtige|berücksichtigen|beachten|achten|belasse|belassen|dabei bewenden|unverändert|aufhören|schluss|davon aus|erklären|zusammenfassen|ehrlich|verfügung)\b.*
+      ^.*\b(?:merken|merke|hinterkopf|berücksichtige|berücksichtigen|beachten|achten|belasse|belassen|dabei bewenden|unverändert|aufhören|schluss|davon aus|erklären|zusammenfassen|ehrlich|zugeben|gestehen|betonen|erwähnen|hinweisen|sagen|wissen|fragen|verfügung)\b.*
       (?:ich sehe|sehe ich)(?! (?:mir|.*\bnach(?=[.,:]|$)))|ich (?:gehe von|nehme an|schaue mal nicht)|(?:ich verstehe|verstehe ich|weiß ich)
     `,
     "g",
@@ -29,14 +29,14 @@ export const german: Grammar = {
     lass(?:t|en sie)? (?:mich|uns)|ich muss|muss ich|(?:${NOW}) (?:will|möchte) ich|(?:schauen|sehen|prüfen|machen|fangen|beginnen|starten|kommen) wir
     (?:^|[,–—-] |(?:jetzt|nun|und) )weiter (?:geht's|geht es|mit|zu[mr]?)|geht(?: es|'s) (?:weiter|an)|^(?:einen )?(?:moment|augenblick)|mal (?:sehen|schauen)|los geht's
   `,
-  hints: words`^(?:${WORKS})(?! (?:du|dich|einfach))\b.*(?:\b(?:jetzt|nun)\b|…|\.\.\.)|^(?:jetzt|nun|als nächstes):? (?:noch|die|der|das|den|zu[mr]?|kommt|kommen|folgt|folgen)|^zeit,? (?:für|die|den|das)`,
+  hints: words`^(?:${WORKS})\b.*(?:…|\.\.\.)|^(?:untersuche|analysiere|behebe|fahre|mache|lese|schaue mir|sehe mir|implementiere|korrigiere)\b.*\b(?:jetzt|nun)|^(?:jetzt|nun|als nächstes):? (?:noch|die|der|das|den|zu[mr]?|kommt|kommen|folgt|folgen)|^zeit,? (?:für|die|den|das)`,
   describes: words`ist|sind|war|waren|wird|werden|wurde|wurden|kann|hat|läuft|funktioniert`,
-  conditions: words`wenn|falls|sofern|sollte|sollten|nachdem|ansonsten|andernfalls|sagte|schrieb`,
-  defers: words`später|morgen|künftig|zukünftig|in zukunft|ab (?:jetzt|sofort)|von nun an|nächste[ns]? (?:mal|woche)|immer|erst (?:wenn|nach)|, (?:wenn|falls|sofern)`,
+  conditions: words`^(?:dann|danach|anschließend)|wenn|falls|sofern|sollte|sollten|nachdem|ansonsten|andernfalls|sagte|schrieb`,
+  defers: words`(?<!ok|okay|gut|klar|verstanden), dann|nach (?:dem|der) (?:merge|review|freigabe)|später|morgen|künftig|zukünftig|in zukunft|ab (?:jetzt|sofort)|von nun an|nächste[ns]? (?:mal|woche)|immer|erst (?:wenn|nach)|, (?:wenn|falls|sofern)`,
   immediate: words`jetzt|nun|als nächstes|zuerst|währenddessen|inzwischen|zwischenzeit|derweil|während|lass mich`,
   inquires: words`(?:über)?prüfen?|schauen?|nachsehen|sehe|untersuchen?|ansehen`,
   addresses: words`du|dir|dich|dein\w*|ihnen|ihre?[nm]?|(?:können|müssen|sollten|möchten|wollen) sie|soll(?:en)?|darf|einverstanden|in ordnung|passt das|ok|okay`,
-  advises: words`(?:kannst|musst|solltest) du|du (?:kannst|musst|solltest)|(?:können|müssen) sie|für dich`,
+  advises: words`(?:kannst|musst|solltest) du|du (?:kannst|musst|solltest)|(?:können|müssen) sie|für dich|ich (?:brauche|benötige)`,
   speaker: words`ich|mich`,
   illustrates: words`beispiel\w*|z\. ?b\.|sieht .* aus|format|syntax`,
   concludes: words`fertig|erledigt|abgeschlossen|behoben|grün|bestanden|erfolgreich|umgesetzt|implementiert|funktioniert|kann (?:ich )?.*nicht|werde .*nicht|blockiert`,

@@ -20,7 +20,7 @@ export const spanish: Grammar = {
   idioms: new RegExp(
     words`
       (?:no|nunca|tampoco) ${PRONOUN}(?:${WILL}|${WORKS}|continúo|sigo|necesito|tengo que)|^.*\ben cuenta\b.*
-      (?:voy a |déjame |permíteme )(?:dejar|parar|detenerme|ser|explicar|resumir|recordar|aclarar|evitar|mantener)\w*
+      (?:voy a|déjame|permíteme|tengo que|debo|necesito) (?:admitir|decir|reconocer|señalar|advertir|mencionar|saber|preguntar|dejar|parar|detenerme|ser|explicar|resumir|recordar|aclarar|evitar|mantener)\w*
       (?:deja|para|detend|recorda|se|esta|evita|mantend|respeta)ré|(?:prepa|sepa|compa|repa|decla|mi|ti|gene|conside|recupe|libe|ace?le|alte|enume|reti|ite|supe)ré|sigo sin
     `,
     "g",
@@ -33,12 +33,12 @@ export const spanish: Grammar = {
   `,
   hints: words`${OPENING}(?:\w{3,}(?:ando|iendo)|leyendo)|${OPENING}${PRONOUN}(?!cambio|arreglo)(?:${WORKS})|^ahora,? (?:a \w+[aei]r|(?:el|la|los|las) \w+\.?$)|es hora de`,
   describes: words`(?<!\b(?:para|que|si|porque)\b.*)(?:es|son|está|están|se|fue|funciona|evita|\w{3,}(?:ó|aron|rá|rán))|^(?:cuando|comando)`,
-  conditions: words`si|cuando|una vez|en caso de|tan pronto|de lo contrario|dijo|decía`,
-  defers: words`más (?:tarde|adelante)|mañana|próxima (?:vez|semana|sesión)|a partir de ahora|de ahora en adelante|en el futuro|en adelante|siempre|una vez que|cuando (?:\w+ ){0,3}(?:esté|estén|haya|pase|pasen|termine)|(?<!(?:ver|comprobar|verificar|revisar|compruebo|reviso|veamos|mirar) )si`,
+  conditions: words`^(?:luego|después|entonces)|si|cuando|una vez|en caso de|tan pronto|de lo contrario|dijo|decía`,
+  defers: words`necesito (?:el|la|los|las|una?|acceso) .* y|más (?:tarde|adelante)|mañana|próxima (?:vez|semana|sesión)|a partir de ahora|de ahora en adelante|en el futuro|en adelante|siempre|una vez que|cuando (?:\w+ ){0,3}(?:esté|estén|haya|pase|pasen|termine)|(?<!(?:ver|comprobar|verificar|revisar|compruebo|reviso|veamos|mirar) )si`,
   immediate: words`ahora|mientras|a continuación|primero|déjame|enseguida`,
   inquires: words`revis\w+|compr(?:ob|ueb)\w+|verific\w+|investig\w+|veamos|ver|mirar`,
   addresses: words`tú|tus?|te|ti|usted|puedes|debes|quieres?|prefieres?|deseas?|parece|debo|puedo|procedo\?|continúo\?|sigo\?|de acuerdo`,
-  advises: words`puedes|debes|tienes que|para ti`,
+  advises: words`puedes|debes|tienes que|para ti|necesito (?:el|la|los|las|una?|acceso)`,
   speaker: words`voy|\w+ré|déjame`,
   illustrates: words`ejemplo|formato|sintaxis|así|aspecto`,
   concludes: words`list[oa]s?|hecho|(?:completad|terminad|corregid|solucionad|resuelt|implementad|arreglad|bloquead)[oa]s?|pasan|en verde|funciona|no (?:puedo|pude|voy a)`,

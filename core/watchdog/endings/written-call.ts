@@ -14,6 +14,7 @@ const OPENER = new RegExp(
     String.raw`<${CALL_TAG}(?:=| name=|>\s{0,40}(?:[{<[]|$|[\w.]{1,40}(?:[\n<({]| \{)))`,
     String.raw`<${TOOL}(?:>\s{0,40}<\w| (?:path|command)=)|(?<=^|\n)<${TOOL}>`,
     String.raw`<[|｜] ?(?:tool[_▁ ]?calls?|python_tag|DSML|function|start\|>assistant|channel\|>commentary)`,
+    String.raw`(?<=^|\n)(?:print\()?default_api\.\w`,
     String.raw`\[TOOL_(?:CALLS?|REQUEST)\]|\bto=(?:functions|container|browser)\.\w|(?<=^|\n)\[(?:Tool call|Calling tool|tool_use)\b`,
     String.raw`(?<=^|\n)(?:functions\.\w{1,40}(?::\d{1,4})? ?[({]|(?:call:)?${TOOL} ?(?:\(\s{0,9}(?:\{|\w{1,20} ?[=:])|\{)|Action: ?\w{1,40}\nAction Input:|\*\*\* Begin Patch)`,
     String.raw`\{\s{0,40}"(?:tool_calls|function_call|tool_call|tool_uses)"|(?<=^|\n)\{ ?"(?:command|cmd)" ?:`,

@@ -45,7 +45,7 @@ export function sessionLogs(places: Places): SessionLogs {
   return {
     sizeOf: (id) =>
       pathOf(id)
-        .then(stat)
+        .then((path) => stat(path))
         .then(
           ({ size }) => size,
           () => 0,

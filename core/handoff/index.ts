@@ -17,6 +17,8 @@ export interface HandoffRequest extends Pick<AgentTurn, "model" | "effort" | "pu
   /** The host's standing instructions, such as the project's context files. Asked for when a conversation opens. */
   instructions: () => string;
   view?: View;
+  /** Stands in for `agent.run`, for a host that watches or rewrites what is sent. */
+  run?: AgentCli["run"];
 }
 
 /** Has the agent answer the active branch. One turn at a time. Rejects only when the session cannot be saved. */
@@ -40,7 +42,7 @@ export function createHandoff(agent: AgentCli, session: SessionStore): Handoff {
   }
 
   async function send(
-    { permissions, instructions, view, ...turn }: HandoffRequest,
+    { permissions, instructions, view, run = agent.run.bind(agent), ...turn }: HandoffRequest,
     bookmark: Bookmark | undefined,
     onEvent: (event: AgentEvent) => void,
   ): Promise<AgentOutcome> {
@@ -51,7 +53,7 @@ export function createHandoff(agent: AgentCli, session: SessionStore): Handoff {
     const prompt = promptFor(missedOf(branch, seenId, agent.id, view), bookmark ? undefined : instructions());
 
     ledger.note("offered", conversation, leafId);
-    const outcome = await agent.run({ ...turn, ...prompt, conversation }, (event) => {
+    const outcome = await run({ ...turn, ...prompt, conversation }, (event) => {
       if (event.kind === "accepted") noteIfPossible("accepted", conversation, leafId);
       onEvent(event);
     });

@@ -22,7 +22,7 @@ export interface Missed {
   hasOlder: boolean;
   /** The compaction that stands for missed messages, and those of `earlier` that it stands for. */
   summary?: { message: Message; covers: ReadonlySet<Message>; coversOlder: boolean };
-  isUsers: (message: Message) => boolean;
+  isUsers: (entry: Entry) => boolean;
 }
 
 /**

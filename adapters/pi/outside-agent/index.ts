@@ -48,6 +48,8 @@ export interface PiRequest {
   options: SimpleStreamOptions;
 }
 
+type Answer = (request: PiRequest) => Promise<AssistantMessageEventStream>;
+
 /** Requests that can be ended together, and waited for. */
 export interface Runs {
   stop: AbortController;
@@ -59,7 +61,7 @@ export interface Runs {
  * our modules anew for each session, so only the global object can hold what they share.
  */
 interface Switchboard {
-  sessions: Map<string, { demandsSandbox: boolean; answer(request: PiRequest): Promise<AssistantMessageEventStream> }>;
+  sessions: Map<string, { demandsSandbox: boolean; answer: Answer }>;
   /** Side requests name no session, so they are ended with the last one. */
   side: Runs;
 }

@@ -22,11 +22,8 @@ export interface Attached extends SessionContext {
 /** Answers the requests that carry one session's id. */
 export function sessionRequests(attached: Attached): (request: PiRequest) => AssistantMessageEventStream {
   const { ctx, session, host, pi, agent, cli, runs } = attached;
-  let current: PiRequest | undefined;
-  const handoff = createHandoff(
-    { ...cli, run: (turn, onEvent) => observed(cli, current!).run(turn, onEvent) },
-    session,
-  );
+  const handoff = createHandoff(cli, session);
+  let inTurn = false;
 
   async function takeTurn(request: PiRequest, reply: Reply, signal: AbortSignal): Promise<void> {
     const { model, context, options } = request;
@@ -40,16 +37,14 @@ export function sessionRequests(attached: Attached): (request: PiRequest) => Ass
         permissions: attached.permissions(),
         instructions: () => instructionsIn(context.messages),
         view: viewOf(context.messages, ctx.sessionManager),
+        run: observed(cli, request),
       },
       (event) => {
         reply.show(event);
         if (event.kind === "progress") host.status?.(agent.id, oneLine(`${agent.name}: ${event.text}`, 80));
         if (event.kind === "warning") host.notify({ level: "warning", text: event.text });
       },
-    ).finally(() => {
-      current = undefined;
-      host.status?.(agent.id, undefined);
-    });
+    );
     // On the message, Pi would take these sums for the size of its context, and compact after every turn.
     for (const used of usage) {
       pi.appendUsage({ kind: "outside-agent", provider: agent.id, model: used.model, usage: toPiUsage(model, [used]) });
@@ -60,14 +55,16 @@ export function sessionRequests(attached: Attached): (request: PiRequest) => Ass
   return (request) => {
     // Other extensions borrow the session's id for their own questions, to share its prompt cache. Only Pi's agent loop
     // hands its whole configuration to the provider.
-    const isTurn = "convertToLlm" in request.options && !current;
+    const isTurn = "convertToLlm" in request.options && !inTurn;
     if (!isTurn) return sideRequest(cli, request, runs);
-    return respond(request, runs, (reply, signal) => {
-      current = request;
-      return takeTurn(request, reply, signal).catch((error: unknown) => {
-        current = undefined;
-        throw error;
-      });
+    return respond(request, runs, async (reply, signal) => {
+      inTurn = true;
+      try {
+        return await takeTurn(request, reply, signal);
+      } finally {
+        inTurn = false;
+        host.status?.(agent.id, undefined);
+      }
     });
   };
 }
@@ -90,7 +87,7 @@ export function sideRequest(cli: AgentCli, request: PiRequest, runs: Runs): Assi
       pulseMs: LONGEST_PULSE_MS,
       signal,
     };
-    const { ending, usage } = await observed(cli, request).run(turn, (event) => reply.show(event));
+    const { ending, usage } = await observed(cli, request)(turn, (event) => reply.show(event));
     reply.end(ending, { usage: toPiUsage(model, usage) });
   });
 }
@@ -113,23 +110,21 @@ function respond(
 }
 
 /** Lets Pi's request hooks see a run, and change its prompt, as they can with any provider. */
-function observed(cli: AgentCli, { model, options }: PiRequest): Pick<AgentCli, "run"> {
+function observed(cli: AgentCli, { model, options }: PiRequest): AgentCli["run"] {
   async function tell(event: AgentEvent): Promise<void> {
     if (event.kind === "accepted") await options.onResponse?.({ status: 200, headers: {} }, model);
     if (event.kind !== "alive") await options.onProviderStreamEvent?.(event, model);
   }
-  return {
-    async run(turn, onEvent) {
-      const changed = await options.onPayload?.({ model: turn.model, prompt: turn.prompt }, model);
-      const prompt = isObject(changed) && typeof changed.prompt === "string" ? changed.prompt : turn.prompt;
-      let told = Promise.resolve();
-      const outcome = await cli.run({ ...turn, prompt }, (event) => {
-        onEvent(event);
-        // An observer's failure is not the turn's.
-        told = told.then(() => tell(event)).catch(() => undefined);
-      });
-      await told;
-      return outcome;
-    },
+  return async (turn, onEvent) => {
+    const changed = await options.onPayload?.({ model: turn.model, prompt: turn.prompt }, model);
+    const prompt = isObject(changed) && typeof changed.prompt === "string" ? changed.prompt : turn.prompt;
+    let told = Promise.resolve();
+    const outcome = await cli.run({ ...turn, prompt }, (event) => {
+      onEvent(event);
+      // An observer's failure is not the turn's.
+      told = told.then(() => tell(event)).catch(() => undefined);
+    });
+    await told;
+    return outcome;
   };
 }

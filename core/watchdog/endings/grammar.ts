@@ -41,7 +41,7 @@ export interface Grammar {
 
 const LETTER = String.raw`[\wß-ÿ]`;
 
-/** One alternative to a line, matched anywhere: for scripts in which words have no boundary to rely on. */
+/** A line break stands for `|`. Matches anywhere: for scripts in which words have no boundary to rely on. */
 export function phrases(template: TemplateStringsArray, ...parts: string[]): RegExp {
   const lines = String.raw(template, ...parts).split("\n");
   return new RegExp(
@@ -52,7 +52,7 @@ export function phrases(template: TemplateStringsArray, ...parts: string[]): Reg
   );
 }
 
-/** One alternative to a line, never matched in part of a word. Here `\w` and `\b` know accented letters. */
+/** As `phrases`, but never matches part of a word. Here `\w` and `\b` know accented letters. */
 export function words(template: TemplateStringsArray, ...parts: string[]): RegExp {
   const boundary = `(?:(?<!${LETTER})|(?!${LETTER}))`;
   const { source } = phrases(template, ...parts);

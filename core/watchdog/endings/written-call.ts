@@ -38,7 +38,7 @@ export function findWrittenCall(reply: string): WrittenCall | undefined {
     const opensBlock = /^```[\w-]*[\s[]*$/.test(text.slice(0, first));
     return opensBlock ? { before: reply.slice(0, fence), fenced } : undefined;
   }
-  const cutOff = !CLOSER.test(text.slice(starts.at(-1)));
+  const cutOff = !CLOSER.test(text.slice(starts.at(-1))) && !/[?？]$/.test(text);
   return cutOff || CLOSED_END.test(text.slice(-20)) ? { before: text.slice(0, first), fenced } : undefined;
 }
 

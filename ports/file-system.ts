@@ -9,6 +9,10 @@ export interface FileInfo {
 export interface FileSystem {
   /** UTF-8 without its BOM, or undefined when missing. Rejects anything but a regular file of at most `maxBytes`. */
   readText(path: string, maxBytes: number): Promise<string | undefined>;
+  /** The last `maxBytes` of a file, as UTF-8, or undefined when missing. Rejects anything but a regular file. */
+  readTail(path: string, maxBytes: number): Promise<string | undefined>;
+  /** What a path leads to, or undefined when it is missing. */
+  info(path: string): Promise<FileInfo | undefined>;
   /** Writes the file whole or not at all, for its owner alone, and makes the folders above it. */
   writeText(path: string, text: string): Promise<void>;
   /** Adds to the end of a file, which is made as `writeText` would make it. */

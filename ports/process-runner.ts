@@ -10,6 +10,13 @@ export interface Command {
   signal?: AbortSignal;
 }
 
+export interface AttachedCommand extends Omit<Command, "timeoutMs" | "signal"> {
+  /** All of its standard input. */
+  input: string;
+  /** Aborted with the name of a signal as its reason, it passes that signal on to the child. */
+  stop: AbortSignal;
+}
+
 export type Exit =
   | { kind: "exited"; code: number }
   | { kind: "killed"; signal: string }
@@ -23,10 +30,14 @@ export interface Finished {
   stderr: string;
 }
 
-/** Children get no standard input. No method rejects: every way to end is an `Exit`. */
+/** Children never read this process's standard input. No method rejects: every way to end is an `Exit`. */
 export interface ProcessRunner {
   /** Runs to the end. A child that prints more than 16 million characters is stopped there. */
   run(command: Command): Promise<Finished>;
   /** Hands over each line of stdout as it comes, and keeps none of it. */
   stream(command: Command, onLine: (line: string) => void): Promise<Omit<Finished, "stdout">>;
+  /** Runs a child that prints straight to this process's stdout and stderr. */
+  attach(command: AttachedCommand): Promise<Exit>;
+  /** Whether the process that had this id at `seenAt` (epoch ms) may still be running. Ids are reused, so not surely. */
+  isAlive(pid: number, seenAt: number): boolean;
 }

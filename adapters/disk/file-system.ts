@@ -1,5 +1,5 @@
-import { appendFile, mkdir, readdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { appendFile, mkdir, open, readdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import type { FileInfo, FileSystem } from "../../ports/file-system.ts";
 
 const PRIVATE_FILE = 0o600;
@@ -14,6 +14,18 @@ export const diskFiles: FileSystem = {
     if (info.size > maxBytes) throw new Error(`${path} is larger than ${maxBytes} bytes`);
     return new TextDecoder().decode(await readFile(path));
   },
+
+  async readTail(path, maxBytes) {
+    const info = await unlessMissing(stat(path));
+    if (!info) return undefined;
+    if (!info.isFile()) throw new Error(`${path} is not a regular file`);
+    const tail = Buffer.alloc(Math.min(maxBytes, info.size));
+    const file = await open(path);
+    const { bytesRead } = await file.read(tail, 0, tail.length, info.size - tail.length).finally(() => file.close());
+    return new TextDecoder().decode(tail.subarray(0, bytesRead));
+  },
+
+  info: describe,
 
   async writeText(path, text) {
     // Settings are often links into a repository of dotfiles, and a rename would replace the link.
@@ -36,16 +48,16 @@ export const diskFiles: FileSystem = {
 
   async list(folder) {
     const names = (await unlessMissing(readdir(folder))) ?? [];
-    const found = await Promise.all(names.map((name) => describe(folder, name)));
+    const found = await Promise.all(names.map((name) => describe(join(folder, name))));
     return found.filter((info) => info !== undefined);
   },
 };
 
-async function describe(folder: string, name: string): Promise<FileInfo | undefined> {
-  const info = await unlessMissing(stat(join(folder, name)));
-  return (
-    info && { name, kind: info.isFile() ? "file" : info.isDirectory() ? "folder" : "other", modifiedAt: info.mtimeMs }
-  );
+async function describe(path: string): Promise<FileInfo | undefined> {
+  const info = await unlessMissing(stat(path));
+  if (!info) return undefined;
+  const kind = info.isFile() ? "file" : info.isDirectory() ? "folder" : "other";
+  return { name: basename(path), kind, modifiedAt: info.mtimeMs };
 }
 
 export function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefined> {

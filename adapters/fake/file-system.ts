@@ -23,6 +23,16 @@ export function memoryFiles(initial: Record<string, string> = {}): MemoryFiles {
       return text?.replace(/^\uFEFF/, "");
     },
 
+    async readTail(path, maxBytes) {
+      const text = await files.readText(path, Infinity);
+      return text && Buffer.from(text).subarray(-maxBytes).toString();
+    },
+
+    async info(path) {
+      const slash = path.lastIndexOf("/");
+      return (await files.list(path.slice(0, slash))).find(({ name }) => name === path.slice(slash + 1));
+    },
+
     async writeText(path, text) {
       if (files.writeFailure) throw new Error(files.writeFailure);
       contents.delete(path);

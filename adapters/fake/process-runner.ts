@@ -1,15 +1,18 @@
 import type { Command, Finished, ProcessRunner } from "../../ports/process-runner.ts";
 
 /** What a command does. "hang" runs until it is cancelled or has a timeout; undefined is a command nobody scripted. */
-export type ProcessScript = (command: Command) => Partial<Finished> | "hang" | undefined;
+export type ProcessScript = (command: Command & { input?: string }) => Partial<Finished> | "hang" | undefined;
 
 export interface ScriptedProcesses extends ProcessRunner {
-  readonly commands: Command[];
+  readonly commands: (Command & { input?: string })[];
+  /** The ids of the processes that count as running. */
+  readonly alive: Set<number>;
 }
 
 /** Starts nothing. Records each command, and throws on one that the script does not know. */
 export function scriptedProcesses(script: ProcessScript = () => undefined): ScriptedProcesses {
   const commands: Command[] = [];
+  const alive = new Set<number>();
 
   async function run(command: Command): Promise<Finished> {
     commands.push(command);
@@ -25,7 +28,10 @@ export function scriptedProcesses(script: ProcessScript = () => undefined): Scri
 
   return {
     commands,
+    alive,
     run,
+    isAlive: (pid) => alive.has(pid),
+    attach: async ({ stop, ...command }) => (await run({ ...command, signal: stop })).exit,
     async stream(command, onLine) {
       const { stdout, exit, stderr } = await run(command);
       if (stdout) for (const line of stdout.replace(/\r?\n$/, "").split(/\r?\n/)) onLine(line);

@@ -1,3 +1,4 @@
+import { uptime } from "node:os";
 import type { Options, Result } from "execa";
 import type { Command, Exit, ProcessRunner } from "../../ports/process-runner.ts";
 
@@ -23,6 +24,28 @@ export const systemProcesses: ProcessRunner = {
       },
     });
     return { exit: exitOf(result), stderr: result.stderr ?? "" };
+  },
+
+  async attach({ program, args, cwd, env, input, stop }) {
+    const { execa } = await import("execa");
+    if (stop.aborted) return { kind: "cancelled" };
+    const child = execa(program, args, { cwd, env, input, stdout: "inherit", stderr: "inherit", reject: false });
+    const forward = (): void => void child.kill(stop.reason as NodeJS.Signals);
+    stop.addEventListener("abort", forward);
+    const result = await child;
+    stop.removeEventListener("abort", forward);
+    return stop.aborted ? { kind: "cancelled" } : exitOf(result);
+  },
+
+  isAlive(pid, seenAt) {
+    const bootedAt = Date.now() - uptime() * 1000;
+    // Zero and below name groups of processes.
+    if (!Number.isInteger(pid) || pid <= 0 || seenAt < bootedAt) return false;
+    try {
+      return process.kill(pid, 0);
+    } catch {
+      return false; // Gone, or the id has passed to another user's process.
+    }
   },
 };
 

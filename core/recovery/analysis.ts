@@ -1,0 +1,110 @@
+import type { Entry } from "../../ports/transcript.ts";
+import { createBranches } from "./branches.ts";
+import type { Tracked } from "./companions/companion.ts";
+import type { Findings, Result, Thread } from "./findings.ts";
+import { createLedger } from "./ledger.ts";
+import { coverage, createReceipts, type Receipt } from "./receipts.ts";
+import { followTurn, newTurn, type Turn } from "./turn.ts";
+
+/** Hands over the same entries again, from the first. */
+export type Replay = (onEntry: (entry: Entry) => void) => Promise<unknown>;
+
+/** What the entries cannot tell. The defaults describe a file whose process is gone. */
+export interface Viewpoint {
+  /** The index of the first entry that this process wrote. */
+  boundary?: number;
+  leafId?: string | null;
+  /** Answered receipts for this session that another session holds. */
+  receipts?: readonly Receipt[];
+}
+
+/** Takes a session's entries one at a time, and keeps little of them. More may be added after a look at the findings. */
+export interface Analysis {
+  add: (entry: Entry) => void;
+  findings(replay: Replay, viewpoint: Viewpoint): Promise<Findings>;
+  readonly receipts: readonly Receipt[];
+}
+
+export function createAnalysis(): Analysis {
+  const ledger = createLedger();
+  const branches = createBranches();
+  const receipts = createReceipts();
+  const latest = newTurn();
+  const span = { from: 0, to: 0 };
+  let length = 0;
+
+  function add(entry: Entry): void {
+    branches.add(entry);
+    ledger.add(entry, length);
+    receipts.add(entry, length);
+    followTurn(latest, entry, length++);
+    span.from ||= entry.at;
+    span.to = entry.at || span.to;
+  }
+
+  async function findings(replay: Replay, viewpoint: Viewpoint): Promise<Findings> {
+    const { boundary = Infinity, receipts: elsewhere = [] } = viewpoint;
+    const active = branches.active(viewpoint.leafId);
+    const turn = dependsOnlyOn(active, latest) ? latest : await turnAlong(active, replay);
+    const ending = turn.ending === "unanswered" && turn.endingAt >= boundary ? "running" : turn.ending;
+    const settledElsewhere = elsewhere.some(({ at }) => at >= span.to);
+    const isCovered = coverage([
+      ...receipts.answered.filter(({ external }) => !external),
+      ...elsewhere.map((receipt) => ({ ...receipt, index: Infinity })),
+    ]);
+
+    function threadOf(tracked: Tracked): Thread {
+      const thread = { ...tracked.thread, abandoned: !active[tracked.index] };
+      const isOpen = thread.state === "loose" || thread.state === "failed";
+      if (thread.state === "loose" && tracked.index >= boundary) thread.state = "live";
+      else if (isOpen && isCovered(thread.callId, tracked.changedAt)) thread.state = "superseded";
+      return thread;
+    }
+
+    function isUnacted(tracked: Tracked): boolean {
+      const { thread, delivered, changedAt } = tracked;
+      if (thread.state !== "finished" || isCovered(thread.callId, changedAt)) return false;
+      // While its process lives, a companion still delivers what it holds.
+      return delivered ? ledger.unanswered.has(tracked) && ending !== "running" : changedAt < boundary;
+    }
+
+    const threads: Thread[] = [];
+    const unactedResults: Result[] = [];
+    for (const tracked of ledger.threads) {
+      const thread = threadOf(tracked);
+      threads.push(thread);
+      const { result: text, delivered } = tracked;
+      if (text !== undefined && isUnacted(tracked)) unactedResults.push({ thread, text, delivered });
+    }
+    const unfinished = turn.replyAt < boundary ? turn.unfinished : [];
+    return {
+      threads,
+      unactedResults,
+      interruptedCalls: settledElsewhere ? [] : [...turn.aborted, ...unfinished],
+      turnCutOff: !settledElsewhere && (ending === "error" || ending === "unanswered"),
+      ending,
+      error: turn.error,
+      lastRequest: turn.lastRequest,
+      lastReply: turn.lastReply,
+      span: { ...span },
+      malformedLines: 0,
+    };
+  }
+
+  return { add, findings, receipts: receipts.answered };
+}
+
+/** The order of the file is that of the active branch, unless the user has just moved to another. */
+function dependsOnlyOn(active: Uint8Array, { requestAt, textAt }: Turn): boolean {
+  return !active.includes(0, Math.max(0, Math.min(requestAt, textAt)));
+}
+
+async function turnAlong(active: Uint8Array, replay: Replay): Promise<Turn> {
+  const turn = newTurn();
+  let index = 0;
+  await replay((entry) => {
+    if (active[index]) followTurn(turn, entry, index);
+    index++;
+  });
+  return turn;
+}

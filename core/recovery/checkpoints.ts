@@ -1,0 +1,43 @@
+import { succeeded } from "../context.ts";
+import type { CurrentSession } from "./current.ts";
+import type { Findings } from "./findings.ts";
+import type { OpenSession } from "./ports.ts";
+import { saveReport } from "./report/save.ts";
+
+export type Checkpoints = (cause: "limit" | "gave-up") => Promise<string | undefined>;
+
+const LIMIT_INTERVAL_MS = 5 * 60_000;
+
+/**
+ * Reports that nobody asked for. A limit saves one at most every five minutes. Giving up is the last chance, so it
+ * does not wait its turn. While nothing changes, the last report stands.
+ */
+export function createCheckpoints({ ports, closed }: OpenSession, current: CurrentSession): Checkpoints {
+  let triedAt = -Infinity;
+  let saved: { state: string; path: string } | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  async function checkpoint(cause: "limit" | "gave-up"): Promise<string | undefined> {
+    if (cause === "limit" && ports.clock.now() - triedAt < LIMIT_INTERVAL_MS) return undefined;
+    const findings = await current.findings();
+    const state = stateOf(findings);
+    if (state === saved?.state) return cause === "gave-up" ? saved.path : undefined;
+    triedAt = ports.clock.now();
+    const { id, cwd, path = "" } = ports.session;
+    saved = { state, path: (await saveReport({ id, cwd, path }, findings, ports, closed)).path };
+    return saved.path;
+  }
+
+  /** One more failed request is no change. */
+  function stateOf({ threads }: Findings): string {
+    const progress = ports.session
+      .branch()
+      .findLast((entry) => entry.kind === "user" || (entry.kind === "reply" && succeeded(entry)));
+    return JSON.stringify([progress?.id, threads.map(({ state }) => state)]);
+  }
+
+  return (cause) => {
+    const next = (): Promise<string | undefined> => checkpoint(cause);
+    return (queue = queue.then(next, next));
+  };
+}

@@ -1,0 +1,95 @@
+import type { Thread } from "../findings.ts";
+import type { Book, Companion, Reader } from "./companion.ts";
+import { fieldsOf, labelled, objectsIn, refusal, stringOf } from "./companion.ts";
+import { logTail } from "./traces.ts";
+
+type Snapshot = Record<string, unknown>;
+
+const FINAL = /^(?:succeeded|failed|timed[ _-]out|killed|matched)$/;
+const ENDING_LINE = /^(?:\[\d+\/\d+\] )?(?:Job|Watch) (\S+) (succeeded|failed|timed[ _-]out|killed|matched)\b/gm;
+
+/** The jobs and watches of @woksin/pi-jobs. */
+export const jobs: Companion = {
+  name: "@woksin/pi-jobs",
+  tools: ["job_start", "job_watch", "job_kill", "job_output", "job_list"],
+  wakes: ["pi-jobs"],
+  reader,
+
+  launch({ tool, args: { command, check, label, ...options } }) {
+    if (tool !== "job_start" && tool !== "job_watch") return undefined;
+    const prompt = stringOf(command) ?? stringOf(check) ?? "";
+    const kind = tool === "job_start" ? "job" : "watch";
+    return { kind, label: stringOf(label) ?? prompt, prompt, options, cwd: stringOf(options.cwd) };
+  },
+
+  advice: ({ kind }) =>
+    kind === "watch"
+      ? "Run its check once, and watch again only if it is still needed."
+      : "Read its log and make sure that the command is not still running, then start it again if it is still needed.",
+
+  async stillRunning(thread, world) {
+    const isSame = (job: Snapshot): boolean =>
+      job.id === thread.id &&
+      !conflicts(job, thread) &&
+      (job.startedAt === thread.startedAt || (job.logPath !== undefined && job.logPath === thread.outputPath));
+    return objectsIn(world.heldJobs?.()).some(isSame) ? "pi-jobs still holds it" : undefined;
+  },
+
+  traces: ({ outputPath }, { files }) => logTail(files, "Log", outputPath),
+};
+
+function reader(book: Book): Reader {
+  /** Threads whose start time is the job's own, and so can tell two jobs with one id apart. */
+  const timed = new WeakSet<Thread>();
+
+  /** `isNews` is false for an ending that the model caused or went to look at. */
+  function onSnapshot(job: Snapshot, isNews: boolean): void {
+    const status = stringOf(job.status) ?? "";
+    if (!FINAL.test(status)) return;
+    const tracked = book.find(stringOf(job.id) ?? "", ({ thread }) => !conflicts(job, thread, timed.has(thread)));
+    if (tracked?.thread.state !== "loose") return;
+    const evidence = typeof job.exitCode === "number" ? `${status}, exit code ${job.exitCode}` : status;
+    book.end(tracked, { state: "finished", evidence, result: isNews ? evidence : undefined });
+    book.deliver(tracked);
+  }
+
+  return {
+    onResult(result, _call, tracked) {
+      const job = fieldsOf(result.details);
+      if (!tracked) {
+        const [, id] = /^(?:Stopped|Already finished): (\S+)/.exec(result.text) ?? [];
+        for (const seen of [job, ...objectsIn(job.jobs)]) onSnapshot(seen, false);
+        if (id && !job.id) onSnapshot({ id, status: "killed" }, false);
+        return;
+      }
+      const id = stringOf(job.id) ?? /^Started (?:job|watch) (\S+)/.exec(result.text)?.[1];
+      if (result.isError || !id) return book.end(tracked, refusal(result));
+      const { thread } = tracked;
+      book.started(tracked, id);
+      thread.outputPath = stringOf(job.logPath) ?? labelled(result.text, "log");
+      thread.cwd = stringOf(job.cwd) ?? thread.cwd;
+      if (typeof job.startedAt === "number") timed.add(Object.assign(thread, { startedAt: job.startedAt }));
+      onSnapshot(job, true);
+    },
+
+    onEntry(entry) {
+      if (entry.kind !== "note") return;
+      const details = fieldsOf(entry.details);
+      if (entry.type === "pi-jobs-reload") {
+        const lost = book.find(stringOf(fieldsOf(details.unadopted).id) ?? "")?.thread;
+        if (lost?.state === "loose") lost.evidence = "lost in a reload";
+      }
+      if (entry.type !== "pi-jobs") return;
+      const completions = objectsIn(details.completions);
+      for (const { job } of completions) onSnapshot(fieldsOf(job), true);
+      if (completions.length > 0) return;
+      for (const [, id, status] of entry.text.matchAll(ENDING_LINE)) onSnapshot({ id, status }, true);
+    },
+  };
+}
+
+/** Early versions count from `j1` in every process, so an id alone does not name a job. */
+function conflicts({ logPath, startedAt }: Snapshot, thread: Thread, isTimed = true): boolean {
+  const otherLog = typeof logPath === "string" && thread.outputPath !== undefined && logPath !== thread.outputPath;
+  return otherLog || (isTimed && typeof startedAt === "number" && startedAt !== thread.startedAt);
+}

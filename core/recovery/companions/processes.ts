@@ -1,0 +1,74 @@
+import type { Book, Companion, Reader } from "./companion.ts";
+import { fieldsOf, objectsIn, refusal, stringOf } from "./companion.ts";
+import { logTail } from "./traces.ts";
+
+const NOTICE = "ad-process:notification";
+/** The other kinds of notice report a match in the log. */
+const ENDINGS: readonly unknown[] = ["success", "failure", "crash", "killed"];
+
+/** The processes of @aliou/pi-processes. A clean shutdown ends them, and a kill leaves them running. */
+export const processes: Companion = {
+  name: "@aliou/pi-processes",
+  tools: ["process"],
+  wakes: [],
+  reader,
+
+  launch({ args: { action, command, name, ...options } }) {
+    if (action !== "start") return undefined;
+    const prompt = stringOf(command) ?? "";
+    return { kind: "process", label: stringOf(name) ?? prompt, prompt, options, cwd: stringOf(options.cwd) };
+  },
+
+  advice: () => "It can outlive Pi. Make sure that it is not running, then start it again if it is still needed.",
+
+  async stillRunning({ pid, startedAt }, world) {
+    return pid !== undefined && world.processes.isAlive(pid, startedAt) ? `process ${pid} is running` : undefined;
+  },
+
+  async traces({ outputPath, extraPath }, { files }) {
+    return [...(await logTail(files, "Stdout", outputPath)), ...(await logTail(files, "Stderr", extraPath))];
+  },
+};
+
+function reader(book: Book): Reader {
+  function onEnd(id: unknown, evidence: string, result?: string): void {
+    const tracked = book.find(stringOf(id) ?? "");
+    if (tracked?.thread.state !== "loose") return;
+    book.end(tracked, { state: "finished", evidence, result });
+    book.deliver(tracked);
+  }
+
+  return {
+    onResult(result, _call, tracked) {
+      const details = fieldsOf(result.details);
+      const started = fieldsOf(details.process);
+      if (tracked) {
+        if (typeof started.id !== "string") return book.end(tracked, refusal(result));
+        book.started(tracked, started.id);
+        Object.assign(tracked.thread, {
+          pid: typeof started.pid === "number" ? started.pid : undefined,
+          cwd: stringOf(started.cwd),
+          outputPath: stringOf(started.stdoutFile),
+          extraPath: stringOf(started.stderrFile),
+        });
+      }
+      // An ending can be silenced, and then shows only when the model stops or lists the process.
+      for (const { id, status } of [
+        started,
+        fieldsOf(fieldsOf(details.result).info),
+        ...objectsIn(details.processes),
+      ]) {
+        if (status === "exited" || status === "killed") onEnd(id, status);
+      }
+    },
+
+    onEntry(entry) {
+      if (entry.kind !== "note" || entry.type !== NOTICE) return;
+      const { kind, processId, summary, attention } = fieldsOf(entry.details);
+      if (!ENDINGS.includes(kind)) return;
+      const evidence = stringOf(summary) ?? String(kind);
+      // Some notices are only for the record, and ask for no turn.
+      onEnd(processId, evidence, attention === "context" ? undefined : evidence);
+    },
+  };
+}

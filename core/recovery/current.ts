@@ -1,0 +1,53 @@
+import type { Entry } from "../../ports/transcript.ts";
+import { createAnalysis } from "./analysis.ts";
+import type { Findings } from "./findings.ts";
+import { withLiveThreads } from "./liveness.ts";
+import type { History, OpenSession } from "./ports.ts";
+import type { Receipt } from "./receipts.ts";
+
+/** How long reading may keep the host from its own work. */
+const SLICE_MS = 10;
+const ENTRIES_BETWEEN_LOOKS = 128;
+
+/** The open session, read from the entries that the host has loaded. Each look costs only what was added since the last. */
+export interface CurrentSession {
+  findings(): Promise<Findings>;
+  /** The answered receipts, as of the last look. */
+  readonly receipts: readonly Receipt[];
+}
+
+export function currentSession(open: OpenSession): CurrentSession {
+  const { ports, boundary, closed } = open;
+  const analysis = createAnalysis();
+  let read = 0;
+  let lastLook: Promise<unknown> = Promise.resolve();
+
+  async function feed(history: History, from: number, onEntry: (entry: Entry) => void): Promise<void> {
+    let sliceEnd = ports.clock.now() + SLICE_MS;
+    for (let index = from; index < history.length; index++) {
+      const entry = history.at(index);
+      if (entry) onEntry(entry);
+      if (index % ENTRIES_BETWEEN_LOOKS > 0 || ports.clock.now() < sliceEnd) continue;
+      // The soonest time that is sure to be in the future when the clock reads it.
+      await ports.clock.sleepUntil(ports.clock.now() + 2, closed);
+      sliceEnd = ports.clock.now() + SLICE_MS;
+    }
+  }
+
+  async function look(): Promise<Findings> {
+    closed.throwIfAborted();
+    const history = open.history();
+    await feed(history, read, (entry) => {
+      read++;
+      analysis.add(entry);
+    });
+    const replay = (onEntry: (entry: Entry) => void): Promise<void> => feed(history, 0, onEntry);
+    return withLiveThreads(await analysis.findings(replay, { boundary, leafId: history.leafId }), ports);
+  }
+
+  return {
+    receipts: analysis.receipts,
+    // Looks take turns, as they share one analysis.
+    findings: () => (lastLook = lastLook.then(look, look)),
+  };
+}

@@ -1,0 +1,95 @@
+import type { Entry, EntryOf, ToolCall } from "../../ports/transcript.ts";
+import { succeeded } from "../context.ts";
+import { oneLine } from "../text.ts";
+import { type Book, type Companion, MAX_LABEL_CHARS, type Reader, type Tracked } from "./companions/companion.ts";
+import { COMPANIONS } from "./companions/index.ts";
+
+/** An id is used again by a resume, or by a restarted pi-jobs. An ending belongs to one of its last few uses. */
+const USES_SEARCHED = 100;
+
+/** Every thread of a session, on every branch, as the companions' records tell it. */
+export interface Ledger {
+  add(entry: Entry, index: number): void;
+  readonly threads: readonly Tracked[];
+  /** Threads whose result has been put before the model, with no good reply since. */
+  readonly unanswered: ReadonlySet<Tracked>;
+}
+
+export function createLedger(): Ledger {
+  const threads: Tracked[] = [];
+  const unanswered = new Set<Tracked>();
+  const awaited = new Map<string, { call: ToolCall; reader: Reader; tracked?: Tracked }>();
+  const now = { index: 0, at: 0 };
+  const readers = COMPANIONS.map((companion) => ({ companion, book: bookOf(companion) })).map((part) => ({
+    ...part,
+    reader: part.companion.reader(part.book),
+  }));
+  const byTool = new Map(readers.flatMap((part) => part.companion.tools.map((tool) => [tool, part] as const)));
+
+  function bookOf(companion: Companion): Book {
+    const byId = new Map<string, Tracked[]>();
+    return {
+      open(callId, launch) {
+        const thread = {
+          companion: companion.name,
+          callId,
+          state: "loose" as const,
+          evidence: "the call never returned",
+          abandoned: false,
+          startedAt: now.at,
+          ...launch,
+          label: oneLine(launch.label, MAX_LABEL_CHARS),
+        };
+        const tracked = { thread, index: now.index, changedAt: now.index, delivered: false };
+        threads.push(tracked);
+        return tracked;
+      },
+      started(tracked, id) {
+        Object.assign(tracked.thread, { id, state: "loose", evidence: "started, and no end is recorded" });
+        const uses = byId.get(id);
+        if (uses) uses.push(tracked);
+        else byId.set(id, [tracked]);
+      },
+      find: (id, accepts = () => true) => byId.get(id)?.slice(-USES_SEARCHED).findLast(accepts),
+      end(tracked, { result, ...ending }) {
+        Object.assign(tracked.thread, ending, { evidence: oneLine(ending.evidence, 300), endedAt: now.at });
+        tracked.result = result;
+        tracked.changedAt = now.index;
+      },
+      deliver(tracked) {
+        if (!tracked.delivered) unanswered.add(tracked);
+        tracked.delivered = true;
+      },
+    };
+  }
+
+  function onReply(reply: EntryOf<"reply">): void {
+    if (unanswered.size > 0) {
+      for (const tracked of unanswered) tracked.result = undefined;
+      unanswered.clear();
+    }
+    for (const call of reply.calls) {
+      const part = byTool.get(call.tool);
+      if (!part) continue;
+      const launch = part.companion.launch(call);
+      const tracked = launch && part.book.open(call.id, launch);
+      if (tracked) part.reader.onLaunch?.(tracked);
+      awaited.set(call.id, { call, reader: part.reader, tracked });
+    }
+  }
+
+  function add(entry: Entry, index: number): void {
+    now.index = index;
+    now.at = entry.at;
+    // The calls of a failed or aborted reply never ran.
+    if (entry.kind === "reply" && succeeded(entry)) onReply(entry);
+    if (entry.kind === "note" || entry.kind === "record") for (const { reader } of readers) reader.onEntry(entry);
+    if (entry.kind !== "result" || awaited.size === 0) return;
+    const waiting = awaited.get(entry.callId);
+    if (waiting?.call.tool !== entry.tool) return;
+    awaited.delete(entry.callId);
+    waiting.reader.onResult(entry, waiting.call, waiting.tracked);
+  }
+
+  return { add, threads, unanswered };
+}

@@ -1,0 +1,66 @@
+import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
+import { count, localTime, oneLine, tagged } from "../text.ts";
+import { type Findings, inspectionOf, type Thread, threadsIn } from "./findings.ts";
+
+const AGENTS_LISTED = 20;
+
+/** "agent 1a2b3c4d (audit the parser)". */
+export function nameOf({ kind, id, label }: Thread): string {
+  return `${kind}${id ? ` ${oneLine(id, 60)}` : ""} (${oneLine(label, 120)})`;
+}
+
+/** What there is to recover, in counts. Empty when there is nothing. */
+export function tally(findings: Findings): string {
+  const { turnCutOff, loose, unactedResults, interruptedCalls } = inspectionOf(findings);
+  const parts = [
+    turnCutOff && "a turn that was cut off",
+    loose.length > 0 && count(loose.length, "loose thread"),
+    unactedResults.length > 0 && `${count(unactedResults.length, "result")} not acted on`,
+    interruptedCalls.length > 0 && count(interruptedCalls.length, "interrupted call"),
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+export function startNotice(findings: Findings): string | undefined {
+  if (!inspectionOf(findings).needsRecovery) return undefined;
+  return `This session has ${tally(findings)}. Run /recover to pick up the work, or /recover --dry to see the report.`;
+}
+
+export function subagentNotice(parentPath: string): string {
+  return `This is a subagent's session, not its parent's. To recover the parent, run /recover after: pi --session ${JSON.stringify(parentPath)}`;
+}
+
+/** A reload ends the agents that run inside the host, and the model would wait for them for ever. */
+export function reloadNotice(findings: Findings): { forUser: string; forModel: string } | undefined {
+  const open = threadsIn(findings, "loose").filter(
+    ({ kind, abandoned }) => !abandoned && (kind === "agent" || kind === "workflow"),
+  );
+  if (open.length === 0) return undefined;
+  const lines = open.slice(0, AGENTS_LISTED).map((thread) => {
+    return oneLine(
+      `${nameOf(thread)}: ${thread.evidence}${thread.outputPath ? `, output in ${thread.outputPath}` : ""}`,
+      600,
+    );
+  });
+  if (open.length > lines.length) lines.push(`and ${open.length - lines.length} more`);
+  const ended = `After the reload, ${count(open.length, "unfinished agent")} will not report back`;
+  return {
+    forUser: `${ended}. Run /recover to pick up the work. ${lines.join("; ")}`,
+    forModel: [
+      `[pi-stamina] ${AUTOMATIC_DISCLAIMER}`,
+      `${ended}. Their ids can no longer be fetched or resumed, and their output may be partial. None was relaunched.`,
+      tagged("agents", lines.join("\n")),
+    ].join("\n"),
+  };
+}
+
+/** When to come back, if any of these threads failed on a limit that has yet to lift. */
+export async function limitNotice(failed: readonly Thread[], now: number): Promise<string | undefined> {
+  const { classifyProviderError } = await import("../waits/errors/index.ts");
+  const resets = failed
+    .map(({ error = "", endedAt = now }) => classifyProviderError({ message: error, now: endedAt }).resetAt ?? 0)
+    .filter((resetAt) => resetAt > now);
+  if (resets.length === 0) return undefined;
+  const last = resets.reduce((a, b) => Math.max(a, b));
+  return `${count(resets.length, "subagent")} stopped on a limit. Run /recover after ${localTime(last, now)}, when it resets.`;
+}

@@ -1,0 +1,59 @@
+import type { SavedSession } from "../../ports/session-archive.ts";
+import { count } from "../text.ts";
+import type { CurrentSession } from "./current.ts";
+import { findSession } from "./find.ts";
+import { type Findings, threadsIn } from "./findings.ts";
+import type { RecoveryOutcome, RecoveryRequest } from "./index.ts";
+import { analyseSaved } from "./inspect.ts";
+import { withLiveThreads } from "./liveness.ts";
+import { tally } from "./notices.ts";
+import type { OpenSession } from "./ports.ts";
+import { recoveryPrompt } from "./prompt.ts";
+import { RECEIPT } from "./receipts.ts";
+import { saveReport } from "./report/save.ts";
+
+/** What `/recover` does, up to the sending of the prompt. */
+export async function recover(
+  open: OpenSession,
+  current: CurrentSession,
+  { target, dry }: RecoveryRequest = {},
+): Promise<RecoveryOutcome> {
+  const { ports, closed } = open;
+  const { source, findings, external } = await examine(open, current, target);
+  const needed = tally(findings);
+  const listed = threadsIn(findings, "live", "superseded", "scheduled").length;
+  if (!needed && listed === 0) return { summary: "There is nothing to recover." };
+
+  const report = await saveReport(source, findings, ports, closed);
+  const reportPath = report.path;
+  const found = needed
+    ? `Found ${needed}`
+    : `There is nothing to recover; ${count(listed, "thread")} live, superseded or scheduled`;
+  const summary = `${found}. Report: ${reportPath}`;
+  if (dry || !needed) return { summary, reportPath };
+
+  const covered = [...threadsIn(findings, "loose", "failed"), ...findings.unactedResults.map(({ thread }) => thread)];
+  const callIds = covered.map(({ callId }) => callId);
+  const at = new Date(ports.clock.now()).toISOString();
+  ports.session.record(RECEIPT, { version: 1, reportPath, sourceFile: source.path, external, callIds, at });
+  return { summary, reportPath, prompt: recoveryPrompt(findings, report, external ? "another" : "this") };
+}
+
+async function examine(
+  { ports, closed }: OpenSession,
+  current: CurrentSession,
+  target: string | undefined,
+): Promise<{ source: SavedSession; findings: Findings; external: boolean }> {
+  const { archive, session } = ports;
+  const named = target === undefined ? undefined : await findSession(archive, target);
+  // A session has no file until its first message.
+  const own = session.path === undefined ? undefined : await archive.describe(session.path).catch(() => undefined);
+  const findings = await current.findings();
+  if (!named || named.path === own?.path) {
+    const path = own?.path ?? session.path ?? "";
+    return { source: { id: session.id, cwd: session.cwd, path }, findings, external: false };
+  }
+  const receipts = current.receipts.filter(({ sourceFile }) => sourceFile === named.path);
+  const saved = await analyseSaved(archive, named.path, { receipts, signal: closed });
+  return { source: named, findings: await withLiveThreads(saved, ports), external: true };
+}

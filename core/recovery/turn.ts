@@ -1,0 +1,80 @@
+import type { Entry, EntryOf, ToolCall } from "../../ports/transcript.ts";
+import { userWordsIn } from "../authorship.ts";
+import { succeeded } from "../context.ts";
+import { startsThread, wakesModel } from "./companions/index.ts";
+import type { Ending } from "./findings.ts";
+
+/** Where a conversation stands. Indexes count the session's entries in the order written. */
+export interface Turn {
+  ending: Exclude<Ending, "running">;
+  /** The index of the entry that made it so. */
+  endingAt: number;
+  error?: string;
+  lastRequest: string;
+  lastReply: string;
+  /** The indexes of the last request, the last good reply, and the last one with text. */
+  requestAt: number;
+  replyAt: number;
+  textAt: number;
+  /** The calls of the last good reply that have not finished. */
+  unfinished: ToolCall[];
+  /** Those of them that are known to have been cut short. */
+  aborted: ToolCall[];
+  previous?: Entry;
+}
+
+const NUDGE = "compaction-continue:watchdog-nudge";
+const ABORTED_TOOL = /(?:^|\n)(?:Command|Operation) aborted\s*$/;
+/** Esc during a tool sometimes arrives as an error. */
+const ABORTED_REQUEST = /^(?:(?:this |the )?operation|request)(?: was)? aborted\.?$/i;
+
+export function newTurn(): Turn {
+  const indexes = { endingAt: -1, requestAt: -1, replyAt: -1, textAt: -1 };
+  return { ending: "finished", lastRequest: "", lastReply: "", unfinished: [], aborted: [], ...indexes };
+}
+
+export function followTurn(turn: Turn, entry: Entry, index: number): void {
+  const ending = endingAfter(entry);
+  if (ending) {
+    turn.ending = ending;
+    turn.endingAt = index;
+    turn.error = ending === "error" && entry.kind === "reply" ? entry.error : undefined;
+  }
+  if (entry.kind === "user" && userWordsIn(turn.previous ? [turn.previous] : [])(entry)) {
+    turn.lastRequest = entry.text;
+    turn.requestAt = index;
+  }
+  // The calls of a failed reply never ran. Until a good one follows, the model has not seen what became of earlier ones.
+  if (entry.kind === "reply" && succeeded(entry)) noteReply(turn, entry, index);
+  if (entry.kind === "result") noteResult(turn, entry);
+  turn.previous = entry;
+}
+
+function endingAfter(entry: Entry): Turn["ending"] | undefined {
+  if (entry.kind === "user") return "unanswered";
+  if (entry.kind === "note") return entry.type === NUDGE || wakesModel(entry.type) ? "unanswered" : undefined;
+  if (entry.kind !== "reply") return undefined;
+  if (entry.stop === "error") return ABORTED_REQUEST.test(entry.error ?? "") ? "aborted" : "error";
+  if (entry.stop === "aborted") return "aborted";
+  return entry.calls.every(endsRun) ? "finished" : "unanswered";
+}
+
+function endsRun({ tool, args }: ToolCall): boolean {
+  return tool === "watchdog_answer" && args.done === true;
+}
+
+function noteReply(turn: Turn, reply: EntryOf<"reply">, index: number): void {
+  turn.unfinished = reply.calls.filter((call) => !startsThread(call) && !endsRun(call));
+  turn.aborted = [];
+  turn.replyAt = index;
+  if (!reply.text) return;
+  turn.lastReply = reply.text;
+  turn.textAt = index;
+}
+
+function noteResult(turn: Turn, result: EntryOf<"result">): void {
+  const at = turn.unfinished.findIndex(({ id }) => id === result.callId);
+  if (at < 0) return;
+  const ended = turn.unfinished.splice(at, 1);
+  if (result.isError && ABORTED_TOOL.test(result.text.slice(-40))) turn.aborted.push(...ended);
+}

@@ -107,7 +107,7 @@ test("a command that merely prints the sandbox's error is no warning", () => {
   expect(play([record("tool.result", { text })]).texts("warning")).toEqual([]);
 });
 
-test("no stream makes the reader throw, report nonsense or send a control code as progress", () => {
+test("no stream makes the reader throw, report nonsense or send a control code as progress", async () => {
   const { payload } = fc.letrec((tie) => ({
     value: fc.oneof(
       { maxDepth: 4 },
@@ -146,5 +146,5 @@ test("no stream makes the reader throw, report nonsense or send a control code a
     const ending = endingOf({ state, exit: { kind: "exited", code: 0 }, stderr: "", program: "muse", model: "m" });
     expect(ending.kind === "completed").toBe(state.terminal?.kind === "completed");
   };
-  fc.assert(fc.property(lines, check), { seed: 11, numRuns: 500 });
+  await fc.assert(fc.property(lines, check), { seed: 11, numRuns: 500 });
 }, 30_000);

@@ -85,9 +85,13 @@ export function ledgerOf(session: SessionStore, agent: string): Ledger {
   };
 }
 
+/** A reply that comes after a later record, or a later request, belongs to a later turn. */
 function isAnswered(entries: readonly Entry[], acceptedAt: number, agent: string): boolean {
-  const reply = entries.slice(acceptedAt).find((entry) => entry.kind === "reply");
-  return reply?.model?.provider === agent;
+  const isHandoff = (entry: Entry): boolean => entry.kind === "record" && entry.type === HANDOFF_RECORD;
+  const next = entries
+    .slice(acceptedAt + 1)
+    .find((entry) => entry.kind === "reply" || entry.kind === "user" || isHandoff(entry));
+  return next?.kind === "reply" && next.model?.provider === agent;
 }
 
 /** An edit has since hidden a user's message that the agent was given. Only a new conversation can forget it. */

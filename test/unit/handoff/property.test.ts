@@ -11,7 +11,7 @@ const marksIn = (texts: string[]) => texts.join(" ").match(/#\d+#/g) ?? [];
 // Twenty steps of short messages stay within the fold's bounds, so nothing at all may be missing.
 test("the agent holds the branch's messages once each, and nothing from another branch", async () => {
   const steps = fc.array(fc.tuple(fc.constantFrom(...KINDS), fc.nat(999)), { maxLength: 20, size: "max" });
-  await fc.assert(fc.asyncProperty(steps, play), { seed: 5, numRuns: 1500 });
+  await fc.assert(fc.asyncProperty(steps, play), { seed: 5, numRuns: 4000 });
 }, 60_000);
 
 async function play(steps: [string, number][]) {

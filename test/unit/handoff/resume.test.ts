@@ -93,6 +93,15 @@ test.for(["refuse", { fail: "prompt is too long: 1100000 tokens > 1000000 maximu
   },
 );
 
+test("a turn that failed to start is not taken for the reply that the user went back from", async () => {
+  const host = world();
+  await host.ask("One", { reply: "Left behind" });
+  host.session.moveTo(entry(host, "Left behind").parentId);
+  await host.turn([{ fail: "Logged out", accepted: false }]);
+  await host.turn();
+  expect(host.conversations()).toBe("ABC");
+});
+
 test("records that are damaged or from a later release are passed over", async () => {
   const host = world();
   for (const data of [null, "x", { version: 2 }, { version: 1, conversation: 7 }]) {

@@ -50,7 +50,7 @@ describe("captures of the real binary", () => {
   test("usage counts cached tokens once, and a command shows as progress", (t) => {
     const { state, texts } = play(capture(t, "1.4.14-success-bash-usage"));
     expect(state.usage).toEqual([{ model: "muse-spark-1.3", input: 44_733, cached: 16_241, output: 210 }]);
-    expect(texts("progress")).toEqual(["Running bash", expect.stringMatching(/^Tool done: ls -R|^bash done: ls -R/)]);
+    expect(texts("progress")).toEqual(["Running bash", expect.stringMatching(/^bash done: ls -R/)]);
   });
 
   test("an unknown model fails with its cure", (t) => {

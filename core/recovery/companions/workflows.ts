@@ -1,4 +1,4 @@
-import { keepEnds } from "../../text.ts";
+import { isObject, keepEnds } from "../../text.ts";
 import type { Companion, ThreadEnding } from "./companion.ts";
 import { fieldsOf, labelled, refusal, stringOf } from "./companion.ts";
 import { NOTIFICATION, type Notification, notificationsIn } from "./notifications.ts";
@@ -50,7 +50,7 @@ export const workflows: Companion = {
     const journal = await readRecord(files, outputPath);
     if (journal === undefined)
       return [...found, { note: `No journal was found${outputPath ? ` at ${outputPath}` : ""}` }];
-    const steps = journal.split("\n").flatMap((line) => parseObject(line) ?? []);
+    const steps = journal.split("\n").map(parseObject).filter(isObject);
     const lines = steps.slice(-STEPS_QUOTED).map(({ index, ok, text }) => {
       return `step ${Number(index) + 1} ${ok ? "done" : "failed"}: ${keepEnds(stringOf(text) ?? "", 1000)}`;
     });

@@ -1,0 +1,35 @@
+import { findSession, isPath, newestSession } from "../../core/recovery/find.ts";
+import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
+import { UsageError } from "./console.ts";
+import type { PiArguments } from "./pi-arguments.ts";
+
+/** One session, named so that every launch opens the same one. */
+export interface Pin {
+  /** For a launch while the session has no file. */
+  args: string[];
+  /** Undefined until Pi has saved it. */
+  find(): Promise<SavedSession | undefined>;
+}
+
+/** `--continue` is settled here, once: after a crash the newest file may be a subagent's, or another run's. */
+export async function pinSession(chosen: PiArguments["session"], archive: SessionArchive, cwd: string): Promise<Pin> {
+  const { "--session": target, "--session-id": givenId, "--fork": fork } = chosen;
+  const given = Object.keys(chosen).filter((name) => name !== "--session-dir" && !(fork && name === "--session-id"));
+  if (given.length > 1) throw new UsageError(`${given.join(" and ")} cannot be used together`);
+  if (target === "") throw new UsageError("--session needs a path or an id");
+
+  // Pi starts a new session at a path that does not exist, and in a folder that has none to continue.
+  const byPath = (path: string): Pin => ({
+    args: ["--session", path],
+    find: () => archive.describe(path).catch(() => undefined),
+  });
+  if (target) return byPath(isPath(target) ? target : (await findSession(archive, target)).path);
+  const newest = "--continue" in chosen && (await newestSession(archive, cwd));
+  if (newest) return byPath(newest.path);
+
+  const id = givenId ?? crypto.randomUUID();
+  return {
+    args: [...(fork ? ["--fork", fork] : []), "--session-id", id],
+    find: () => newestSession(archive, cwd, (session) => session.id === id),
+  };
+}

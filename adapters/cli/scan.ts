@@ -1,0 +1,71 @@
+import { parseArgs, styleText } from "node:util";
+import { savedSessions } from "../../core/recovery/find.ts";
+import { type Findings, inspectionOf } from "../../core/recovery/findings.ts";
+import { analyseSaved } from "../../core/recovery/inspect.ts";
+import { withLiveThreads } from "../../core/recovery/liveness.ts";
+import { tally } from "../../core/recovery/notices.ts";
+import { count, localTime, messageOf, oneLine } from "../../core/text.ts";
+import type { SavedSession, SessionFile } from "../../ports/session-archive.ts";
+import { type CommandPorts, printJson, warn, wholeNumber } from "./console.ts";
+
+/** `pi-stamina scan`: lists recent sessions with counts of what they left undone, and none of their text. */
+export async function scan(args: string[], ports: CommandPorts): Promise<number> {
+  const options = {
+    limit: { type: "string", default: "20" },
+    json: { type: "boolean" },
+    "session-dir": { type: "string" },
+  } as const;
+  const { values } = parseArgs({ args, options });
+  const limit = wholeNumber("--limit", values.limit, 1);
+  const archive = ports.archive(values["session-dir"]);
+  const rows: ReturnType<typeof rowOf>[] = [];
+
+  for await (const session of savedSessions(archive)) {
+    try {
+      const findings = await withLiveThreads(await analyseSaved(archive, session.path), ports);
+      rows.push(rowOf(session, findings));
+      if (!values.json) process.stdout.write(lineOf(session, findings, ports.clock.now()));
+    } catch (error) {
+      warn(messageOf(error));
+    }
+    if (rows.length === limit) break;
+  }
+
+  const needy = rows.filter(({ needsRecovery }) => needsRecovery).length;
+  if (values.json) printJson(rows);
+  else process.stdout.write(`${count(rows.length, "session")}, ${needy} to recover.\n`);
+  return 0;
+}
+
+function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: SavedSession & SessionFile, findings: Findings) {
+  const found = inspectionOf(findings);
+  return {
+    id,
+    path,
+    cwd,
+    modifiedAt: new Date(modifiedAt).toISOString(),
+    subagent: spawnedBy !== undefined,
+    needsRecovery: found.needsRecovery,
+    turnCutOff: found.turnCutOff,
+    loose: found.loose.length,
+    live: found.live.length,
+    superseded: found.superseded.length,
+    scheduled: found.scheduled.length,
+    unactedResults: found.unactedResults.length,
+    interruptedCalls: found.interruptedCalls.length,
+    malformedLines: found.malformedLines,
+  };
+}
+
+function lineOf(session: SavedSession & SessionFile, findings: Findings, now: number): string {
+  const { needsRecovery } = inspectionOf(findings);
+  const columns = [
+    needsRecovery ? styleText("yellow", "recover") : styleText("green", "ok     "),
+    localTime(session.modifiedAt, now).padStart(19),
+    oneLine(session.id, 100),
+    oneLine(session.cwd, 300),
+    session.spawnedBy && "(subagent)",
+    needsRecovery && tally(findings),
+  ];
+  return `${columns.filter(Boolean).join("  ")}\n`;
+}

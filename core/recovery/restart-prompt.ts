@@ -1,0 +1,17 @@
+import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
+import { analyseSaved } from "./inspect.ts";
+import { withLiveThreads } from "./liveness.ts";
+import type { Machine } from "./ports.ts";
+import { recoveryPrompt } from "./prompt.ts";
+import { saveReport } from "./report/save.ts";
+
+/** The prompt with which a supervisor starts a killed session again. A report that cannot be saved does not stop it. */
+export async function restartPrompt(
+  session: SavedSession,
+  ports: Machine & { archive: SessionArchive },
+  { signal, onUnsaved }: { signal: AbortSignal; onUnsaved: (error: unknown) => void },
+): Promise<{ prompt: string; reportPath?: string }> {
+  const findings = await withLiveThreads(await analyseSaved(ports.archive, session.path), ports);
+  const report = await saveReport(session, findings, ports, signal).catch((error: unknown) => void onUnsaved(error));
+  return { prompt: recoveryPrompt(findings, report, "restarted"), reportPath: report?.path };
+}

@@ -1,4 +1,4 @@
-import type { Edit, Entry, EntryOf } from "../ports/transcript.ts";
+import type { Draft, Edit, Entry, EntryOf } from "../ports/transcript.ts";
 
 /** An entry that the model is shown. */
 export type Message = EntryOf<"user" | "reply" | "result" | "note" | "shell" | "summary">;
@@ -44,4 +44,10 @@ function isShown(entry: Entry): entry is Message {
 
 export function succeeded(reply: EntryOf<"reply">): boolean {
   return reply.stop !== "error" && reply.stop !== "aborted";
+}
+
+/** The branch as it will be once `pending` has been appended. */
+export function withPending(branch: readonly Entry[], pending: readonly Draft[]): readonly Entry[] {
+  if (pending.length === 0) return branch;
+  return [...branch, ...pending.map((draft, index) => ({ ...draft, id: `pending-${index}`, parentId: null, at: 0 }))];
 }

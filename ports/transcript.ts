@@ -78,6 +78,8 @@ export interface Note {
   text: string;
   images?: readonly Image[];
   details?: unknown;
+  /** The host accepts no edit of this one. */
+  fixed?: boolean;
 }
 
 /** A command that the user ran by hand. */

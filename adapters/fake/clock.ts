@@ -52,10 +52,7 @@ export function manualClock(start = Date.UTC(2030, 0, 1)): ManualClock {
         () => true,
         () => true,
       );
-      while (!(await Promise.race([ended, letOthersRun()]))) {
-        if (!wakeNext(Number.MAX_SAFE_INTEGER))
-          throw new Error("The work is waiting for something other than the clock");
-      }
+      while (!(await Promise.race([ended, letOthersRun()]))) wakeNext(Number.MAX_SAFE_INTEGER);
       return work;
     },
   };

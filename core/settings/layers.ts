@@ -1,0 +1,73 @@
+import { isObject, oneLine } from "../text.ts";
+import { validKeys } from "./file.ts";
+import { defaultSettings, type PartialSettings, SECTIONS, type Settings } from "./schema.ts";
+
+/** Whether a layer may change a setting from `current` to `wanted`. */
+type Permission = (wanted: unknown, current: unknown) => boolean;
+
+const freely: Permission = () => true;
+const never: Permission = (wanted, current) => JSON.stringify(wanted) === JSON.stringify(current);
+const offOnly: Permission = (wanted, current) => wanted === false || wanted === current;
+const onOnly: Permission = (wanted, current) => wanted === true || wanted === current;
+const lowerOnly: Permission = (wanted, current) => Number(wanted ?? Infinity) <= Number(current ?? Infinity);
+const emptyOnly: Permission = (wanted, current) => never(wanted, []) || never(wanted, current);
+
+/** A repository is not the user: it may make us do less, never more. Every setting must take a side here. */
+const PROJECT_MAY: { [Name in keyof Settings]: Record<keyof Settings[Name], Permission> } = {
+  watchdog: { enabled: offOnly, maxNudges: lowerOnly, streamSilenceSeconds: lowerOnly, bashTimeoutSeconds: lowerOnly },
+  waits: {
+    enabled: offOnly,
+    maxHours: lowerOnly,
+    printMaxMinutes: lowerOnly,
+    backoffSeconds: never,
+    resetMarginSeconds: never,
+    fallbackModels: emptyOnly,
+  },
+  compaction: {
+    enabled: offOnly,
+    thresholdPercent: freely,
+    thresholdTokens: freely,
+    keepRecentPercent: freely,
+    strategy: freely,
+    background: offOnly,
+    debug: freely,
+  },
+  muse: { sandbox: onOnly, trustWorkspace: offOnly },
+};
+
+/** Lays `layer` over `settings`. What is wrong in it, or not the author's to say, is left out and described. */
+export function overlay(
+  settings: Settings,
+  layer: Record<string, unknown>,
+  author: "user" | "project",
+): { settings: Settings; problems: string[] } {
+  const next: Record<string, Record<string, unknown>> = { ...settings };
+  const problems: string[] = [];
+  for (const [name, given] of Object.entries(layer)) {
+    if (name === "$schema" || name === "version" || given === undefined) continue;
+    if (!isSection(name) || !isObject(given)) {
+      problems.push(`${oneLine(name, 60)} (${isSection(name) ? "expected an object" : "no such setting"})`);
+      continue;
+    }
+    const section = { ...next[name] };
+    const permissions: Record<string, Permission> = PROJECT_MAY[name];
+    const reject = (key: string, problem: string): void => void problems.push(`${name}.${key} (${problem})`);
+    for (const [key, wanted] of Object.entries(validKeys(SECTIONS[name], given, reject))) {
+      if (author === "user" || permissions[key]?.(wanted, section[key])) section[key] = wanted;
+      else reject(key, "only your own settings file may set it so");
+    }
+    next[name] = section;
+  }
+  return { settings: next as Settings, problems };
+}
+
+/** Settings given in code, where a slip is a bug and not something to warn about. */
+export function resolveSettings(given: PartialSettings): Settings {
+  const { settings, problems } = overlay(defaultSettings(), given, "user");
+  if (problems.length > 0) throw new TypeError(`Bad pi-stamina settings: ${problems.join("; ")}`);
+  return settings;
+}
+
+function isSection(name: string): name is keyof Settings {
+  return Object.hasOwn(SECTIONS, name);
+}

@@ -1,0 +1,77 @@
+import type { FileSystem } from "../../ports/file-system.ts";
+import type { Places } from "../../ports/places.ts";
+import { isObject, messageOf } from "../text.ts";
+import { readSettingsFile } from "./file.ts";
+import { overlay } from "./layers.ts";
+import { defaultSettings, type Settings } from "./schema.ts";
+
+const MOST_WARNINGS = 10;
+
+/** The settings files of a user and a project. */
+export interface SettingsStore {
+  current(): Settings;
+  /** Reads the files, and returns a warning for each thing in them that was left out. */
+  load(): Promise<string[]>;
+  /** Changes the user's file and keeps the rest of it. Rejects, and writes nothing, when the file does not parse. */
+  saveCompaction(change: Partial<Settings["compaction"]>): Promise<void>;
+}
+
+export function createSettingsStore(files: FileSystem, places: Places, cwd: string): SettingsStore {
+  const userPath = `${places.agentDir}/stamina.json`;
+  let current = defaultSettings();
+  let saving: Promise<unknown> = Promise.resolve();
+
+  async function load(): Promise<string[]> {
+    const warnings: string[] = [];
+    const read = async (path: string) => ({
+      path,
+      values: (await readSettingsFile(files, path).catch((error) => void warnings.push(messageOf(error)))) ?? {},
+    });
+    const [autoCompact, user, project] = await Promise.all([
+      read(`${places.agentDir}/auto-compact-settings.json`),
+      read(userPath),
+      read(`${cwd}/.pi/stamina.json`),
+    ]);
+    autoCompact.values = fromAutoCompact(autoCompact.values, user.values);
+
+    let settings = defaultSettings();
+    for (const file of [autoCompact, user, project]) {
+      const laid = overlay(settings, file.values, file === project ? "project" : "user");
+      settings = laid.settings;
+      warnings.push(...laid.problems.slice(0, MOST_WARNINGS).map((problem) => `${file.path}: ignored ${problem}`));
+    }
+    current = settings;
+    return warnings;
+  }
+
+  async function save(change: Partial<Settings["compaction"]>): Promise<void> {
+    const saved = (await readSettingsFile(files, userPath)) ?? {};
+    const compaction = { ...(isObject(saved.compaction) ? saved.compaction : {}), ...change };
+    await files.writeText(userPath, `${JSON.stringify({ version: 1, ...saved, compaction }, null, 2)}\n`);
+    await load();
+  }
+
+  return {
+    current: () => current,
+    load,
+    // A menu saves on every key press, and each save must start from the one before.
+    saveCompaction(change) {
+      const saved = saving.then(() => save(change));
+      saving = saved.catch(() => undefined);
+      return saved;
+    },
+  };
+}
+
+/** The settings of pi-auto-compact, whose token limit applies only where the percentage is 0. */
+function fromAutoCompact(old: Record<string, unknown>, user: Record<string, unknown>): Record<string, unknown> {
+  const hasOwnThreshold = isObject(user.compaction) && "thresholdPercent" in user.compaction;
+  const compaction = {
+    thresholdPercent: old.autoCompactPercent || undefined,
+    thresholdTokens: (old.autoCompactPercent === 0 && !hasOwnThreshold && old.autoCompactTokenLimit) || undefined,
+    keepRecentPercent: old.keepRecentPercent,
+    strategy: old.strategy,
+    debug: old.debug,
+  };
+  return { compaction: Object.fromEntries(Object.entries(compaction).filter(([, value]) => value !== undefined)) };
+}

@@ -1,0 +1,68 @@
+import * as v from "valibot";
+import type { LlmHost, ModelChoice } from "../../ports/llm-host.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
+import type { ModelRef } from "../../ports/transcript.ts";
+
+const FALLBACK = "stamina:fallback";
+
+const Away = v.object({
+  home: v.object({ provider: v.string(), id: v.string(), thinking: v.optional(v.string()) }),
+  using: v.string(),
+  returnAt: v.number(),
+});
+
+/** We have left the user's own model, `home`, for the one named by `using`. */
+export type Away = v.InferOutput<typeof Away>;
+
+/** Switches of model that we make, recorded in the session so that the way home survives a restart. */
+export interface Fallback {
+  away(): Away | undefined;
+  /** False when the host refuses the model. `returnAt` is when the user's own model is expected back. */
+  switchTo(choice: ModelChoice, returnAt: number): Promise<boolean>;
+  /** Whether the switch of model that the host is reporting is one of ours. */
+  isSwitching(): boolean;
+  cancelReturn(): void;
+}
+
+export function createFallback(session: SessionStore, host: LlmHost): Fallback {
+  let away = restore(session, host);
+  let switching = false;
+
+  function save(next: Away | undefined): void {
+    away = next;
+    session.record(FALLBACK, { version: 1, ...next });
+  }
+
+  return {
+    away: () => away,
+    isSwitching: () => switching,
+    cancelReturn: () => away && save(undefined),
+
+    async switchTo(choice, returnAt) {
+      const { provider, id, thinking } = away?.home ?? host.model();
+      const home = { provider, id, thinking };
+      switching = true;
+      const switched = await host.switchModel?.(choice);
+      switching = false;
+      if (switched) save(nameOf(choice) === nameOf(home) ? undefined : { home, using: nameOf(choice), returnAt });
+      return switched ?? false;
+    },
+  };
+}
+
+/** A session that is reopened on another model than our fallback has been switched by the user. */
+function restore(session: SessionStore, host: LlmHost): Away | undefined {
+  const record = session.branch().findLast((entry) => entry.kind === "record" && entry.type === FALLBACK);
+  const saved = v.safeParse(Away, record?.kind === "record" ? record.data : undefined);
+  return saved.success && saved.output.using === nameOf(host.model()) ? saved.output : undefined;
+}
+
+export function nameOf(model: ModelRef): string {
+  return `${model.provider}/${model.id}`;
+}
+
+/** A model's id may hold slashes of its own. */
+export function parseModelName(name: string): ModelRef {
+  const slash = name.indexOf("/");
+  return { provider: name.slice(0, slash), id: name.slice(slash + 1) };
+}

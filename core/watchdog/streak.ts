@@ -1,0 +1,42 @@
+import type { Entry } from "../../ports/transcript.ts";
+import { userWordsIn } from "../authorship.ts";
+import { readEnding } from "./endings/index.ts";
+import { ANSWER_TOOL, isNudge, STATE_TOOL } from "./nudge.ts";
+
+/** What users type to get a model going again, which tells it nothing new. */
+const PROD =
+  /^(?:(?:ok(?:ay)?|please|pls|just|now|continue|proceed|resume|go(?: on| ahead)?|(?:keep|carry) (?:going|on)|请|继续吧?|続けて(?:ください)?|続き|계속(?:해줘|해|하세요)?|bitte|(?:mach )?weiter|contin[uú]a|sigue|por favor)|[\s\p{P}])*$/iu;
+const LONGEST_PROD = 40;
+
+/**
+ * The nudges since the last progress. Counted from the branch, so it holds across reloads, restarts and forks.
+ * `stalled` is a reply already known to be a stall.
+ */
+export function nudgeStreak(branch: readonly Entry[], stalled?: Entry): number {
+  const isUsers = userWordsIn(branch);
+  let streak = 0;
+  let wasNudged = false;
+  for (const entry of branch.toReversed()) {
+    if (isRealWork(entry) || (isUsers(entry) && isSubstantive(entry))) break;
+    if (isNudge(entry)) {
+      streak++;
+      wasNudged = true;
+    } else if (entry.kind === "reply") {
+      const isAnswer = entry.stop === "stop" && entry.calls.length === 0 && entry !== stalled && !wasNudged;
+      if (isAnswer && readEnding(entry.text) !== "stalled") break;
+      wasNudged = false;
+    }
+  }
+  return streak;
+}
+
+/** Talking to the watchdog is not work. */
+export function isRealWork(entry: Entry): boolean {
+  if (entry.kind === "reply") return Boolean(entry.ownToolRuns);
+  return entry.kind === "result" && entry.tool !== ANSWER_TOOL && entry.tool !== STATE_TOOL;
+}
+
+export function isSubstantive(entry: Entry): boolean {
+  if (entry.kind !== "user") return false;
+  return Boolean(entry.images?.length) || entry.text.length > LONGEST_PROD || !PROD.test(entry.text);
+}

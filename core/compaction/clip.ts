@@ -1,0 +1,58 @@
+import type { Draft, Edit } from "../../ports/transcript.ts";
+import type { Message } from "../context.ts";
+import { count } from "../text.ts";
+import type { Reading } from "./gauge.ts";
+import { evenCap, shrink, sum } from "./weight.ts";
+
+export const RECALL_TOOL = "stamina_recall";
+/** The record that stands before our clips and names their targets, to tell them from other extensions' edits. */
+export const CLIPPED = "stamina:clipped";
+/** Room for the marker and a line or two on each side. */
+export const LEAST_CLIPPED_WEIGHT = 100;
+const ENVELOPE_WEIGHT = 10;
+
+/** Replies are never clipped: they may hold signed thinking, and their calls must stay whole. */
+export function isClippable(message: Message): boolean {
+  if (message.kind === "note") return !message.fixed;
+  return message.kind === "result" || message.kind === "user";
+}
+
+/**
+ * Clips the largest of `messages`, all to one size, so that together they take at most the first of `targets`
+ * (in tokens) that can be met. Returns nothing when none can.
+ */
+export function clipToFit(
+  messages: readonly Message[],
+  reading: Reading,
+  targets: number[],
+  canRecall: boolean,
+): Draft[] {
+  const clippable = messages.filter(isClippable);
+  const rigid = sum(messages, (message) => (isClippable(message) ? 0 : reading.worst(message)));
+  const weight = targets
+    .map((target) => evenCap(clippable.map(reading.worst), target - rigid) / reading.worstDensity)
+    .find((cap) => cap >= LEAST_CLIPPED_WEIGHT - 1);
+  if (weight === undefined) return [];
+
+  const edits = clippable
+    .filter((message) => reading.worst(message) > weight * reading.worstDensity)
+    .map((message) => clip(message, weight - ENVELOPE_WEIGHT, canRecall));
+  if (edits.length === 0) return [];
+  return [{ kind: "record", type: CLIPPED, data: { version: 1, ids: edits.map((edit) => edit.targetId) } }, ...edits];
+}
+
+export function clip(message: Message, weight: number, canRecall: boolean): Edit {
+  const rest = howToGet(message.id, canRecall);
+  const images = "images" in message && message.images?.length;
+  const ending = images ? `\n[pi-stamina left out ${count(images, "image")} to fit the context. ${rest}]` : "";
+  const marker = (): string => `[pi-stamina left out the middle to fit the context. ${rest}]`;
+  return {
+    kind: "edit",
+    targetId: message.id,
+    text: shrink(message.text, weight - ending.length / 4, marker) + ending,
+  };
+}
+
+export function howToGet(id: string, canRecall: boolean): string {
+  return canRecall ? `Read it with ${RECALL_TOOL}, id "${id}".` : `The session's entry "${id}" holds it whole.`;
+}

@@ -1,0 +1,49 @@
+import type { CompactionState } from "../compaction/compactor.ts";
+import type { Settings } from "../settings/schema.ts";
+import { duration, localTime } from "../text.ts";
+import { nameOf } from "../waits/fallback.ts";
+import type { WaitsState } from "../waits/waits.ts";
+import type { WatchdogState } from "../watchdog/watchdog.ts";
+import type { Keeper } from "./keeper.ts";
+
+const onOff = (enabled: boolean): string => (enabled ? "on" : "off");
+
+export function describeWatchdog(state: WatchdogState, settings: Settings): string[] {
+  const { activeLoop: loop, tracking } = state;
+  return [
+    `Watchdog: ${onOff(state.enabled)}; stall streak ${state.assistantIdleRecoveryStreak} of ${settings.watchdog.maxNudges}`,
+    `  Ralph loop: ${loop ? `${loop.name}, iteration ${loop.iteration} of ${loop.maxIterations || "any number"}` : "none active"}`,
+    `  Tracking: ${onOff(tracking.enabled)}${tracking.enabled && tracking.log ? `, logged to ${tracking.logPath}` : ""}`,
+  ];
+}
+
+export function describeWaits({ longestWaitMs, wait, away }: WaitsState, settings: Settings, now: number): string[] {
+  const { enabled, fallbackModels } = settings.waits;
+  return [
+    `Waits: ${onOff(enabled)}; longest ${duration(longestWaitMs)}; fallback models: ${fallbackModels.join(", ") || "none"}`,
+    ...(wait ? [`  Waiting out a ${wait.label} until ${localTime(wait.until, now)}`] : []),
+    ...(away ? [`  On ${away.using}; back to ${nameOf(away.home)} after ${localTime(away.returnAt, now)}`] : []),
+  ];
+}
+
+export function describeCompaction(state: CompactionState, settings: Settings): string[] {
+  const { strategy, thresholdPercent, keepRecentPercent, background, debug } = settings.compaction;
+  return [
+    `Compaction: ${state.standingDown ? `clipping only, as ${state.standingDown}` : "on"}; ${strategy}; context ${state.tokens} of ${state.budget.window} tokens`,
+    `  Threshold: ${thresholdPercent}%; ${effectiveThreshold(state)}`,
+    `  Keep recent: ${keepRecentPercent}%; in effect ${state.budget.recent} tokens`,
+    `  Background summary: ${state.background ?? onOff(background)}; debug ${onOff(debug)}`,
+  ];
+}
+
+export function effectiveThreshold({ budget }: CompactionState): string {
+  return `in effect ${budget.threshold} tokens (${Math.round((100 * budget.threshold) / budget.window)}%), the lower of ours and the host's`;
+}
+
+export function describeDecisions(decisions: ReturnType<Keeper["decisions"]>, now: number): string[] {
+  if (decisions.length === 0) return ["Recent decisions: none"];
+  return [
+    "Recent decisions:",
+    ...decisions.map(({ at, action, reason }) => `  ${localTime(at, now)} ${action}: ${reason}`),
+  ];
+}

@@ -29,7 +29,7 @@ function toDraft(entry: Stored): Draft {
     case "custom":
       return { kind: "record", type: string(entry.customType), data: entry.data };
     case "branch_summary":
-      return { kind: "note", type: BRANCH_SUMMARY, text: string(entry.summary) };
+      return { kind: "note", type: BRANCH_SUMMARY, text: string(entry.summary), fixed: true };
     case "compaction": {
       const firstKeptId = (entry.firstKeptEntryId !== entry.id && string(entry.firstKeptEntryId)) || null;
       const byExtension = entry.fromHook === true;

@@ -1,0 +1,57 @@
+import { describeCompaction, describeDecisions, describeWaits, describeWatchdog } from "../../core/keeper/status.ts";
+import { defaultSettings } from "../../core/settings/schema.ts";
+import type { Invocation } from "./commands.ts";
+import { openCompactionMenu } from "./compaction-menu.ts";
+import { show } from "./notices.ts";
+import { OUTSIDE_API } from "./outside-agent/index.ts";
+
+const SWITCH = new Map([
+  ["on", true],
+  ["enable", true],
+  ["off", false],
+  ["disable", false],
+]);
+
+export async function stamina({ ctx, pi, attached }: Invocation): Promise<void> {
+  const { watchdog, waits, compactor, keeper, recovery, session } = attached;
+  const settings = attached.settings.current();
+  const running = await recovery.openWork();
+  const hasMuse = ctx.modelRegistry.getAvailable().some(({ api }) => api === OUTSIDE_API);
+  const flags = ["muse-sandboxed", "muse-yolo"]
+    .filter((flag) => pi.getFlag(flag) === true)
+    .map((flag) => `; --${flag}`);
+  show(ctx, [
+    ...describeWatchdog(await watchdog.state(), settings),
+    ...describeWaits(waits.state(), settings, Date.now()),
+    ...describeCompaction(compactor.state(), settings),
+    `Recovery: ${session.path ? "on" : "no checkpoints, as the session is not saved"}; agents and jobs running: ${running.length}`,
+    `Muse: ${hasMuse ? `installed; muse.sandbox is ${settings.muse.sandbox}${flags.join("")}` : "not installed"}`,
+    ...describeDecisions(keeper.decisions(), Date.now()),
+  ]);
+}
+
+export async function watchdog({ args, ctx, attached }: Invocation): Promise<void> {
+  const enabled = SWITCH.get(args.toLowerCase());
+  if (enabled !== undefined) attached.watchdog.setEnabled(enabled);
+  show(ctx, describeWatchdog(await attached.watchdog.state(), attached.settings.current()));
+}
+
+export async function autoCompact({ args, ctx, attached }: Invocation): Promise<void> {
+  const { settings, compactor } = attached;
+  const word = args.toLowerCase() || "settings";
+  if (!["settings", "status", "reset"].includes(word))
+    throw new Error(`"${args}" is not one of settings, status and reset`);
+  if (word === "settings" && ctx.mode === "tui") return openCompactionMenu(ctx, attached);
+  // The defaults are written out, so that they also win over an auto-compact-settings.json.
+  if (word === "reset") await settings.saveCompaction(defaultSettings().compaction);
+  show(ctx, [
+    ...(word === "reset" ? ["Your compaction settings are back to the defaults."] : []),
+    ...describeCompaction(compactor.state(), settings.current()),
+    ...(word === "settings" ? ["The menu needs the TUI. Edit stamina.json to change these here."] : []),
+  ]);
+}
+
+export async function recover({ args, ctx, pi, attached }: Invocation): Promise<void> {
+  const { recoverCommand } = await import("./recovery-command.ts");
+  await recoverCommand(args, ctx, pi, attached.recovery, attached.host);
+}

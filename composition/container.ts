@@ -1,0 +1,102 @@
+import { Container, ContainerModule, type ServiceIdentifier } from "inversify";
+import { diskFiles } from "../adapters/disk/file-system.ts";
+import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
+import { systemClock } from "../adapters/system/clock.ts";
+import { systemPlaces } from "../adapters/system/places.ts";
+import { systemProcesses } from "../adapters/system/process-runner.ts";
+import { createCompactor } from "../core/compaction/compactor.ts";
+import { createKeeper } from "../core/keeper/keeper.ts";
+import { createRecovery } from "../core/recovery/index.ts";
+import { defaultSettings } from "../core/settings/schema.ts";
+import type { Ports, Stamina } from "../core/stamina.ts";
+import { createWaits } from "../core/waits/waits.ts";
+import { createWatchdog } from "../core/watchdog/watchdog.ts";
+
+type Services = Ports & Stamina & { stamina: Stamina };
+
+/** Typed through a function, so that the compiler checks each binding's value and arguments. */
+function id<Name extends keyof Services>(name: Name): ServiceIdentifier<Services[Name]> {
+  return Symbol.for(`pi-stamina.${name}`);
+}
+
+/** What `staminaModule` binds or needs. */
+export const ids = {
+  session: id("session"),
+  host: id("host"),
+  settings: id("settings"),
+  clock: id("clock"),
+  files: id("files"),
+  processes: id("processes"),
+  places: id("places"),
+  archive: id("archive"),
+  knowledge: id("knowledge"),
+  watchdog: id("watchdog"),
+  waits: id("waits"),
+  compactor: id("compactor"),
+  recovery: id("recovery"),
+  keeper: id("keeper"),
+  stamina: id("stamina"),
+};
+
+/**
+ * Binds every part, and every port but `ids.session` and `ids.host`, which are yours to bind. Rebind any other before
+ * the first `get`. The parts are singletons with one session's state, so give each session a container of its own.
+ */
+export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => {
+  const defaults = defaultSettings();
+  bind(ids.settings).toConstantValue(() => defaults);
+  bind(ids.clock).toConstantValue(systemClock);
+  bind(ids.files).toConstantValue(diskFiles);
+  bind(ids.processes).toConstantValue(systemProcesses);
+  bind(ids.places).toConstantValue(systemPlaces());
+  bind(ids.knowledge).toConstantValue({});
+  bind(ids.archive).toResolvedValue((places, { cwd }) => piSessionFiles(places, { cwd }), [ids.places, ids.session]);
+
+  bind(ids.recovery)
+    .toResolvedValue(
+      (session, host, clock, files, processes, places, archive, knowledge) =>
+        createRecovery({ ...knowledge, session, host, clock, files, processes, places, archive }),
+      [ids.session, ids.host, ids.clock, ids.files, ids.processes, ids.places, ids.archive, ids.knowledge],
+    )
+    .inSingletonScope();
+  bind(ids.watchdog)
+    .toResolvedValue(
+      (session, host, clock, settings, files, places) =>
+        createWatchdog({ session, host, clock, settings, files, places }),
+      [ids.session, ids.host, ids.clock, ids.settings, ids.files, ids.places],
+    )
+    .inSingletonScope();
+  bind(ids.waits)
+    .toResolvedValue(
+      (session, host, clock, settings) => createWaits({ session, host, clock, settings }),
+      [ids.session, ids.host, ids.clock, ids.settings],
+    )
+    .inSingletonScope();
+  bind(ids.compactor)
+    .toResolvedValue(
+      (session, host, clock, settings, recovery) => createCompactor({ session, host, clock, settings, recovery }),
+      [ids.session, ids.host, ids.clock, ids.settings, ids.recovery],
+    )
+    .inSingletonScope();
+  bind(ids.keeper)
+    .toResolvedValue(
+      (session, host, clock, settings, watchdog, waits, compactor, recovery) =>
+        createKeeper({ session, host, clock, settings, watchdog, waits, compactor, recovery }),
+      [ids.session, ids.host, ids.clock, ids.settings, ids.watchdog, ids.waits, ids.compactor, ids.recovery],
+    )
+    .inSingletonScope();
+  bind(ids.stamina).toResolvedValue(
+    (keeper, watchdog, waits, compactor, recovery) => ({ keeper, watchdog, waits, compactor, recovery }),
+    [ids.keeper, ids.watchdog, ids.waits, ids.compactor, ids.recovery],
+  );
+});
+
+/** A container for one session, with these ports in place of the defaults. */
+export function staminaContainer(ports: Pick<Ports, "session" | "host"> & Partial<Ports>): Container {
+  const container = new Container();
+  container.load(staminaModule);
+  for (const [name, port] of Object.entries(ports)) {
+    if (port !== undefined) container.rebind(id(name as keyof Ports)).toConstantValue(port);
+  }
+  return container;
+}

@@ -1,0 +1,77 @@
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  type SessionStartEvent,
+  VERSION,
+} from "@earendil-works/pi-coding-agent";
+import { diskFiles } from "../adapters/disk/file-system.ts";
+import { registerCommands } from "../adapters/pi/commands.ts";
+import { type Attached, listen } from "../adapters/pi/events.ts";
+import { piHost } from "../adapters/pi/host.ts";
+import { registerNoticeRenderer } from "../adapters/pi/notices.ts";
+import type { OutsideProvider } from "../adapters/pi/outside-agent/index.ts";
+import { findPredecessors } from "../adapters/pi/predecessors.ts";
+import { claimRole, isFirstCopy } from "../adapters/pi/process-role.ts";
+import { piRecoveryPorts } from "../adapters/pi/recovery.ts";
+import { piSession } from "../adapters/pi/session.ts";
+import { registerTools } from "../adapters/pi/tools.ts";
+import { versionProblem } from "../adapters/pi/version.ts";
+import { systemClock } from "../adapters/system/clock.ts";
+import { systemPlaces } from "../adapters/system/places.ts";
+import { systemProcesses } from "../adapters/system/process-runner.ts";
+import { reportOnce } from "../core/failures.ts";
+import { createSettingsStore } from "../core/settings/store.ts";
+import { ids, staminaContainer } from "./container.ts";
+import { registerMuse } from "./muse.ts";
+
+/** The Pi extension. Pi calls this anew for every session, so nothing is kept outside it. */
+export default async function piStamina(pi: ExtensionAPI): Promise<void> {
+  const problem = versionProblem(VERSION);
+  if (problem)
+    return void pi.on("session_start", (_event, ctx) =>
+      ctx.hasUI ? ctx.ui.notify(problem, "error") : console.error(problem),
+    );
+  if (!isFirstCopy(pi)) return;
+
+  const muse = await registerMuse(pi, { places: systemPlaces(), processes: systemProcesses, clock: systemClock });
+  const current = listen(pi, (event, ctx) => {
+    registerTools(pi, current);
+    return attach(pi, muse, event, ctx);
+  });
+  registerCommands(pi, current);
+  registerNoticeRenderer(pi);
+}
+
+async function attach(
+  pi: ExtensionAPI,
+  muse: OutsideProvider,
+  event: SessionStartEvent,
+  ctx: ExtensionContext,
+): Promise<Attached> {
+  const places = systemPlaces();
+  const role = claimRole(ctx);
+  const host = piHost(pi, ctx, role.audience);
+  const session = piSession(ctx.sessionManager, (type, data) => pi.appendEntry(type, data));
+  const store = createSettingsStore(diskFiles, places, ctx.cwd);
+  const settings = () => store.current();
+  const report = reportOnce(host);
+
+  const predecessors = findPredecessors(pi);
+  for (const text of [...(await store.load()), ...(predecessors ? [predecessors.advice] : [])])
+    host.notify({ level: "warning", text });
+
+  const { archive, ...knowledge } = piRecoveryPorts(pi, ctx, places);
+  const stamina = staminaContainer({ session, host, settings, places, archive, knowledge }).get(ids.stamina);
+  const detachMuse = muse.attach({ ctx, session, host, settings });
+  if (predecessors?.nudges) stamina.watchdog.setEnabled(false);
+  if (role.audience !== "child")
+    stamina.recovery.hint(event.reason).catch((error) => report("look for loose threads", error));
+  stamina.keeper.observe({ type: "opened" });
+
+  async function detach(): Promise<void> {
+    stamina.keeper.close();
+    role.release();
+    await detachMuse();
+  }
+  return { ...stamina, session, host, settings: store, role, report, detach };
+}

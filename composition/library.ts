@@ -1,0 +1,49 @@
+import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
+import { systemPlaces } from "../adapters/system/places.ts";
+import { inspect, type Inspection } from "../core/recovery/inspect.ts";
+import { resolveSettings } from "../core/settings/layers.ts";
+import type { PartialSettings } from "../core/settings/schema.ts";
+import type { Ports, Stamina } from "../core/stamina.ts";
+import { ids, staminaContainer } from "./container.ts";
+
+/** A harness brings its session and itself. The clock, files, processes and places default to this machine's. */
+export type HarnessPorts = Pick<Ports, "session" | "host"> & Partial<Omit<Ports, "settings">>;
+
+/**
+ * The keeper and its parts for one session. Reads no settings file, and throws, naming the key, on a bad setting.
+ * Call `keeper.close()` when the session ends.
+ */
+export function createStamina(ports: HarnessPorts, settings: PartialSettings = {}): Stamina {
+  const resolved = resolveSettings(settings);
+  return staminaContainer({ ...ports, settings: () => resolved }).get(ids.stamina);
+}
+
+/** What a saved Pi session has left undone, from the file alone. Rejects a file that is not a session. */
+export function inspectSession(path: string): Promise<Inspection> {
+  return inspect(piSessionFiles(systemPlaces()), path);
+}
+
+export { type MemorySession, memorySession } from "../adapters/fake/session.ts";
+export { contextOf, type Message } from "../core/context.ts";
+export { classifyProviderError } from "../core/waits/errors/index.ts";
+export { classifyEnding } from "../core/watchdog/endings/index.ts";
+
+export type { Compactor } from "../core/compaction/compactor.ts";
+export type { Decision } from "../core/decision.ts";
+export type { Happening, Keeper } from "../core/keeper/keeper.ts";
+export type { Recovery } from "../core/recovery/index.ts";
+export type { Call, Inspection, Result, Thread } from "../core/recovery/inspect.ts";
+export type { PartialSettings, Settings } from "../core/settings/schema.ts";
+export type { Stamina } from "../core/stamina.ts";
+export type { ProviderError, ProviderFault } from "../core/waits/errors/index.ts";
+export type { Waits } from "../core/waits/waits.ts";
+export type { Watchdog } from "../core/watchdog/watchdog.ts";
+export type * from "../ports/agent-cli.ts";
+export type * from "../ports/clock.ts";
+export type * from "../ports/file-system.ts";
+export type * from "../ports/llm-host.ts";
+export type * from "../ports/places.ts";
+export type * from "../ports/process-runner.ts";
+export type * from "../ports/session-archive.ts";
+export type * from "../ports/session-store.ts";
+export type * from "../ports/transcript.ts";

@@ -1,0 +1,14 @@
+// A fake for each port, and the contract suites that both the fakes and the real adapters pass. Needs no test runner.
+export * from "../adapters/fake/agent-cli.ts";
+export * from "../adapters/fake/clock.ts";
+export * from "../adapters/fake/file-system.ts";
+export * from "../adapters/fake/host.ts";
+export * from "../adapters/fake/process-runner.ts";
+export * from "../adapters/fake/session-archive.ts";
+export * from "../adapters/fake/session.ts";
+
+export * from "../adapters/fake/contracts/agent-cli.ts";
+export type { ContractCase } from "../adapters/fake/contracts/case.ts";
+export * from "../adapters/fake/contracts/clock.ts";
+export * from "../adapters/fake/contracts/llm-host.ts";
+export * from "../adapters/fake/contracts/session-store.ts";

@@ -47,7 +47,7 @@ export function createAnalysis(): Analysis {
     const active = branches.active(viewpoint.leafId);
     const turn = dependsOnlyOn(active, latest) ? latest : await turnAlong(active, replay);
     const ending = turn.ending === "unanswered" && turn.endingAt >= boundary ? "running" : turn.ending;
-    const settledElsewhere = elsewhere.some(({ at }) => at >= span.to);
+    const settledElsewhere = elsewhere.some(({ at }) => at >= turn.endingTime);
     const isCovered = coverage([
       ...receipts.answered.filter(({ external }) => !external),
       ...elsewhere.map((receipt) => ({ ...receipt, index: Infinity })),

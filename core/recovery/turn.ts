@@ -7,8 +7,9 @@ import type { Ending } from "./findings.ts";
 /** Where a conversation stands. Indexes count the session's entries in the order written. */
 export interface Turn {
   ending: Exclude<Ending, "running">;
-  /** The index of the entry that made it so. */
+  /** The index of the entry that made it so, and its time in epoch ms. */
   endingAt: number;
+  endingTime: number;
   error?: string;
   lastRequest: string;
   lastReply: string;
@@ -30,7 +31,7 @@ const ABORTED_REQUEST = /^(?:(?:this |the )?operation|request)(?: was)? aborted\
 
 export function newTurn(): Turn {
   const indexes = { endingAt: -1, requestAt: -1, replyAt: -1, textAt: -1 };
-  return { ending: "finished", lastRequest: "", lastReply: "", unfinished: [], aborted: [], ...indexes };
+  return { ending: "finished", endingTime: 0, lastRequest: "", lastReply: "", unfinished: [], aborted: [], ...indexes };
 }
 
 export function followTurn(turn: Turn, entry: Entry, index: number): void {
@@ -38,6 +39,7 @@ export function followTurn(turn: Turn, entry: Entry, index: number): void {
   if (ending) {
     turn.ending = ending;
     turn.endingAt = index;
+    turn.endingTime = entry.at;
     turn.error = ending === "error" && entry.kind === "reply" ? entry.error : undefined;
   }
   if (entry.kind === "user" && userWordsIn(turn.previous ? [turn.previous] : [])(entry)) {

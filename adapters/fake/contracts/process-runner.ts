@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import type { Command, ProcessRunner } from "../../../ports/process-runner.ts";
+import { casesOf, type ContractCase } from "./case.ts";
+
+/** What a child is to do. */
+export type ProcessAct = { stdout?: string; stderr?: string; code: number } | "hang" | "be-killed" | "be-missing";
+
+export interface ProcessRunnerSubject {
+  processes: ProcessRunner;
+  /** A command that acts so. "be-killed" dies of SIGKILL. */
+  commandThat(this: void, act: ProcessAct): Pick<Command, "program" | "args">;
+  /** The id of a process that is running now. */
+  livePid: number;
+}
+
+export function processRunnerContract(
+  make: () => ProcessRunnerSubject | Promise<ProcessRunnerSubject>,
+): ContractCase[] {
+  return casesOf(make, {
+    async "a run gives the exit code and both outputs as printed"({ processes, commandThat }) {
+      const finished = await processes.run(commandThat({ stdout: "out\n", stderr: "err\n", code: 3 }));
+      assert.deepEqual(finished, { exit: { kind: "exited", code: 3 }, stdout: "out\n", stderr: "err\n" });
+    },
+
+    async "a stream gives each line without its ending, the last one too"({ processes, commandThat }) {
+      const lines: string[] = [];
+      const { exit } = await processes.stream(commandThat({ stdout: "a\r\n\nb\u2028c", code: 0 }), (line) =>
+        lines.push(line),
+      );
+      assert.deepEqual(lines, ["a", "", "b\u2028c"]);
+      assert.deepEqual(exit, { kind: "exited", code: 0 });
+    },
+
+    async "a missing program is an exit and no error"({ processes, commandThat }) {
+      const { exit } = await processes.run(commandThat("be-missing"));
+      assert.ok(exit.kind === "not-started" && exit.missing);
+    },
+
+    async "a timeout, a cancellation and a kill are told apart"({ processes, commandThat }) {
+      const cancelling = new AbortController();
+      const runs = [
+        processes.run({ ...commandThat("hang"), timeoutMs: 50 }),
+        processes.run({ ...commandThat("hang"), signal: cancelling.signal }),
+        processes.run(commandThat("be-killed")),
+      ];
+      await runs[0];
+      cancelling.abort();
+      const exits = (await Promise.all(runs)).map(({ exit }) => exit);
+      assert.deepEqual(exits, [{ kind: "timed-out" }, { kind: "cancelled" }, { kind: "killed", signal: "SIGKILL" }]);
+    },
+
+    async "an attached child gives its exit, also when it reads none of its input"({ processes, commandThat }) {
+      const rest = { input: "x".repeat(1_000_000), stop: new AbortController().signal };
+      assert.deepEqual(await processes.attach({ ...commandThat({ code: 3 }), ...rest }), { kind: "exited", code: 3 });
+      assert.deepEqual(await processes.attach({ ...commandThat("be-killed"), ...rest }), {
+        kind: "killed",
+        signal: "SIGKILL",
+      });
+    },
+
+    async "an attached child that was told to stop counts as cancelled"({ processes, commandThat }) {
+      const stopping = new AbortController();
+      const exit = processes.attach({ ...commandThat("hang"), input: "", stop: stopping.signal });
+      await processes.run(commandThat({ code: 0 }));
+      stopping.abort("SIGTERM");
+      assert.deepEqual(await exit, { kind: "cancelled" });
+    },
+
+    "only the id of a running process is alive"({ processes, livePid }) {
+      assert.equal(processes.isAlive(livePid, Date.now()), true);
+      for (const pid of [0, -1, 1.5, 2 ** 30, 2 ** 40]) assert.equal(processes.isAlive(pid, Date.now()), false);
+    },
+  });
+}

@@ -24,14 +24,19 @@ export interface Budget {
 
 export interface Limits {
   window: number;
+  /** A lower ceiling, after a rejection that the window does not explain. */
+  squeezedTo: number;
   /** Where the host would compact by itself. */
   hostThreshold: number;
   /** What every request carries: the system prompt and the tools. */
   fixed: number;
 }
 
-export function budgetFor({ window, hostThreshold, fixed }: Limits, settings: Settings["compaction"]): Budget {
-  const ceiling = window - Math.min(REPLY_ROOM, window / 4);
+export function budgetFor(
+  { window, squeezedTo, hostThreshold, fixed }: Limits,
+  settings: Settings["compaction"],
+): Budget {
+  const ceiling = Math.min(window - Math.min(REPLY_ROOM, window / 4), squeezedTo);
   const wanted = Math.min(
     (window * settings.thresholdPercent) / 100,
     settings.thresholdTokens ?? Infinity,

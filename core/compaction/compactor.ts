@@ -86,6 +86,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     const reading = gauge.read(branch);
     const limits = {
       window: window.current(),
+      squeezedTo: window.squeezedTo(),
       hostThreshold: host.ownCompaction?.().threshold ?? Infinity,
       fixed: reading.fixed,
     };
@@ -196,7 +197,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
       if (fault.requestTokens) gauge.correct(reading, fault.requestTokens);
       window.learn(fault, survey().reading);
       const situation = survey();
-      if (fits(situation)) window.squeeze(situation.reading.tokens);
+      if (fits(situation)) window.squeeze(situation.reading);
     },
 
     canMakeRoom() {

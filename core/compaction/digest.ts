@@ -42,7 +42,8 @@ export function digest({ history, earlier, isUsers }: DigestInput, budget: numbe
     return step ? [`- ${step}`] : [];
   });
   const title = "## Latest steps, oldest first";
-  const shown = newestThatFit(steps, weight - weighText([...before, ...after, title].join("\n\n")) - 2);
+  const distinct = steps.filter((step, index) => step !== steps[index - 1]);
+  const shown = newestThatFit(distinct, weight - weighText([...before, ...after, title].join("\n\n")) - 2);
   return [...before, ...(shown.length > 0 ? [[title, ...shown].join("\n")] : []), ...after].join("\n\n");
 }
 

@@ -1,3 +1,4 @@
+import { isSubstantive } from "../authorship.ts";
 import type { Message } from "../context.ts";
 import { howToGet } from "./clip.ts";
 import { evenCap, shrink, sum, weighText } from "./weight.ts";
@@ -14,7 +15,8 @@ interface Request {
 
 /**
  * The user's messages, word for word and in order, within `budget`. The first and the newest come first, with a
- * quarter each at the least. Long ones are clipped before any is dropped.
+ * quarter each at the least. Long ones are clipped before any is dropped. Then go, oldest first, each bare
+ * "continue", the long ones, and last the rules.
  */
 export function carryRequests(
   messages: readonly Message[],
@@ -27,11 +29,8 @@ export function carryRequests(
   const ends = new Set([...all.slice(0, 1), ...all.slice(-1)]);
   const assured = (request: Request): number => Math.min(request.weight, ends.has(request) ? budget / 4 : RULE_WEIGHT);
 
-  const middle = all.slice(1, -1);
-  const expendable = [
-    ...middle.filter(({ weight }) => weight > RULE_WEIGHT),
-    ...middle.filter(({ weight }) => weight <= RULE_WEIGHT),
-  ];
+  const worth = ({ message, weight }: Request): number => (!isSubstantive(message) ? 0 : weight > RULE_WEIGHT ? 1 : 2);
+  const expendable = all.slice(1, -1).sort((a, b) => worth(a) - worth(b));
   const kept = new Set(all);
   let spare = budget - sum(all, assured);
   for (const request of expendable) {

@@ -51,7 +51,7 @@ export function composeSummary(input: SummaryInput): Summary {
     ...carryLists(history, input.openWork, weight(budget.lists)),
   ];
   const preface = [
-    "pi-stamina wrote this in place of the earlier conversation. Only the user-request parts are the user's words, in order; their rules still hold, and later ones win.",
+    "pi-stamina wrote this in place of the earlier conversation. Only the user-request parts are the user's words, in order; their rules still hold, and later ones win. Do not redo what is done, and take no old consent for a new one.",
     requests.dropped > 0 && `There was no room for ${count(requests.dropped, "more request")}.`,
     canRecall && `${RECALL_TOOL} finds anything that is left out.`,
   ];

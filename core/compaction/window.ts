@@ -6,8 +6,10 @@ import { nameOf } from "../waits/fallback.ts";
 const LEAST_SUSPECT_TOKENS = 4000;
 /** With no figure to go by, the window is taken to end this far below the rejected request. */
 const GUESS = 0.85;
-/** A rejected request that ought to have fitted is cut down as if the window were this share of it. */
-const SQUEEZE = 0.7;
+/** A guess always leaves this much for the conversation and the reply, or one stray rejection would end all work. */
+const LEAST_GUESSED_ROOM = 16_000;
+/** A rejected request that ought to have fitted keeps this share of its conversation. */
+const SQUEEZE = 0.5;
 
 interface Knowledge {
   largestAccepted: number;
@@ -29,13 +31,14 @@ export interface WindowSense {
   /** Whether a bad request with no reason given may have been too large. */
   suspects(fault: ProviderFault, request: Rejected): boolean;
   learn(fault: ProviderFault, request: Rejected): void;
-  /** Until the next good reply, takes the window to be well below a request of this size. */
-  squeeze(tokens: number): void;
+  /** Until the next good reply, holds requests well below this one. */
+  squeeze(request: Rejected): void;
+  squeezedTo(): number;
 }
 
 export function createWindowSense(host: LlmHost): WindowSense {
   const models = new Map<string, Knowledge>();
-  let squeezed: { model: string; window: number } | undefined;
+  let squeezed: { model: string; tokens: number } | undefined;
 
   function knowledge(): Knowledge {
     const name = nameOf(host.model());
@@ -48,12 +51,18 @@ export function createWindowSense(host: LlmHost): WindowSense {
     tokens > knowledge().largestAccepted && tokens - fixed >= LEAST_SUSPECT_TOKENS;
 
   return {
-    squeeze: (tokens) => void (squeezed = { model: nameOf(host.model()), window: tokens * SQUEEZE }),
+    squeezedTo: () => (squeezed?.model === nameOf(host.model()) ? squeezed.tokens : Infinity),
+
+    squeeze({ tokens, fixed }) {
+      squeezed = {
+        model: nameOf(host.model()),
+        tokens: fixed + Math.max(LEAST_SUSPECT_TOKENS, (tokens - fixed) * SQUEEZE),
+      };
+    },
 
     current() {
-      const model = host.model();
-      const temporary = squeezed?.model === nameOf(model) ? squeezed.window : Infinity;
-      return Math.floor(Math.min(model.window > 0 ? model.window : Infinity, knowledge().learnt, temporary));
+      const { window } = host.model();
+      return Math.floor(Math.min(window > 0 ? window : Infinity, knowledge().learnt));
     },
 
     accepted(tokens) {
@@ -71,9 +80,11 @@ export function createWindowSense(host: LlmHost): WindowSense {
       const known = knowledge();
       // One unexplained rejection may have had any cause, and a window learnt wrongly would cramp the whole session.
       const isOverflow = fault.kind === "overflow" || known.unexplained.push(request.tokens) > 1;
-      const guess =
-        isOverflow && isLargest(request) ? Math.max(known.largestAccepted, request.tokens * GUESS) : Infinity;
-      known.learnt = Math.min(known.learnt, fault.windowTokens ?? guess);
+      const guess = Math.max(known.largestAccepted, request.tokens * GUESS, request.fixed + LEAST_GUESSED_ROOM);
+      known.learnt = Math.min(
+        known.learnt,
+        fault.windowTokens ?? (isOverflow && isLargest(request) ? guess : Infinity),
+      );
     },
   };
 }

@@ -1,10 +1,9 @@
 import * as v from "valibot";
 import type { FileSystem } from "../../ports/file-system.ts";
 import type { Entry } from "../../ports/transcript.ts";
-import { userWordsIn } from "../authorship.ts";
+import { isSubstantive, userWordsIn } from "../authorship.ts";
 import { readSettingsFile } from "../settings/file.ts";
 import { oneLine } from "../text.ts";
-import { isSubstantive } from "./streak.ts";
 
 const HEADED_PROMPT = /RALPH LOOP: ([^|\n]{1,200})\| Iteration (\d+)/;
 const PLAIN_PROMPT = /You are in a Ralph loop \(iteration (\d+)/;

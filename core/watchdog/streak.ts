@@ -1,12 +1,7 @@
 import type { Entry } from "../../ports/transcript.ts";
-import { userWordsIn } from "../authorship.ts";
+import { isSubstantive, userWordsIn } from "../authorship.ts";
 import { readEnding } from "./endings/index.ts";
 import { ANSWER_TOOL, isNudge, STATE_TOOL } from "./nudge.ts";
-
-/** What users type to get a model going again, which tells it nothing new. */
-const PROD =
-  /^(?:(?:ok(?:ay)?|please|pls|just|now|continue|proceed|resume|go(?: on| ahead)?|(?:keep|carry) (?:going|on)|请|继续吧?|続けて(?:ください)?|続き|계속(?:해줘|해|하세요)?|bitte|(?:mach )?weiter|contin[uú]a|sigue|por favor)|[\s\p{P}])*$/iu;
-const LONGEST_PROD = 40;
 
 /**
  * The nudges since the last progress. Counted from the branch, so it holds across reloads, restarts and forks.
@@ -34,9 +29,4 @@ export function nudgeStreak(branch: readonly Entry[], stalled?: Entry): number {
 export function isRealWork(entry: Entry): boolean {
   if (entry.kind === "reply") return Boolean(entry.ownToolRuns);
   return entry.kind === "result" && entry.tool !== ANSWER_TOOL && entry.tool !== STATE_TOOL;
-}
-
-export function isSubstantive(entry: Entry): boolean {
-  if (entry.kind !== "user") return false;
-  return Boolean(entry.images?.length) || entry.text.length > LONGEST_PROD || !PROD.test(entry.text);
 }

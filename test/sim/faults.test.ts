@@ -1,0 +1,171 @@
+// Random faults in random order. SIM_SEEDS=20000 is the long mode, and SIM_FIRST_SEED picks where it starts.
+import assert from "node:assert/strict";
+import { expect, test } from "vitest";
+import {
+  createHarness,
+  fail,
+  filler,
+  HOUR,
+  lastStep,
+  MINUTE,
+  model,
+  pairsUp,
+  say,
+  step,
+  summariser,
+  textOf,
+  user,
+  using,
+} from "./harness.ts";
+
+const FIRST_SEED = Number(process.env.SIM_FIRST_SEED ?? 1);
+const SEEDS = Number(process.env.SIM_SEEDS ?? 500);
+const MOST_REQUESTS_A_RUN = 400;
+const FINAL = "All steps are done, and the tests pass.";
+const QUESTION = "This drops the table. Shall I go ahead?";
+const MODELS = [model("large", 128_000), model("medium", 64_000), model("small", 32_000)];
+
+function dice(seed) {
+  let state = Math.imul(seed, 0x9e3779b1) | 1;
+  const next = () => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return (state >>> 0) / 2 ** 32;
+  };
+  return {
+    chance: (p) => next() < p,
+    upTo: (n) => Math.floor(next() * n),
+    pick: (items) => items[Math.floor(next() * items.length)],
+  };
+}
+
+async function simulate(seed, seen) {
+  const { chance, upTo, pick } = dice(seed);
+  const realWindow = pick([Infinity, Infinity, 40_000]);
+  const faultRate = pick([0.05, 0.2, 0.5]);
+  const harness = createHarness({
+    models: [pick(MODELS), ...MODELS],
+    preambleChars: pick([0, 6000, 20_000]),
+    audience: pick(["interactive", "script", "supervised", "child"]),
+    path: pick([undefined, "/sessions/session.jsonl"]),
+    settings: {
+      waits: { fallbackModels: pick([[], ["fake/medium"], ["fake/gone", "fake/small", "fake/large"]]) },
+      compaction: { strategy: pick(["keep-recent", "keep-bookends", "summarize-all"]), background: chance(0.8) },
+    },
+    complete: (request, signal) => (chance(faultRate) ? pick(summaryFaults)(signal) : summariser(request)),
+  });
+  const { session, host, clock } = harness;
+  const summaryFaults = [
+    () => ({ ok: false, error: "500 Internal server error" }),
+    () => ({ ok: true, text: " " }),
+    () => ({ ok: true, text: filler(400_000) }),
+    (signal) => clock.sleepUntil(Infinity, signal).then(() => ({ ok: false, error: "aborted" })),
+  ];
+
+  let goal = 0;
+  let lastAnswer;
+  let userAborted = false;
+  const rulesOn = (branch) =>
+    branch.flatMap((entry) => (entry.kind === "user" && entry.text.match(/^RULE-\d+\./)) || []);
+  const switchModel = async () => {
+    await host.switchModel(pick(MODELS));
+    harness.keeper.observe({ type: "model-selected" });
+  };
+  const faults = [
+    () => say(pick(["I'll now run the tests.", "Let me check the router:", ""])),
+    () => say("Here is the first half of", { stop: "length" }),
+    () => using(["watchdog_answer", { done: false }]),
+    () => say(QUESTION),
+    () => fail(`429 The usage limit has been reached. Try again in ${pick([5, 600, 7200, 400_000])} seconds.`),
+    () => fail(pick(["529 Overloaded", "500 Internal server error", "429 Too many requests", "Connection error."])),
+    () => fail(pick(["402 Insufficient Balance", "401 Invalid API key", "400 Bad request"])),
+    () => fail("400 context_length_exceeded"),
+    () => "hang",
+    () => "crash",
+    (done) =>
+      using(
+        ...Array.from({ length: 1 + upTo(8) }, () => [
+          "bash",
+          { command: "dump" },
+          `STEP-${done}-OK ${filler(upTo(120_000))}`,
+        ]),
+      ),
+    () => {
+      userAborted = true;
+      harness.abort();
+      return "hang";
+    },
+    async (done) => {
+      await switchModel();
+      return step(done + 1);
+    },
+  ];
+
+  async function answer({ messages, tokens, model: asked }) {
+    const text = textOf(messages);
+    const done = lastStep(text);
+    assert.ok(!userAborted, "a request followed the user's abort");
+    assert.ok(harness.requests.length < MOST_REQUESTS_A_RUN, "the run does not end");
+    assert.ok(tokens <= asked.window, `a request of ${tokens} tokens went to a window of ${asked.window}`);
+    assert.ok(pairsUp(messages), "calls and results do not pair up");
+    assert.notEqual(messages.at(-1).kind, "reply", "a request ends on the model's own reply");
+    for (const rule of rulesOn(session.branch())) assert.ok(text.includes(rule), `${rule} was lost`);
+
+    if (tokens > realWindow) lastAnswer = fail(`400 This model's maximum context length is ${realWindow} tokens.`);
+    else if (chance(faultRate)) lastAnswer = await pick(faults)(done);
+    else lastAnswer = done >= goal ? say(FINAL) : step(done + 1, upTo(24_000));
+    return lastAnswer;
+  }
+
+  function onDecision({ action, continue: goesOn, entries, waitUntil, reason }) {
+    seen.add(action);
+    assert.ok(reason, "a decision has no reason");
+    assert.ok(
+      entries.filter(({ kind }) => kind === "note").length <= (goesOn ? 1 : 0),
+      "more than one message for a stop",
+    );
+    if (userAborted || [FINAL, QUESTION].includes(lastAnswer.text)) assert.ok(!goesOn, `${action} went past the user`);
+    if (!waitUntil) return;
+    assert.ok(waitUntil - clock.now() <= 6 * HOUR + MINUTE, "a wait is too long");
+    if (chance(0.2)) harness.keeper.observe({ type: "user-input" });
+  }
+
+  for (let round = 1; round <= 5; round++) {
+    goal += upTo(12);
+    userAborted = false;
+    harness.requests.length = 0;
+    session.append(user(`RULE-${round}. Never touch file ${round}. ${chance(0.15) ? filler(upTo(300_000)) : ""}`));
+    let { action } = await harness.run(answer, onDecision);
+    if (action === "crashed") {
+      harness.reopen();
+      const outcome = await harness.recovery.recover();
+      if (outcome?.prompt) session.append(user(outcome.prompt));
+      if (outcome?.prompt) ({ action } = await harness.run(answer, onDecision));
+      if (outcome?.prompt) seen.add("recovered");
+    }
+    harness.keeper.observe({ type: "idle" });
+    if (action === "crashed" || chance(0.2)) harness.reopen();
+    if (chance(0.2)) await switchModel();
+    if (chance(0.2)) session.moveTo(pick(session.branch().filter(({ kind }) => kind === "user")).parentId);
+    await clock.advance(upTo(2 * HOUR));
+  }
+
+  harness.keeper.close();
+  await clock.advance(0);
+  assert.equal(clock.sleepers(), 0, "a timer is left");
+  assert.doesNotMatch(harness.notices(), /Could not/);
+  if (session.entries().some(({ kind }) => kind === "summary")) seen.add("compacted");
+}
+
+test(`the keeper's promises hold under random faults, for ${SEEDS} seeds`, { timeout: 240 * SEEDS }, async () => {
+  const seen = new Set();
+  const failures = [];
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + SEEDS && failures.length < 10; seed++) {
+    await simulate(seed, seen).catch((error) => failures.push(`seed ${seed}: ${error.message}`));
+  }
+  expect(failures).toEqual([]);
+  expect([...seen].sort().join(" ")).toBe(
+    "ask compacted done fall-back give-up leave make-room nudge recovered retry wait",
+  );
+});

@@ -1,0 +1,150 @@
+// A whole harness on the fakes: the loop that any host runs around the keeper, with a scripted provider.
+import { contextOf, createStamina } from "../../composition/library.ts";
+import {
+  manualClock,
+  memoryArchive,
+  memoryFiles,
+  memorySession,
+  scriptedHost,
+  scriptedProcesses,
+} from "../../composition/testing.ts";
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const PLACES = { home: "/home", agentDir: "/agent", tmpDir: "/tmp", env: {} };
+export const TOOLS = ["watchdog_answer", "stamina_recall"];
+
+export const model = (id, window = 200_000) => ({ provider: "fake", id, window });
+export const say = (text, more = {}) => ({ kind: "reply", text, calls: [], stop: "stop", ...more });
+export const fail = (error) => say("", { stop: "error", error });
+export const user = (text) => ({ kind: "user", text });
+export const filler = (chars) => "lorem ipsum ".repeat(Math.ceil(chars / 12)).slice(0, chars);
+
+let callCount = 0;
+/** A reply that calls tools, and their results. Each use is `[tool, args, output, isError]`. */
+export function using(...uses) {
+  const calls = uses.map(([tool, args]) => ({ id: `call-${++callCount}`, tool, args }));
+  const results = uses.map(([tool, , text = "ok", isError = false], index) => ({
+    kind: "result",
+    callId: calls[index].id,
+    tool,
+    text,
+    isError,
+  }));
+  return [say("", { calls, stop: "toolUse" }), ...results];
+}
+export const step = (number, chars = 100) =>
+  using(["bash", { command: `step ${number}` }, `STEP-${number}-OK ${filler(chars)}`]);
+
+/** The provider's count, made independently of ours. */
+export function tokensOf(messages, { charsPerToken = 4, preambleChars = 0 } = {}) {
+  const chars = (message) =>
+    12 +
+    message.text.length +
+    (message.thinking?.length ?? 0) +
+    JSON.stringify(message.calls ?? "").length +
+    5000 * (message.images?.length ?? 0);
+  return Math.ceil(messages.reduce((total, message) => total + chars(message), preambleChars) / charsPerToken);
+}
+
+export function pairsUp(messages) {
+  const open = new Set();
+  for (const message of messages) {
+    if (message.kind === "result" ? !open.delete(message.callId) : open.size > 0) return false;
+    for (const call of message.calls ?? []) open.add(call.id);
+  }
+  return open.size === 0;
+}
+
+export const textOf = (messages) => messages.map(({ text }) => text).join("\n");
+export const lastStep = (text) =>
+  [...text.matchAll(/STEP-(\d+)-OK/g)].reduce((most, match) => Math.max(most, Number(match[1])), 0);
+export const summariser = ({ prompt }) => ({ ok: true, text: `Progress: STEP-${lastStep(prompt)}-OK` });
+
+export function createHarness({ settings, files: initialFiles, env, entries, path, charsPerToken, ...script } = {}) {
+  const clock = manualClock();
+  const files = memoryFiles(initialFiles);
+  const session = memorySession({ id: "session", cwd: "/project", path, entries, now: () => clock.now() });
+  let running = new AbortController();
+  const host = scriptedHost({ tools: TOOLS, complete: summariser, onAbort: () => running.abort(), ...script });
+  const processes = scriptedProcesses(() => ({
+    exit: { kind: "not-started", missing: true, reason: "no such program" },
+  }));
+  const ports = {
+    session,
+    host,
+    clock,
+    files,
+    processes,
+    archive: memoryArchive(),
+    places: { ...PLACES, env: env ?? {} },
+  };
+
+  const harness = {
+    ...ports,
+    ...createStamina(ports, settings),
+    requests: [],
+    context: () => contextOf(session.branch()),
+    tokens: () => tokensOf(harness.context(), { charsPerToken, preambleChars: script.preambleChars }),
+    notices: () => host.notices.map(({ text }) => text).join("\n"),
+    abort: () => running.abort(),
+
+    /** As after a restart or a reload: the session stays, and all that the keeper held in memory is gone. */
+    reopen() {
+      harness.keeper.close();
+      Object.assign(harness, createStamina(ports, settings));
+      harness.keeper.observe({ type: "opened" });
+    },
+
+    async fit(options) {
+      const made = await clock.runUntil(harness.keeper.fitContext(options));
+      session.append(...made);
+      return made;
+    },
+
+    /** Appends what ended a run, and applies the keeper's decision. */
+    async stop(drafts = [], stop = {}) {
+      session.append(...[drafts].flat());
+      const decision = await harness.keeper.stopped(stop);
+      session.append(...decision.entries);
+      return decision;
+    },
+
+    /** Runs until the keeper lets it end. `answer(request)` gives the entries of a turn, "hang" or "crash". */
+    run: (answer, onDecision = () => {}) => clock.runUntil(loop(answer, onDecision)),
+  };
+
+  async function turn(answer, signal) {
+    await harness.keeper.beforeTurn(signal);
+    if (!signal.aborted) session.append(...(await harness.keeper.fitContext({ signal })));
+    if (signal.aborted) return [say("", { stop: "aborted" })];
+    const request = { messages: harness.context(), tokens: harness.tokens(), model: host.model(), at: clock.now() };
+    harness.requests.push(request);
+    harness.keeper.observe({ type: "request-sent" });
+    const answered = await answer(request);
+    if (answered === "hang") await clock.sleepUntil(Infinity, signal);
+    harness.keeper.observe({ type: "reply-ended" });
+    if (answered === "crash") return undefined;
+    const [reply, ...results] = signal.aborted ? [say("", { stop: "aborted" })] : [answered].flat();
+    return [
+      { ...reply, model: request.model, inputTokens: reply.stop === "error" ? undefined : request.tokens },
+      ...results,
+    ];
+  }
+
+  async function loop(answer, onDecision) {
+    for (;;) {
+      running = new AbortController();
+      const drafts = await turn(answer, running.signal);
+      if (!drafts) return { action: "crashed" };
+      session.append(...drafts);
+      if (drafts[0].calls.length > 0) continue;
+      const decision = await harness.stop([], { aborted: running.signal.aborted });
+      onDecision(decision);
+      if (!decision.continue) return decision;
+    }
+  }
+
+  return harness;
+}

@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { toEntry } from "../../adapters/pi/entries.ts";
+import { trackInputSources } from "../../adapters/pi/inputs.ts";
+import { versionProblem } from "../../adapters/pi/version.ts";
+
+test("an older Pi is told which version is needed", () => {
+  for (const version of ["0.87.1", "1.7.9", undefined]) expect(versionProblem(version)).toContain("needs Pi 1.8.0");
+  for (const version of ["1.8.0", "1.11.0", "2.0.0"]) expect(versionProblem(version)).toBeUndefined();
+});
+
+test("a message keeps its source through the queue and through expansion", () => {
+  const inputs = trackInputSources();
+  inputs.arrived({ text: "Next item.", source: "extension", streamingBehavior: "followUp" });
+  inputs.arrived({ text: "/review parser", source: "interactive", streamingBehavior: "steer" });
+  inputs.arrived({ text: "Stop after this.", source: "rpc", streamingBehavior: "steer" });
+  expect(
+    ["Review the parser with care.", "Stop after this.", "Next item.", "Unannounced."].map(inputs.isAutomatic),
+  ).toEqual([false, false, true, false]);
+});
+
+test("an entry with fields of the wrong type is read as empty, without an error", () => {
+  const message = { role: "assistant", content: [null, { type: "toolCall", arguments: "x" }], usage: 3, stopReason: 4 };
+  expect(toEntry({ type: "message", id: 1, message })).toMatchObject({
+    kind: "reply",
+    text: "",
+    calls: [{ args: {} }],
+    stop: "stop",
+    at: 0,
+  });
+});

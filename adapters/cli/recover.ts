@@ -5,7 +5,8 @@ import { analyseSaved } from "../../core/recovery/inspect.ts";
 import { withLiveThreads } from "../../core/recovery/liveness.ts";
 import { gatherEvidence } from "../../core/recovery/report/evidence.ts";
 import { renderReport } from "../../core/recovery/report/render.ts";
-import { type CommandPorts, printJson, UsageError } from "./console.ts";
+import { count } from "../../core/text.ts";
+import { type CommandPorts, printJson, UsageError, warn } from "./console.ts";
 
 /** `pi-stamina recover`: prints a session's report, and writes nothing. */
 export async function recover(args: string[], ports: CommandPorts): Promise<number> {
@@ -19,6 +20,9 @@ export async function recover(args: string[], ports: CommandPorts): Promise<numb
   const source = target ? await findSession(archive, target) : await newestSession(archive, ports.cwd);
   if (!source) throw new Error(`No session was found for ${ports.cwd}. Give a path or an id, or see pi-stamina scan`);
   const findings = await withLiveThreads(await analyseSaved(archive, source.path), ports);
+  if (findings.malformedLines > 0) {
+    warn(`Skipped ${count(findings.malformedLines, "malformed line")} in ${source.path}, so something may be missing.`);
+  }
   if (values.json) printJson(inspectionOf(findings));
   else process.stdout.write(renderReport(await gatherEvidence(source, findings, ports)));
   return 0;

@@ -1,7 +1,8 @@
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { HostKnowledge, RecoveryPorts } from "../../core/recovery/ports.ts";
 import { isObject } from "../../core/text.ts";
 import type { Places } from "../../ports/places.ts";
+import type { Entry } from "../../ports/transcript.ts";
 import { toEntry } from "./entries.ts";
 import { spawnerOf } from "./recovery-lineage.ts";
 import { piSessionFiles } from "./session-files/index.ts";
@@ -20,8 +21,11 @@ export function piRecoveryPorts(
 
     history() {
       const stored = manager.getEntries();
-      const at = (index: number) => stored[index] && toEntry(stored[index]);
-      return { length: stored.length, at, leafId: manager.getLeafId() };
+      return {
+        length: stored.length,
+        leafId: manager.getLeafId(),
+        at: (index, reads) => stored[index] && (unreadResult(stored[index], reads) ?? toEntry(stored[index])),
+      };
     },
 
     spawnedBy() {
@@ -31,8 +35,17 @@ export function piRecoveryPorts(
 
     heldJobs: () => jobsHeldFor(manager.getSessionId()),
     tellModel: (type, text) =>
-      pi.sendMessage({ customType: type, content: text, display: false }, { triggerTurn: false }),
+      pi.sendMessage({ customType: type, content: text, display: true }, { triggerTurn: false }),
   };
+}
+
+/** Half of a session's entries are results that recovery does not read, and this is much cheaper than translating them. */
+function unreadResult(stored: SessionEntry, reads?: (tool: string) => boolean): Entry | undefined {
+  // Pi loads whatever a file holds, so the message may be missing.
+  if (stored.type !== "message" || stored.message?.role !== "toolResult") return undefined;
+  const { toolCallId: callId, toolName: tool, isError, timestamp: at } = stored.message;
+  if (isError || !reads || reads(tool)) return undefined;
+  return { kind: "result", callId, tool, text: "", isError: false, id: stored.id, parentId: stored.parentId, at };
 }
 
 /** pi-jobs keeps its jobs in a registry that outlasts `/reload`. */

@@ -1,12 +1,13 @@
 import type { Entry } from "../../ports/transcript.ts";
 import { createAnalysis } from "./analysis.ts";
+import { isCompanionTool } from "./companions/index.ts";
 import type { Findings } from "./findings.ts";
 import { withLiveThreads } from "./liveness.ts";
 import type { History, OpenSession } from "./ports.ts";
 import type { Receipt } from "./receipts.ts";
 
 /** How long reading may keep the host from its own work. */
-const SLICE_MS = 10;
+const SLICE_MS = 15;
 const ENTRIES_BETWEEN_LOOKS = 128;
 
 /** The open session, read from the entries that the host has loaded. Each look costs only what was added since the last. */
@@ -25,7 +26,7 @@ export function currentSession(open: OpenSession): CurrentSession {
   async function feed(history: History, from: number, onEntry: (entry: Entry) => void): Promise<void> {
     let sliceEnd = ports.clock.now() + SLICE_MS;
     for (let index = from; index < history.length; index++) {
-      const entry = history.at(index);
+      const entry = history.at(index, isCompanionTool);
       if (entry) onEntry(entry);
       if (index % ENTRIES_BETWEEN_LOOKS > 0 || ports.clock.now() < sliceEnd) continue;
       // The soonest time that is sure to be in the future when the clock reads it.

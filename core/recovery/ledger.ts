@@ -19,11 +19,13 @@ export function createLedger(): Ledger {
   const threads: Tracked[] = [];
   const unanswered = new Set<Tracked>();
   const awaited = new Map<string, { call: ToolCall; reader: Reader; tracked?: Tracked }>();
-  const now = { index: 0, at: 0 };
-  const readers = COMPANIONS.map((companion) => ({ companion, book: bookOf(companion) })).map((part) => ({
-    ...part,
-    reader: part.companion.reader(part.book),
-  }));
+  const now = { index: 0, at: 0, id: null as string | null };
+  /** Since the last good reply, an entry has not followed its parent. */
+  let followsGap = false;
+  const readers = COMPANIONS.map((companion) => {
+    const book = bookOf(companion);
+    return { companion, book, reader: companion.reader(book) };
+  });
   const byTool = new Map(readers.flatMap((part) => part.companion.tools.map((tool) => [tool, part] as const)));
 
   function bookOf(companion: Companion): Book {
@@ -68,27 +70,38 @@ export function createLedger(): Ledger {
       for (const tracked of unanswered) tracked.result = undefined;
       unanswered.clear();
     }
-    for (const call of reply.calls) {
-      const part = byTool.get(call.tool);
-      if (!part) continue;
-      const launch = part.companion.launch(call);
-      const tracked = launch && part.book.open(call.id, launch);
-      if (tracked) part.reader.onLaunch?.(tracked);
-      awaited.set(call.id, { call, reader: part.reader, tracked });
-    }
+    followsGap = false;
+    for (const call of reply.calls) onCall(call);
+  }
+
+  function onCall(call: ToolCall): void {
+    const part = byTool.get(call.tool);
+    if (!part) return;
+    const launch = part.companion.launch(call);
+    const tracked = launch && part.book.open(call.id, launch);
+    if (tracked) part.reader.onLaunch?.(tracked);
+    awaited.set(call.id, { call, reader: part.reader, tracked });
+  }
+
+  function onResult(result: EntryOf<"result">): void {
+    const { callId: id, tool } = result;
+    // A bad line may have taken the call. Its result still shows that the work was started.
+    if (followsGap && !result.isError && !awaited.has(id)) onCall({ id, tool, args: {} });
+    const waiting = awaited.size > 0 ? awaited.get(id) : undefined;
+    if (waiting?.call.tool !== tool) return;
+    awaited.delete(id);
+    waiting.reader.onResult(result, waiting.call, waiting.tracked);
   }
 
   function add(entry: Entry, index: number): void {
+    followsGap ||= entry.parentId !== now.id;
     now.index = index;
+    now.id = entry.id;
     now.at = entry.at;
     // The calls of a failed or aborted reply never ran.
     if (entry.kind === "reply" && succeeded(entry)) onReply(entry);
+    if (entry.kind === "result") onResult(entry);
     if (entry.kind === "note" || entry.kind === "record") for (const { reader } of readers) reader.onEntry(entry);
-    if (entry.kind !== "result" || awaited.size === 0) return;
-    const waiting = awaited.get(entry.callId);
-    if (waiting?.call.tool !== entry.tool) return;
-    awaited.delete(entry.callId);
-    waiting.reader.onResult(entry, waiting.call, waiting.tracked);
   }
 
   return { add, threads, unanswered };

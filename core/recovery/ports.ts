@@ -18,7 +18,8 @@ export interface Machine {
 /** Every entry of the running session, in the order written. */
 export interface History {
   length: number;
-  at(index: number): Entry | undefined;
+  /** With `readsResultsOf`, the successful results of other tools may come without their content. */
+  at(index: number, readsResultsOf?: (tool: string) => boolean): Entry | undefined;
   /** The end of the active branch. */
   leafId: string | null;
 }
@@ -31,7 +32,7 @@ export interface HostKnowledge {
   spawnedBy?(): string | undefined;
   /** pi-jobs' snapshots of the jobs that it still holds in this process. */
   heldJobs?(): readonly unknown[];
-  /** Puts a note before the model without starting a turn. */
+  /** Puts a note before the model and the user, without starting a turn. */
   tellModel?(type: string, text: string): void;
 }
 

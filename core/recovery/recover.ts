@@ -22,14 +22,15 @@ export async function recover(
   const { source, findings, external } = await examine(open, current, target);
   const needed = tally(findings);
   const listed = threadsIn(findings, "live", "superseded", "scheduled").length;
-  if (!needed && listed === 0) return { summary: "There is nothing to recover." };
+  const skipped = findings.malformedLines > 0 ? ` Skipped ${count(findings.malformedLines, "malformed line")}.` : "";
+  if (!needed && listed === 0) return { summary: `There is nothing to recover.${skipped}` };
 
   const report = await saveReport(source, findings, ports, closed);
   const reportPath = report.path;
   const found = needed
     ? `Found ${needed}`
     : `There is nothing to recover; ${count(listed, "thread")} live, superseded or scheduled`;
-  const summary = `${found}. Report: ${reportPath}`;
+  const summary = `${found}.${skipped} Report: ${reportPath}`;
   if (dry || !needed) return { summary, reportPath };
 
   const covered = [...threadsIn(findings, "loose", "failed"), ...findings.unactedResults.map(({ thread }) => thread)];

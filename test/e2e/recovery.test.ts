@@ -6,8 +6,11 @@ const SUBAGENTS = `${ROOT}/node_modules/@tintinweb/pi-subagents`;
 const RELOADER = `export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });`;
 const SUBTASK = "Subtask: audit the parser.";
 
-const notices = (lab: Lab) =>
-  [...lab.entries("stamina:notice"), ...lab.ui("notify")].map((each) => JSON.stringify(each));
+const shown = (lab: Lab) =>
+  lab
+    .ui("notify")
+    .map(({ message }) => message)
+    .join("\n");
 const reportsIn = (lab: Lab) => fs.globSync(lab.path("project/.ai-work/recover/*/report.md"));
 
 /** A parent that starts one background agent, and starts it again when asked to recover. The first agent never ends. */
@@ -34,14 +37,15 @@ test.concurrent("a subagent lost to a kill is reported, relaunched by the model 
   await lab.prompt("/recover");
   expect(lab.requests("agent"), "a live agent is not recovered").toHaveLength(3);
   await lab.pi.kill();
-  const [parent, child] = lab.sessionFiles();
+  const [parent] = lab.sessionFiles();
+  const [child] = fs.globSync(lab.path("agent/sessions/*/*.jsonl"));
 
   await lab.start({ args: ["--session", child], prompt: null });
-  await lab.until(() => notices(lab).some((text) => text.includes("subagent's session") && text.includes(parent)));
+  await lab.until(() => shown(lab).includes("subagent's session") && shown(lab).includes(parent));
   await lab.finish();
 
   await lab.start({ args: ["--session", parent], prompt: null });
-  await lab.until(() => (lab.stdout + fs.readFileSync(parent, "utf8")).includes("1 loose thread. Run /recover"));
+  await lab.until(() => shown(lab).includes("1 loose thread. Run /recover"));
   expect(lab.requests("agent"), "opening starts no turn").toHaveLength(3);
   await lab.prompt("/recover");
   await lab.until(() => lab.requests("agent").some(({ reply }) => reply.text === "The audit found 2 bugs."));
@@ -60,7 +64,7 @@ test.concurrent("a reload tells the user and the model which agents it ended, an
   await lab.prompt("/again");
   await lab.until(() => fs.readFileSync(parent, "utf8").includes("stamina:reload"));
   await lab.expectClean();
-  expect(fs.readFileSync(parent, "utf8")).toMatch(/1 unfinished agent will not report back. Run \/recover.*\(audit\)/);
+  expect(shown(lab)).toMatch(/1 unfinished agent will not report back. Run \/recover.*\(audit\)/);
   expect(lab.requests("agent")).toHaveLength(3);
 });
 

@@ -4,37 +4,51 @@ import { open } from "node:fs/promises";
 export const MAX_LINE_BYTES = 128 * 1024 * 1024;
 
 const NEWLINE = 0x0a;
-const FIRST_READ_BYTES = 16 * 1024;
-const READ_BYTES = 1024 * 1024;
+
+export interface LineOptions {
+  /** How much to read at a time. */
+  readBytes: number;
+  signal?: AbortSignal;
+}
 
 /**
  * Hands over each line of a file as bytes, which are good only during the call, until `onLine` returns false. Only
  * 0x0A ends a line: U+2028 stands raw inside strings. `readline` would decode every byte, which is most of the cost.
  */
-export async function eachLine(path: string, onLine: (line: Buffer) => boolean, signal?: AbortSignal): Promise<void> {
-  const file = await open(path);
-  try {
-    let buffer = Buffer.allocUnsafe(FIRST_READ_BYTES);
-    let held = 0;
-    for (;;) {
-      signal?.throwIfAborted();
-      const { bytesRead } = await file.read(buffer, held, buffer.length - held);
-      const filled = buffer.subarray(0, held + bytesRead);
-      if (bytesRead === 0) return void onLine(filled);
+export async function eachLine(path: string, options: LineOptions, onLine: (line: Buffer) => boolean): Promise<void> {
+  let pieces: Buffer[] = [];
+  let held = 0;
+  for await (const chunk of chunksOf(path, options)) {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      const last = chunk.subarray(start, end);
+      if (!onLine(held > 0 ? Buffer.concat([...pieces, last]) : last)) return;
+      if (held > 0) [pieces, held] = [[], 0];
+      start = end + 1;
+    }
+    if (start < chunk.length) pieces.push(Buffer.from(chunk.subarray(start)));
+    held += chunk.length - start;
+    if (held > MAX_LINE_BYTES) throw new Error(`${path} has a line of more than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
+  }
+  onLine(Buffer.concat(pieces));
+}
 
-      let start = 0;
-      for (let end = filled.indexOf(NEWLINE, held); end >= 0; end = filled.indexOf(NEWLINE, start)) {
-        if (!onLine(filled.subarray(start, end))) return;
-        start = end + 1;
-      }
-      held = filled.length - start;
-      if (held > MAX_LINE_BYTES) throw new Error(`${path} has a line of more than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
-      if (buffer.length < READ_BYTES || held === buffer.length) {
-        buffer = Buffer.allocUnsafe(Math.min(buffer.length * 4, MAX_LINE_BYTES + 1));
-      }
-      filled.copy(buffer, 0, start);
+/** Two buffers take turns, so that one is filled while the other is in use, and memory stays flat. */
+async function* chunksOf(path: string, { readBytes, signal }: LineOptions): AsyncGenerator<Buffer> {
+  const file = await open(path);
+  let spare = Buffer.allocUnsafe(readBytes);
+  let reading = file.read(Buffer.allocUnsafe(readBytes));
+  try {
+    for (;;) {
+      const { buffer, bytesRead } = await reading;
+      signal?.throwIfAborted();
+      if (bytesRead === 0) return;
+      reading = file.read(spare);
+      spare = buffer;
+      yield buffer.subarray(0, bytesRead);
     }
   } finally {
+    await Promise.allSettled([reading]);
     await file.close();
   }
 }

@@ -10,12 +10,14 @@ import { skimResult } from "./skim.ts";
 const NEWEST_FORMAT = 3;
 /** A session names itself in its first few lines. Looking no further refuses a large file of another kind quickly. */
 const OPENING_LINES = 20;
+const OPENING_READ_BYTES = 16 * 1024;
+const READ_BYTES = 1024 * 1024;
 
 export async function describeSession(path: string): Promise<SavedSession> {
   const real = await regularFile(path);
   const opening: Stored[] = [];
   let lines = 0;
-  await eachLine(real, (line) => {
+  await eachLine(real, { readBytes: OPENING_READ_BYTES }, (line) => {
     const { entries, malformed } = parseLine(line);
     for (const entry of entries) opening.push(entry);
     if (malformed || entries.length > 0) lines++;
@@ -66,7 +68,7 @@ export async function readSession(
     return true;
   }
 
-  await eachLine(session.path, onLine, signal);
+  await eachLine(session.path, { readBytes: READ_BYTES, signal }, onLine);
   return { malformedLines };
 }
 

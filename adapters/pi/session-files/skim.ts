@@ -12,7 +12,8 @@ const HEAD = new RegExp(
     String.raw`"message":\{"role":"toolResult","toolCallId":${PLAIN},"toolName":${PLAIN},"content":`,
 );
 const TAIL = /,"isError":false,(?:"durationMs":\d+,)?"timestamp":\d+\}\}\r?$/;
-const ANOTHER_RESULT = Buffer.from('"role":"toolResult","toolCallId":"');
+/** The end of `"toolName":"`. No string holds it, as quotes are escaped there, and a rare first letter is found quickly. */
+const ANOTHER_RESULT = Buffer.from('Name":"');
 
 /**
  * Reads a successful tool result from the two ends of its line, leaving out its content, which is nearly all of a

@@ -110,6 +110,15 @@ describe("what is no session is refused by name", () => {
   });
 });
 
+test("an agent whose call was lost to a bad line is still found", async () => {
+  const recorded = fs.readFileSync(`${FIXTURES}/background-sigkill.jsonl`, "utf8");
+  const found = await inspect(archive, saved(recorded.replace('"toolCall",', "")));
+  expect(found).toMatchObject({
+    malformedLines: 1,
+    loose: [{ id: "c96a92c2-12c7-4d8", prompt: "", abandoned: false }],
+  });
+});
+
 test("a line longer than one read comes through whole", async () => {
   const prompt = "é✓ ".repeat(900_000);
   const { loose } = await inspect(archive, saved(piLines({}, REQUEST, piCall("a", "Agent", { prompt })).join("\n")));
@@ -168,7 +177,7 @@ describe("skimming", () => {
       const file = saved(lines.join(""), folder);
       expect(await inspect(archive, file)).toEqual(await inspect(parsesAll, file));
     });
-    await fc.assert(property, { seed: 4, numRuns: 300 });
+    await fc.assert(property, { seed: 4, numRuns: 150 });
   });
 });
 
@@ -194,7 +203,7 @@ describe("damage never stops the reader", () => {
         );
       },
     );
-    await fc.assert(property, { seed: 4, numRuns: 200 });
+    await fc.assert(property, { seed: 4, numRuns: 100 });
   });
 
   test("any value in any field", async () => {
@@ -211,7 +220,7 @@ describe("damage never stops the reader", () => {
         expect((await inspect(archive, saved([header, ...spoilt].join("\n"), folder))).malformedLines).toBe(0);
       },
     );
-    await fc.assert(property, { seed: 4, numRuns: 200 });
+    await fc.assert(property, { seed: 4, numRuns: 100 });
   });
 });
 

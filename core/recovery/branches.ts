@@ -1,5 +1,8 @@
 import type { Placement } from "../../ports/transcript.ts";
 
+/** Ids are packed this many to a string: a million small strings that stay alive would double the heap. */
+const IDS_PER_PACK = 512;
+
 /** The shape of a session's tree, in little memory: nearly every entry is the child of the one before it. */
 export interface Branches {
   add(entry: Placement): void;
@@ -8,24 +11,38 @@ export interface Branches {
 }
 
 export function createBranches(): Branches {
-  const ids: string[] = [];
+  const packs: string[] = [];
+  const unpacked: string[] = [];
   /** The parent's id, by index, of each entry that does not follow its parent. */
   const jumps = new Map<number, string | null>();
+  let length = 0;
+  let lastId: string | null = null;
+
+  function indexesOf(wanted: ReadonlySet<string | null>): Map<string | null, number> {
+    const indexes = new Map<string | null, number>();
+    let index = 0;
+    for (const pack of [...packs, JSON.stringify(unpacked)]) {
+      for (const id of JSON.parse(pack) as string[]) {
+        if (wanted.has(id)) indexes.set(id, index);
+        index++;
+      }
+    }
+    return indexes;
+  }
 
   return {
     add({ id, parentId }) {
-      if (ids.length > 0 && parentId !== ids.at(-1)) jumps.set(ids.length, parentId);
-      ids.push(id);
+      if (length > 0 && parentId !== lastId) jumps.set(length, parentId);
+      if (unpacked.push(id) === IDS_PER_PACK) packs.push(JSON.stringify(unpacked.splice(0)));
+      length++;
+      lastId = id;
     },
 
-    active(leafId) {
-      const targets = new Set(jumps.values());
-      const indexes = new Map<string, number>();
-      if (targets.size > 0) ids.forEach((id, index) => targets.has(id) && indexes.set(id, index));
-
-      const active = new Uint8Array(ids.length);
-      let index = leafId === undefined ? ids.length - 1 : ids.lastIndexOf(leafId ?? "");
-      while (index >= 0) {
+    active(leafId = lastId) {
+      const active = new Uint8Array(length);
+      if (jumps.size === 0 && leafId === lastId) return active.fill(1);
+      const indexes = indexesOf(new Set([leafId, ...jumps.values()]));
+      for (let index = indexes.get(leafId) ?? -1; index >= 0;) {
         active[index] = 1;
         const parentId = jumps.get(index);
         if (parentId === null) break;

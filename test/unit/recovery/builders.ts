@@ -102,6 +102,12 @@ export function scratchFolder(): string {
   return folder;
 }
 
+export function saved(content: string | Buffer, folder = scratchFolder(), name = "session.jsonl") {
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(`${folder}/${name}`, content);
+  return `${folder}/${name}`;
+}
+
 /** The lines of a Pi session file that holds these entries, or messages, one after the other. */
 export function piLines(header: object, ...items: Record<string, unknown>[]): string[] {
   const timestamp = "2030-01-01T00:00:00.000Z";

@@ -5,20 +5,13 @@ import { describe, expect, test } from "vitest";
 import { piSessionFiles } from "../../../adapters/pi/session-files/index.ts";
 import { MAX_LINE_BYTES } from "../../../adapters/pi/session-files/lines.ts";
 import { skimResult } from "../../../adapters/pi/session-files/skim.ts";
-import { findSession, newestSession } from "../../../core/recovery/find.ts";
 import { inspect } from "../../../core/recovery/inspect.ts";
-import { FIXTURES, piCall, piLines, piResult, PLACES, scratchFolder } from "./builders.ts";
+import { FIXTURES, piCall, piLines, piResult, PLACES, saved, scratchFolder } from "./builders.ts";
 
 const archive = piSessionFiles(PLACES);
 const expected = Object.entries<any>(JSON.parse(fs.readFileSync(`${FIXTURES}/expected.json`, "utf8")));
 const PUBLIC = path.resolve(import.meta.dirname, "../../../../shared/data/public-sessions");
 const REQUEST = { role: "user", content: "Go." };
-
-function saved(content: string | Buffer, folder = scratchFolder(), name = "session.jsonl") {
-  fs.mkdirSync(folder, { recursive: true });
-  fs.writeFileSync(`${folder}/${name}`, content);
-  return `${folder}/${name}`;
-}
 
 const eachEntry = (text: string, change: (entry: any) => string) =>
   text
@@ -221,46 +214,5 @@ describe("damage never stops the reader", () => {
       },
     );
     await fc.assert(property, { seed: 4, numRuns: 100 });
-  });
-});
-
-describe("finding sessions", () => {
-  test("Pi's order holds: the option, the variable, the project's settings, the user's", async () => {
-    const home = scratchFolder();
-    for (const id of ["option", "variable", "project", "user"]) saved(piLines({ id, cwd: home })[0], `${home}/${id}`);
-    const found = async (env = {}, sessionDir?: string) =>
-      (
-        await newestSession(
-          piSessionFiles({ ...PLACES, home, agentDir: `${home}/agent`, env }, { cwd: home, sessionDir }),
-          home,
-        )
-      )?.id;
-    saved('\uFEFF{"sessionDir":"~/user"}', `${home}/agent`, "settings.json");
-    expect(await found()).toBe("user");
-    saved('{"sessionDir":"project"}', `${home}/.pi`, "settings.json");
-    expect(await found()).toBe("project");
-    expect(await found({ PI_CODING_AGENT_SESSION_DIR: "~/variable" })).toBe("variable");
-    expect(await found({ PI_CODING_AGENT_SESSION_DIR: "~/variable" }, "option")).toBe("option");
-  });
-
-  test("the newest session is not a subagent's, though it may be a fork", async () => {
-    const sessionDir = scratchFolder();
-    const child = piLines(
-      { id: "abc-child", parentSession: "/parent" },
-      { type: "session_info", name: "Explore#1a2b3c4d" },
-    );
-    fs.utimesSync(
-      saved(piLines({ id: "abc", parentSession: "/parent" }, REQUEST).join("\n"), sessionDir, "fork.jsonl"),
-      1,
-      1,
-    );
-    saved(child.join("\n"), sessionDir, "child.jsonl");
-    saved("not a session", sessionDir, "other.jsonl");
-    const files = piSessionFiles(PLACES, { sessionDir });
-    expect((await newestSession(files, "/project"))?.id).toBe("abc");
-    expect((await findSession(files, "abc")).id).toBe("abc");
-    expect((await findSession(files, "abc-")).spawnedBy).toBe("/parent");
-    await expect(findSession(files, "ab")).rejects.toThrow(/matches 2 sessions: .*child.jsonl, .*fork.jsonl/);
-    await expect(findSession(files, "zz")).rejects.toThrow('No session has the path or id "zz"');
   });
 });

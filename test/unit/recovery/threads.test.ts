@@ -53,7 +53,7 @@ describe("the last turn", () => {
   test("it is the active branch's, and threads on another are marked", async () => {
     const session = memorySession();
     const fork = session.append(user(), ...spawn("kept"), says()).at(-1)!;
-    session.append(user("Try this"), ...spawn("left"), calls(bash("migrate")));
+    session.append(user("Try this"), ...spawn("left"), ...Array(1200).fill(says()), calls(bash("migrate")));
     session.moveTo(fork.id);
     session.append(note("branch-summary", "Tried something"));
     const found = await inspect(memoryArchive([{ path: "/s", id: "s", cwd: "/", entries: session.entries() }]), "/s");

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
@@ -17,6 +18,8 @@ import {
   bash,
   firstOf,
   openLab,
+  PI,
+  ROOT,
   runLab,
   selfCheck,
   SERVER_ERROR,
@@ -24,6 +27,7 @@ import {
   stepCall,
   task,
   usageLimit,
+  view,
 } from "../lab/index.ts";
 
 describe.concurrent("the keeper", () => {
@@ -170,4 +174,24 @@ describe.concurrent("the watchdog", () => {
       expect.stringContaining("STEP-1-OK"),
     ]);
   });
+
+  // Only the TUI takes queued messages back when a run is aborted, and it needs a terminal.
+  test.skipIf(spawnSync("tmux", ["-V"]).error)(
+    "never retries a silent stream past a queued message in the TUI",
+    async (t) => {
+      const lab = await openLab(t, {
+        settings: { watchdog: { streamSilenceSeconds: 1 } },
+        agent: at(0, { hang: "pings" }),
+      });
+      const pi = [process.execPath, PI, "-e", ROOT, "-e", extension("interjection"), "--model", "mock/big"];
+      const tmux = (...args: string[]) =>
+        spawnSync("tmux", ["-S", lab.path("tmux"), ...args], { cwd: lab.path("project"), env: lab.env });
+      tmux("new-session", "-d", ...pi, "--session-dir", lab.path("sessions"), task(4));
+
+      await lab.until(() => lab.requests()[1] ?? transcriptLines(lab).some((line) => !line.includes("trying again")));
+      const later = lab.requests().slice(1).map(view);
+      tmux("kill-server");
+      expect(later.filter(({ all }) => !all.includes("STOP")).map(({ last }) => last)).toEqual([]);
+    },
+  );
 });

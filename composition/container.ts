@@ -61,9 +61,9 @@ export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => 
     .inSingletonScope();
   bind(ids.watchdog)
     .toResolvedValue(
-      (session, host, clock, settings, files, places) =>
-        createWatchdog({ session, host, clock, settings, files, places }),
-      [ids.session, ids.host, ids.clock, ids.settings, ids.files, ids.places],
+      (session, host, clock, settings, files, places, recovery) =>
+        createWatchdog({ session, host, clock, settings, files, places, recovery }),
+      [ids.session, ids.host, ids.clock, ids.settings, ids.files, ids.places, ids.recovery],
     )
     .inSingletonScope();
   bind(ids.waits)

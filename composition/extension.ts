@@ -63,7 +63,7 @@ async function attach(
   const { archive, ...knowledge } = piRecoveryPorts(pi, ctx, places);
   const stamina = staminaContainer({ session, host, settings, places, archive, knowledge }).get(ids.stamina);
   const detachMuse = muse.attach({ ctx, session, host, settings });
-  if (predecessors?.nudges) stamina.watchdog.setEnabled(false);
+  if (predecessors?.nudges) stamina.watchdog.yieldNudges();
   if (role.audience !== "child")
     stamina.recovery.hint(event.reason).catch((error) => report("look for loose threads", error));
   stamina.keeper.observe({ type: "opened" });

@@ -10,5 +10,8 @@ export * from "../adapters/fake/session.ts";
 export * from "../adapters/fake/contracts/agent-cli.ts";
 export type { ContractCase } from "../adapters/fake/contracts/case.ts";
 export * from "../adapters/fake/contracts/clock.ts";
+export * from "../adapters/fake/contracts/file-system.ts";
 export * from "../adapters/fake/contracts/llm-host.ts";
+export * from "../adapters/fake/contracts/process-runner.ts";
+export * from "../adapters/fake/contracts/session-archive.ts";
 export * from "../adapters/fake/contracts/session-store.ts";

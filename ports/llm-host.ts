@@ -50,8 +50,11 @@ export interface LlmHost {
   ownCompaction?(): { enabled: boolean; threshold: number };
   /** Selects a model for this session. False when it is unknown or has no credentials. Needed for fallback models. */
   switchModel?(choice: ModelChoice): Promise<boolean>;
-  /** Ends the request in flight. Needed to rescue a silent stream. */
-  abort?(): void;
+  /**
+   * Ends the request in flight. Needed to rescue a silent stream. Returns "unqueued" if that took back messages which
+   * the user had queued: the run must then not go on without them.
+   */
+  abort?(): "unqueued" | void;
   /** Shows a short text for as long as it holds, in the place named by `key`. Undefined clears it. */
   status?(key: string, text: string | undefined): void;
 }

@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { end } from "../../core/decision.ts";
 import { messageOf } from "../../core/text.ts";
 import type * as Handlers from "./command-handlers.ts";
 import type { Attached } from "./events.ts";
@@ -51,7 +52,9 @@ export function registerCommands(pi: ExtensionAPI, current: () => Attached | und
           const handlers = await import("./command-handlers.ts");
           await handlers[handler]({ args: args.trim(), ctx, pi, attached });
         } catch (error) {
-          show(ctx, [`/${name}: ${messageOf(error)}`], "error");
+          const reason = `/${name} failed: ${messageOf(error)}`;
+          show(ctx, [`pi-stamina: ${reason}`], "error");
+          current()?.role.concluded(end("give-up", reason));
         }
       },
     });

@@ -1,10 +1,7 @@
-import type { ContextEvent, ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
-import { keepEnds } from "../../core/text.ts";
+import type { SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Summary } from "../../ports/transcript.ts";
-import { contentOf, toEntry } from "./entries.ts";
-
-type PiMessage = ContextEvent["messages"][number];
+import { toEntry } from "./entries.ts";
 
 export function toBoundaryDrafts(drafts: readonly Draft[]): SessionBoundaryDraft[] {
   return drafts.map((draft): SessionBoundaryDraft => {
@@ -42,47 +39,4 @@ export function firstKeptIdOf(summary: Summary, session: SessionStore): string {
   if (summary.firstKeptId !== null) return summary.firstKeptId;
   session.record("stamina:cut", { version: 1 });
   return session.branch().at(-1)?.id ?? "";
-}
-
-/**
- * The messages of a request as they will be once `drafts` are in the session. Pi takes no entries just before a
- * request, so that request is changed on its way out. What other extensions have done to it stays.
- */
-export function preview(messages: readonly PiMessage[], drafts: readonly Draft[], ctx: ExtensionContext): PiMessage[] {
-  const summary = drafts.find((draft) => draft.kind === "summary");
-  const clips = new Map(
-    drafts.flatMap((draft) => (draft.kind === "edit" ? [[draft.targetId, draft.text] as const] : [])),
-  );
-
-  const sources = new Map<string, { id: string; text: string; isCovered: boolean }[]>();
-  let isCovered = summary !== undefined;
-  for (const { sourceEntry, messages: stored } of ctx.sessionManager.buildSessionProjection().entries) {
-    isCovered &&= sourceEntry.id !== summary?.firstKeptId;
-    for (const message of stored) {
-      const alike = sources.get(keyOf(message)) ?? [];
-      sources.set(keyOf(message), [...alike, { id: sourceEntry.id, text: textOf(message), isCovered }]);
-    }
-  }
-
-  const kept = messages.flatMap((message): PiMessage[] => {
-    const source = sources.get(keyOf(message))?.shift();
-    const clip = source && clips.get(source.id);
-    if (source?.isCovered) return [];
-    if (!clip) return [message];
-    // Our clip was cut from the stored text, and would undo a redaction made for this request.
-    const text = textOf(message) === source.text ? clip : keepEnds(textOf(message), clip.length);
-    return [{ ...message, content: [{ type: "text", text }] } as PiMessage];
-  });
-  return summary
-    ? [{ role: "compactionSummary", summary: summary.text, tokensBefore: 0, timestamp: Date.now() }, ...kept]
-    : kept;
-}
-
-/** The event holds copies of the messages, without the ids of their entries. */
-function keyOf(message: PiMessage): string {
-  return `${message.role} ${message.timestamp} ${message.role === "toolResult" ? message.toolCallId : ""}`;
-}
-
-function textOf(message: PiMessage): string {
-  return "content" in message ? contentOf(message.content).text : "";
 }

@@ -6,9 +6,10 @@ import type { Stamina } from "../../core/stamina.ts";
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft } from "../../ports/transcript.ts";
-import { firstKeptIdOf, fromBoundaryDrafts, preview, toBoundaryDrafts } from "./drafts.ts";
+import { firstKeptIdOf, fromBoundaryDrafts, toBoundaryDrafts } from "./drafts.ts";
 import { contentOf } from "./entries.ts";
 import { trackInputSources } from "./inputs.ts";
+import { preview } from "./preview.ts";
 import type { ProcessRole } from "./process-role.ts";
 
 /** Everything that belongs to the session which Pi has open. */

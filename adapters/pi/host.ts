@@ -29,7 +29,13 @@ export function piHost(pi: ExtensionAPI, ctx: ExtensionContext, audience: Audien
     hasTool: (name) => ctx.model?.api !== OUTSIDE_API && pi.getActiveTools().includes(name),
     notify: (notice) => whilePiListens(() => showNotice(pi, ctx, audience, notice)),
     status: (key, text) => whilePiListens(() => ctx.ui.setStatus(key, text)),
-    abort: () => whilePiListens(() => ctx.abort()),
+    abort: () =>
+      whilePiListens(() => {
+        // The TUI moves queued messages back to the editor.
+        const unqueues = ctx.mode === "tui" && ctx.hasPendingMessages();
+        ctx.abort();
+        return unqueues ? "unqueued" : undefined;
+      }),
     complete: (request, signal) =>
       complete(pi, ctx, request, signal).catch((error) => ({ ok: false, error: messageOf(error) })),
 
@@ -84,10 +90,11 @@ async function complete(
   return { ok: false, error: reply.errorMessage ?? `the reply ended with "${stopReason}"` };
 }
 
-function whilePiListens(tell: () => void): void {
+function whilePiListens<T>(tell: () => T): T | undefined {
   try {
-    tell();
+    return tell();
   } catch {
     // Pi throws once the session is gone or cannot be written to, and there is then nobody left to tell.
+    return undefined;
   }
 }

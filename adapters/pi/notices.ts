@@ -4,7 +4,7 @@ import { oneLine } from "../../core/text.ts";
 import type { Audience, Notice } from "../../ports/llm-host.ts";
 
 const NOTICE = "stamina:notice";
-const LONGEST_LINE = 1000;
+const LONGEST_LINE = 4000;
 const COLOURS = { info: "dim", warning: "warning", error: "error" } as const;
 
 export function registerNoticeRenderer(pi: ExtensionAPI): void {
@@ -15,12 +15,12 @@ export function registerNoticeRenderer(pi: ExtensionAPI): void {
 }
 
 /**
- * What happens in a run stays in its transcript, as an entry and not a message: `pi -p` prints the last message.
+ * What happens in a run, and giving up on one, stays in its transcript, as an entry and not a message: `pi -p` prints the last message.
  * What is said to a session at rest is only shown, so that opening one leaves its file as it was.
  */
 export function showNotice(pi: ExtensionAPI, ctx: ExtensionContext, audience: Audience, { level, text }: Notice): void {
   const line = oneLine(text, LONGEST_LINE);
-  const isKept = !ctx.isIdle();
+  const isKept = !ctx.isIdle() || level === "error";
   if (audience !== "child" && !(isKept && ctx.mode === "tui")) show(ctx, [`pi-stamina: ${line}`], level);
   if (isKept) pi.appendEntry(NOTICE, { version: 1, level, text: line });
 }

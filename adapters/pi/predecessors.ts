@@ -3,14 +3,9 @@ import { COMMANDS } from "./commands.ts";
 
 const WATCHDOG = "pi-compaction-continue";
 
-/** The extensions that pi-stamina replaces, each with a command that gives it away under any name. */
-const REPLACED: { name: string; command?: string }[] = [
-  { name: WATCHDOG, command: "compaction-continue" },
-  { name: "pi-auto-compact", command: "auto-compact" },
-  { name: "pi-recover", command: "recover" },
-  { name: "pi-muse-code" },
-  { name: "pi-muse-bridge", command: "muse-setup" },
-];
+/** The extensions that pi-stamina replaces, as their package, folder or file is named. */
+const REPLACED =
+  /(?:^|[/\\:])(?:pi-(compaction-continue|auto-compact|recover|muse-code-context-fold|muse-bridge)|(auto-compact)\.ts)(?=$|[/\\@.#])/;
 
 export interface Predecessors {
   /** What to tell the user. */
@@ -19,29 +14,41 @@ export interface Predecessors {
   nudges: boolean;
 }
 
-/** The replaced extensions that are loaded beside us, if any. */
+/** The replaced extensions that are loaded beside us, and other extensions that take a command of ours. */
 export function findPredecessors(pi: ExtensionAPI): Predecessors | undefined {
-  const packages = (pi.getSettings().packages ?? []).map((entry) => (typeof entry === "string" ? entry : entry.source));
-  // Pi tells commands of one name apart as "recover:1" and "recover:2".
-  const commands = pi.getCommands().map((command) => ({ ...command, name: command.name.replace(/:\d+$/, "") }));
-  const foreign = commands.filter(
-    ({ name, source, description }) => source === "extension" && description !== COMMANDS[name]?.description,
-  );
+  const cures = new Map<string, string>();
+  const clashes: string[] = [];
+  // Some register only a provider, and so show up nowhere but here. An entry with filters may load nothing.
+  for (const source of pi.getSettings().packages ?? []) {
+    const name = typeof source === "string" && replacedIn(source);
+    if (name) cures.set(name, `pi remove ${source}`);
+  }
+  for (const { name: invocation, source, description, sourceInfo } of pi.getCommands()) {
+    // Pi tells commands of one name apart as "recover:1" and "recover:2".
+    const command = invocation.replace(/:\d+$/, "");
+    if (source !== "extension" || description === COMMANDS[command]?.description) continue;
+    const name =
+      command === "compaction-continue" ? WATCHDOG : (replacedIn(sourceInfo.source) ?? replacedIn(sourceInfo.path));
+    if (name) cures.set(name, removal(sourceInfo));
+    else if (Object.hasOwn(COMMANDS, command) && command !== "ralph-compact-watchdog") clashes.push(command);
+  }
 
-  const found = REPLACED.flatMap(({ name, command }) => {
-    const loaded = foreign.find((candidate) => candidate.name === command)?.sourceInfo;
-    const installed = command === undefined ? packages.find((source) => source.includes(name)) : undefined;
-    const cure = loaded ? removal(loaded) : installed && `pi remove ${installed}`;
-    return cure ? [{ name, cure }] : [];
-  });
-  if (found.length === 0) return undefined;
-  const nudges = found.some(({ name }) => name === WATCHDOG);
-  const names = found.map(({ name }) => name).join(", ");
-  const meanwhile = nudges ? " Our watchdog stays off meanwhile, so that no stall is nudged twice." : "";
-  return {
-    nudges,
-    advice: `Replaces ${names}, which you still load.${meanwhile} To remove: ${found.map(({ cure }) => cure).join("; ")}`,
-  };
+  const nudges = cures.has(WATCHDOG);
+  const advice = [
+    ...clashes.map(
+      (command) => `Another extension has a /${command} too, so Pi calls them /${command}:1 and /${command}:2.`,
+    ),
+    cures.size > 0 && `Replaces ${[...cures.keys()].join(", ")}, which you still load.`,
+    nudges && "We send no nudges meanwhile, so that no stall gets two.",
+    cures.size > 0 && `To remove: ${[...cures.values()].join("; ")}`,
+  ].filter(Boolean);
+  return advice.length > 0 ? { advice: advice.join(" "), nudges } : undefined;
+}
+
+function replacedIn(location: string): string | undefined {
+  const [, packaged, file] = REPLACED.exec(location) ?? [];
+  const name = packaged ?? file;
+  return name && `pi-${name}`;
 }
 
 function removal({ origin, scope, source, path }: SourceInfo): string {

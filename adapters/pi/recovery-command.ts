@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Recovery, RecoveryRequest } from "../../core/recovery/index.ts";
-import { messageOf } from "../../core/text.ts";
+
 import type { LlmHost } from "../../ports/llm-host.ts";
 
 const USAGE = "Usage: /recover [--dry] [path | id prefix]";
 /** Pi starts the run some time after it is handed a message, and never does if it has no model or credentials. */
 const RUN_STARTS_WITHIN_MS = 15_000;
 
-/** `/recover [--dry] [path | id prefix]`. Never rejects: a failure is shown to the user. */
+/** `/recover [--dry] [path | id prefix]`. Rejects with a message for the user. */
 export async function recoverCommand(
   args: string,
   ctx: ExtensionCommandContext,
@@ -16,18 +16,13 @@ export async function recoverCommand(
   recovery: Recovery,
   host: LlmHost,
 ): Promise<void> {
-  try {
-    const outcome = await recovery.recover(parseRequest(args));
-    if (!outcome) return;
-    host.notify({ level: "info", text: outcome.summary });
-    if (outcome.prompt === undefined) return;
-    const leafId = ctx.sessionManager.getLeafId();
-    pi.sendUserMessage(outcome.prompt, { deliverAs: "followUp" });
-    if (!ctx.hasUI) await runEnded(ctx, leafId);
-  } catch (error) {
-    host.notify({ level: "error", text: `/recover failed: ${messageOf(error)}` });
-    if (!ctx.hasUI) process.exitCode = 1;
-  }
+  const outcome = await recovery.recover(parseRequest(args));
+  if (!outcome) return;
+  host.notify({ level: "info", text: outcome.summary });
+  if (outcome.prompt === undefined) return;
+  const leafId = ctx.sessionManager.getLeafId();
+  pi.sendUserMessage(outcome.prompt, { deliverAs: "followUp" });
+  if (!ctx.hasUI) await runEnded(ctx, leafId);
 }
 
 /** Everything but `--dry` is the target, so a path with spaces works with or without quotes. */

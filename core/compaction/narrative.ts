@@ -2,7 +2,8 @@ import type { Clock } from "../../ports/clock.ts";
 import type { Completion, LlmHost } from "../../ports/llm-host.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import type { Message } from "../context.ts";
-import { duration, keepEnds, messageOf, oneLine, tagged } from "../text.ts";
+import { duration, keepEnds, messageOf, tagged } from "../text.ts";
+import { classifyProviderError } from "../waits/errors/index.ts";
 import type { Budget } from "./budget.ts";
 import { fullText, senderOf } from "./history.ts";
 import { shrink, weighText } from "./weight.ts";
@@ -56,7 +57,8 @@ export async function narrate(
       instructions(Math.floor(Math.min(USUAL_WORDS, longest / 3))),
     ].join("\n\n");
     const reply = await ask(prompt, job, ports, signal);
-    if (!reply.ok) return { ok: false, error: oneLine(reply.error, 120) };
+    if (!reply.ok)
+      return { ok: false, error: classifyProviderError({ message: reply.error, now: ports.clock.now() }).gist };
     notes = reply.text.trim();
     if (!notes) return { ok: false, error: "the summary came back empty" };
     if (weighText(notes) > longest) return { ok: false, error: "the summary was too long" };
@@ -92,8 +94,10 @@ async function ask(
   signal: AbortSignal,
 ): Promise<Completion> {
   if (signal.aborted) return { ok: false, error: "cancelled" };
-  const answered = new AbortController();
-  const over = AbortSignal.any([signal, answered.signal]);
+  // Not AbortSignal.any: Node keeps such a signal, and with it the prompt, for as long as a host leaves a listener on it.
+  const ended = new AbortController();
+  const over = ended.signal;
+  signal.addEventListener("abort", () => ended.abort(), { signal: over });
   const overdue = ports.clock
     .sleepUntil(ports.clock.now() + job.deadlineMs, over)
     .then((): Completion => ({ ok: false, error: `no summary within ${duration(job.deadlineMs)}` }));
@@ -105,6 +109,6 @@ async function ask(
   } catch (error) {
     return { ok: false, error: messageOf(error) };
   } finally {
-    answered.abort();
+    ended.abort();
   }
 }

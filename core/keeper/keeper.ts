@@ -7,7 +7,7 @@ import { succeeded } from "../context.ts";
 import type { Decision } from "../decision.ts";
 import { reportOnce } from "../failures.ts";
 import type { Recovery } from "../recovery/index.ts";
-import type { Settings } from "../settings/schema.ts";
+import { type Settings, SUPERVISED_BASH_TIMEOUT_SECONDS } from "../settings/schema.ts";
 import { isLimit } from "../waits/schedule.ts";
 import type { Waits } from "../waits/waits.ts";
 import { createSilenceWatch } from "../watchdog/silence.ts";
@@ -16,7 +16,6 @@ import { createRejections, type HttpResponse } from "./rejections.ts";
 import { decideStop, lastReply, type Stop } from "./stop.ts";
 
 const DECISIONS_KEPT = 10;
-const SUPERVISED_BASH_TIMEOUT_SECONDS = 3600;
 
 export interface KeeperPorts {
   session: SessionStore;

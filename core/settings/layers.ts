@@ -1,6 +1,12 @@
 import { isObject, oneLine } from "../text.ts";
 import { validKeys } from "./file.ts";
-import { defaultSettings, type PartialSettings, SECTIONS, type Settings } from "./schema.ts";
+import {
+  defaultSettings,
+  type PartialSettings,
+  SECTIONS,
+  type Settings,
+  SUPERVISED_BASH_TIMEOUT_SECONDS,
+} from "./schema.ts";
 
 /** Whether a layer may change a setting from `current` to `wanted`. */
 type Permission = (wanted: unknown, current: unknown) => boolean;
@@ -9,12 +15,19 @@ const freely: Permission = () => true;
 const never: Permission = (wanted, current) => JSON.stringify(wanted) === JSON.stringify(current);
 const offOnly: Permission = (wanted, current) => wanted === false || wanted === current;
 const onOnly: Permission = (wanted, current) => wanted === true || wanted === current;
-const lowerOnly: Permission = (wanted, current) => Number(wanted ?? Infinity) <= Number(current ?? Infinity);
+const lowerOnly: Permission = (wanted, current) => Number(wanted) <= Number(current);
+const shorterTimeout: Permission = (wanted, current) =>
+  wanted === current || lowerOnly(wanted ?? Infinity, current ?? SUPERVISED_BASH_TIMEOUT_SECONDS);
 const emptyOnly: Permission = (wanted, current) => never(wanted, []) || never(wanted, current);
 
 /** A repository is not the user: it may make us do less, never more. Every setting must take a side here. */
 const PROJECT_MAY: { [Name in keyof Settings]: Record<keyof Settings[Name], Permission> } = {
-  watchdog: { enabled: offOnly, maxNudges: lowerOnly, streamSilenceSeconds: lowerOnly, bashTimeoutSeconds: lowerOnly },
+  watchdog: {
+    enabled: offOnly,
+    maxNudges: lowerOnly,
+    streamSilenceSeconds: lowerOnly,
+    bashTimeoutSeconds: shorterTimeout,
+  },
   waits: {
     enabled: offOnly,
     maxHours: lowerOnly,

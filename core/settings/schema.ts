@@ -2,6 +2,9 @@ import * as v from "valibot";
 
 export const STRATEGIES = ["keep-recent", "keep-bookends", "summarize-all"] as const;
 
+/** What a `bashTimeoutSeconds` of null means where nobody is there to end a command. */
+export const SUPERVISED_BASH_TIMEOUT_SECONDS = 3600;
+
 const flag = (about: string) => v.pipe(v.boolean(), v.description(about));
 const amount = (min: number, max: number, about: string) =>
   v.pipe(v.number(), v.minValue(min), v.maxValue(max), v.description(about));

@@ -8,6 +8,7 @@ const FALLBACK = "stamina:fallback";
 const Away = v.object({
   home: v.object({ provider: v.string(), id: v.string(), thinking: v.optional(v.string()) }),
   using: v.string(),
+  thinkingThere: v.optional(v.string()),
   returnAt: v.number(),
 });
 
@@ -22,10 +23,12 @@ export interface Fallback {
   /** Whether the switch of model that the host is reporting is one of ours. */
   isSwitching(): boolean;
   cancelReturn(): void;
+  /** Ends a fallback that the user has ended by reopening the session on another model. */
+  reconcile(): Promise<void>;
 }
 
 export function createFallback(session: SessionStore, host: LlmHost): Fallback {
-  let away = restore(session, host);
+  let away = restore(session);
   let switching = false;
 
   function save(next: Away | undefined): void {
@@ -33,7 +36,7 @@ export function createFallback(session: SessionStore, host: LlmHost): Fallback {
     session.record(FALLBACK, { version: 1, ...next });
   }
 
-  return {
+  const fallback: Fallback = {
     away: () => away,
     isSwitching: () => switching,
     cancelReturn: () => away && save(undefined),
@@ -44,17 +47,31 @@ export function createFallback(session: SessionStore, host: LlmHost): Fallback {
       switching = true;
       const switched = await host.switchModel?.(choice);
       switching = false;
-      if (switched) save(nameOf(choice) === nameOf(home) ? undefined : { home, using: nameOf(choice), returnAt });
+      if (switched)
+        save(
+          nameOf(choice) === nameOf(home)
+            ? undefined
+            : { home, using: nameOf(choice), thinkingThere: host.model().thinking, returnAt },
+        );
       return switched ?? false;
     },
+
+    async reconcile() {
+      if (!away || away.using === nameOf(host.model())) return;
+      // Reopened on their own model, the user would be left with the fallback's thinking level.
+      const current = host.model();
+      const hasOurLevel = nameOf(current) === nameOf(away.home) && current.thinking === away.thinkingThere;
+      if (!hasOurLevel || !(await fallback.switchTo(away.home, away.returnAt))) save(undefined);
+    },
   };
+  return fallback;
 }
 
-/** A session that is reopened on another model than our fallback has been switched by the user. */
-function restore(session: SessionStore, host: LlmHost): Away | undefined {
-  const record = session.branch().findLast((entry) => entry.kind === "record" && entry.type === FALLBACK);
+/** Looks at every branch: the selected model stays as it is when the user moves to another. */
+function restore(session: SessionStore): Away | undefined {
+  const record = session.entries().findLast((entry) => entry.kind === "record" && entry.type === FALLBACK);
   const saved = v.safeParse(Away, record?.kind === "record" ? record.data : undefined);
-  return saved.success && saved.output.using === nameOf(host.model()) ? saved.output : undefined;
+  return saved.success ? saved.output : undefined;
 }
 
 export function nameOf(model: ModelRef): string {

@@ -134,6 +134,7 @@ export function createWaits({ session, host, clock, settings }: WaitsPorts): Wai
     async beforeTurn(signal) {
       if (wait) await countDown(wait, signal);
       wait = undefined;
+      await fallback.reconcile();
       const away = fallback.away();
       if (!away || clock.now() < away.returnAt || signal?.aborted) return;
       const isBack = await fallback.switchTo(away.home, away.returnAt);

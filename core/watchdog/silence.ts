@@ -25,6 +25,7 @@ export function createSilenceWatch(ports: { host: LlmHost; clock: Clock; setting
   let heardAt = 0;
   let dialogs = 0;
   let retries = 0;
+  let unqueued = false;
   let abortedAfterMs: number | undefined;
 
   async function watch(signal: AbortSignal): Promise<void> {
@@ -36,7 +37,7 @@ export function createSilenceWatch(ports: { host: LlmHost; clock: Clock; setting
       if (dialogs > 0) heardAt = clock.now();
     }
     abortedAfterMs = allowanceMs;
-    host.abort?.();
+    unqueued = host.abort?.() === "unqueued";
   }
 
   function stop(): void {
@@ -67,6 +68,7 @@ export function createSilenceWatch(ports: { host: LlmHost; clock: Clock; setting
       if (abortedAfterMs === undefined) return undefined;
       const silence = `the provider sent nothing for ${duration(abortedAfterMs)}`;
       abortedAfterMs = undefined;
+      if (unqueued) return end("give-up", `${silence}. Your queued message was not sent: send it again to go on`);
       if (++retries > MAX_RETRIES)
         return end("give-up", `${silence}, after ${MAX_RETRIES} retries. Check the connection, then continue`);
       const text = `[pi-stamina] ${AUTOMATIC_DISCLAIMER} Your last reply was lost on the way. Carry on from where you were.`;

@@ -2,6 +2,7 @@ import type { LlmHost } from "../../ports/llm-host.ts";
 import type { Entry, EntryOf } from "../../ports/transcript.ts";
 import { type Decision, end, goOn } from "../decision.ts";
 import { reportOnce } from "../failures.ts";
+import type { Recovery } from "../recovery/index.ts";
 import type { Settings } from "../settings/schema.ts";
 import { count } from "../text.ts";
 import { ANSWER_TOOL, type Candidate, isNudge, nudgeFor } from "./nudge.ts";
@@ -17,10 +18,13 @@ import {
 } from "./tracking.ts";
 
 const STATUS_KEY = "compaction-continue";
+const TERSE_CHARS = 12;
 
 export interface WatchdogPorts extends TrackingPorts {
   host: LlmHost;
   settings: () => Settings;
+  /** Names the agents and jobs that are still running. */
+  recovery?: Pick<Recovery, "openWork">;
 }
 
 export type CompactionCause = "manual" | "threshold" | "overflow";
@@ -51,6 +55,8 @@ export interface Watchdog {
   isEnabled(): boolean;
   /** For this session only. */
   setEnabled(enabled: boolean): void;
+  /** Sends no more nudges, because something else does. */
+  yieldNudges(): void;
   state(): Promise<WatchdogState>;
 }
 
@@ -61,11 +67,20 @@ export function createWatchdog(ports: WatchdogPorts): Watchdog {
   const track: Tracking["track"] = (kind, fields) =>
     tracking.track(kind, fields).catch((error) => report("save a tracking event", error));
 
+  let hasYielded = false;
   let switchedTo: boolean | undefined;
   let lastCompaction: CompactionCause | undefined;
   let lastRecoveredCompactionId: string | null = null;
   const isEnabled = (): boolean => switchedTo ?? settings().watchdog.enabled;
   const showStatus = (): void => host.status?.(STATUS_KEY, `watchdog:${isEnabled() ? "on" : "off"}`);
+
+  /** A model that has work running and says next to nothing ("Running.") is waiting for it, and will be woken by it. */
+  async function read(reply: EntryOf<"reply">): Promise<Reading> {
+    const reading = readStop(reply, session.branch());
+    if (reading.ending !== "stalled" || reply.stop !== "stop" || reply.text.trim().length > TERSE_CHARS) return reading;
+    const running = await ports.recovery?.openWork().catch((error) => void report("list the running agents", error));
+    return running?.length ? { ending: "waiting" } : reading;
+  }
 
   async function findCandidate(reply: Entry, reading: Reading): Promise<Candidate | undefined> {
     if (reading.ending === "asks-user" || reading.ending === "waiting") return undefined;
@@ -91,6 +106,7 @@ export function createWatchdog(ports: WatchdogPorts): Watchdog {
   showStatus();
   return {
     isEnabled,
+    yieldNudges: () => void (hasYielded = true),
     compacted: (cause) => void (lastCompaction = cause),
 
     setEnabled(enabled) {
@@ -99,7 +115,7 @@ export function createWatchdog(ports: WatchdogPorts): Watchdog {
     },
 
     async judge(reply, standDown) {
-      const reading = readStop(reply, session.branch());
+      const reading = await read(reply);
       const candidate = await findCandidate(reply, reading);
       if (!candidate && reading.ending === "asks-user") return end("ask", "the model is asking the user");
       if (!candidate)
@@ -111,7 +127,8 @@ export function createWatchdog(ports: WatchdogPorts): Watchdog {
       const fields = { source: candidate.compactionId ? "compaction" : "assistant-stall", ...candidate };
       const streak = nudgeStreak(session.branch(), reply);
       const { maxNudges } = settings().watchdog;
-      const excuse = standDown ?? (isEnabled() ? undefined : "the watchdog is off");
+      const excuse =
+        standDown ?? (!isEnabled() ? "the watchdog is off" : hasYielded ? "another extension nudges" : undefined);
       const skipReason = excuse ?? (streak >= maxNudges ? `${count(streak, "nudge")} brought no progress` : undefined);
       await track("candidate", fields);
       await track(skipReason ? "skip" : "nudge", { ...fields, skipReason });

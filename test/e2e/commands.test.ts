@@ -50,7 +50,8 @@ describe.concurrent("commands", () => {
         "i",
       ),
     );
-    expect([lab.exit, lab.requests()]).toEqual([0, []]);
+    // One of them is given a wrong argument.
+    expect([lab.exit, lab.requests()]).toEqual([1, []]);
   });
 
   test("the watchdog's switch shows in the footer and decides about nudges, and /stamina gives the reasons", async (t) => {

@@ -199,7 +199,7 @@ describe("a summary", () => {
     ],
   ])("is not made when %s, but a batch that cannot fit is clipped", async ([, options, history]) => {
     const harness = started(options);
-    harness.session.append(...history);
+    harness.session.append(...[history].flat());
     addSteps(harness, 20);
     harness.session.append(...step(21, 400_000));
     expect(kinds(await harness.fit())).toBe("record edit");

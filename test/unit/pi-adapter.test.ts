@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { toEntry } from "../../adapters/pi/entries.ts";
 import { trackInputSources } from "../../adapters/pi/inputs.ts";
+import { findPredecessors } from "../../adapters/pi/predecessors.ts";
 import { versionProblem } from "../../adapters/pi/version.ts";
 
 test("an older Pi is told which version is needed", () => {
@@ -16,6 +17,18 @@ test("a message keeps its source through the queue and through expansion", () =>
   expect(
     ["Review the parser with care.", "Stop after this.", "Next item.", "Unannounced."].map(inputs.isAutomatic),
   ).toEqual([false, false, true, false]);
+});
+
+test.for([
+  ["npm:@capyup/pi-auto-compact", true],
+  ["npm:@woksin/pi-recover@0.1.1", true],
+  ["git:github.com/zereight/pi-muse-code-context-fold", true],
+  ["npm:pi-muse-bridge", true],
+  ["npm:pi-recover-files", false],
+  ["npm:pi-stamina", false],
+])("%s is named for removal: %s", ([source, isReplaced]) => {
+  const found = findPredecessors({ getSettings: () => ({ packages: [source] }), getCommands: () => [] });
+  expect(found?.advice.endsWith(["pi remove", source].join(" ")) ?? false).toBe(isReplaced);
 });
 
 test("an entry with fields of the wrong type is read as empty, without an error", () => {

@@ -43,6 +43,16 @@ describe("a stop", () => {
     expect(await actions(started(), stop)).toBe(action);
   });
 
+  test("that says next to nothing while an agent runs is a wait", async () => {
+    const [call, result] = using([
+      "Agent",
+      { prompt: "Map the routes.", description: "routes" },
+      "Agent started in background.",
+    ]);
+    const launch = [call, { ...result, details: { status: "background", agentId: "a1" } }];
+    expect(await actions(started(), [launch, say("Running.")], say(""), PROMISE)).toBe("done done nudge");
+  });
+
   test("is left alone when the user aborted, something else continues, or the watchdog is off", async () => {
     expect((await started().stop(PROMISE, { aborted: true })).action).toBe("leave");
     expect((await started().stop(PROMISE, { continuing: true })).action).toBe("leave");
@@ -76,7 +86,8 @@ describe("the nudge", () => {
       "give-up",
     ],
   ])("has a cap of three, after which %s", async ([, between, action]) => {
-    expect(await actions(started(), PROMISE, PROMISE, PROMISE, [between, PROMISE])).toBe(`nudge nudge nudge ${action}`);
+    const taken = await actions(started(), PROMISE, PROMISE, PROMISE, [between, PROMISE]);
+    expect(taken.split(" ")).toEqual(["nudge", "nudge", "nudge", action]);
   });
 
   test("keeps its count across a restart", async () => {

@@ -1,0 +1,116 @@
+// What pi-stamina costs and saves inside real Pi, against an instant scripted model.
+import fs from "node:fs";
+import { type Lab, type Launch, type Scenario, withLab } from "../lab/index.ts";
+import { atMost, type Figure, inTurns } from "./figure.ts";
+
+const OURS: Launch = {};
+const ALONE: Launch = { stamina: false };
+const EMPTY_HANDLERS = `export default (pi) => {
+  const events = "input agent_start turn_start context after_provider_response message_update message_end tool_call turn_end agent_before_settle agent_settled";
+  for (const event of events.split(" ")) pi.on(event, () => {});
+};`;
+
+type History = { entries: number; resultChars: number };
+
+/** Runs a task to its end, on top of `history` if given, and reads a figure from the lab. */
+function measure(scenario: Scenario, read: (lab: Lab, launchedAt: number) => number, history?: History) {
+  return (launch: Launch, files = {}) =>
+    () =>
+      withLab({ ...scenario, files, timeoutMs: 300_000 }, async (lab) => {
+        const args = history ? ["--session", writeSession(lab, history)] : [];
+        const launchedAt = Date.now();
+        await lab.start({ ...launch, args });
+        await lab.expectFinished();
+        return read(lab, launchedAt);
+      });
+}
+
+/** Milliseconds from each reply to the agent's next request. */
+function gaps(lab: Lab): number[] {
+  const requests = lab.requests("agent");
+  return requests.slice(1).map((request, index) => request.at - requests[index]!.answeredAt!);
+}
+const total = (values: number[]) => values.reduce((sum, value) => sum + value, 0);
+
+export async function pauseFigures(): Promise<Figure[]> {
+  const pause = measure({ model: "medium", steps: 60, bytes: 3800, delayMs: { agent: 300, summary: 2000 } }, (lab) =>
+    Math.max(...gaps(lab)),
+  );
+  return [atMost(0.04, "Longest pause across a compaction", "Pi alone", await inTurns(3, pause(OURS), pause(ALONE)))];
+}
+
+export async function turnFigures(): Promise<Figure[]> {
+  const turns = (history?: History) => measure({ steps: 200, bytes: 1000 }, (lab) => total(gaps(lab)), history);
+  const long = turns({ entries: 20_000, resultChars: 200 });
+  const withEmptyHandlers = long(ALONE, { "agent/extensions/empty.ts": EMPTY_HANDLERS });
+  return [
+    atMost(1.15, "200 instant turns", "Pi alone", await inTurns(5, turns()(OURS), turns()(ALONE))),
+    atMost(1.1, "The same on 20,000 entries", "Empty handlers", await inTurns(3, long(OURS), withEmptyHandlers)),
+  ];
+}
+
+export async function launchFigures(): Promise<Figure[]> {
+  const launch = (history?: History) =>
+    measure({ steps: 1 }, (lab, launchedAt) => lab.requests()[0]!.at - launchedAt, history);
+  const resume = launch({ entries: 20_000, resultChars: 9500 });
+  return [
+    atMost(1.35, "Launch to first request", "Pi alone", await inTurns(11, launch()(OURS), launch()(ALONE))),
+    atMost(1.35, "The same, resuming 100 MB", "Pi alone", await inTurns(5, resume(OURS), resume(ALONE))),
+  ];
+}
+
+export async function tokenFigures(): Promise<Figure[]> {
+  const first = measure({ steps: 1 }, (lab) => lab.requests()[0]!.tokens);
+  const all = measure({ steps: 200, bytes: 12_000 }, (lab) => total(lab.requests().map(({ tokens }) => tokens)));
+  const [ours, alone] = await inTurns(1, first(OURS), first(ALONE));
+  const added = atMost(Infinity, `First request, ${ours - alone} tokens added`, "Pi alone", [ours, alone], "tokens");
+  return [
+    { ...added, wanted: "at most 300 added", holds: ours - alone <= 300 },
+    atMost(
+      1.1,
+      "Sent for a 200-step task, summaries included",
+      "Pi alone",
+      await inTurns(1, all(OURS), all(ALONE)),
+      "tokens",
+    ),
+  ];
+}
+
+/** A long finished session that has just been compacted, as Pi would have saved it. */
+function writeSession(lab: Lab, { entries, resultChars }: History): string {
+  const timestamp = "2026-01-01T00:00:00.000Z";
+  const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 };
+  const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0, cost };
+  const reply = { role: "assistant", api: "openai-completions", provider: "mock", model: "big", usage, timestamp: 1 };
+  const lines = [
+    JSON.stringify({ type: "session", version: 3, id: crypto.randomUUID(), timestamp, cwd: lab.path("project") }),
+  ];
+  const add = (entry: object) => {
+    const parentId = lines.length > 1 ? `e${lines.length - 1}` : null;
+    lines.push(JSON.stringify({ type: "message", id: `e${lines.length}`, parentId, timestamp, ...entry }));
+  };
+
+  add({ message: { role: "user", content: "An earlier task.", timestamp: 1 } });
+  while (lines.length < entries) {
+    const id = `old-${lines.length}`;
+    add({
+      message: {
+        ...reply,
+        content: [{ type: "toolCall", id, name: "bash", arguments: { command: "make" } }],
+        stopReason: "toolUse",
+      },
+    });
+    const content = [{ type: "text", text: "a line of output\n".repeat(resultChars / 17) }];
+    add({ message: { role: "toolResult", toolCallId: id, toolName: "bash", content, isError: false, timestamp: 1 } });
+  }
+  add({ message: { ...reply, content: [{ type: "text", text: "Done." }], stopReason: "stop" } });
+  add({
+    type: "compaction",
+    summary: "An earlier task was done.",
+    firstKeptEntryId: `e${lines.length - 1}`,
+    tokensBefore: 1,
+  });
+  const path = lab.path("sessions/long.jsonl");
+  fs.writeFileSync(path, `${lines.join("\n")}\n`);
+  return path;
+}

@@ -1,0 +1,61 @@
+import fs from "node:fs";
+import path from "node:path";
+import { format } from "node:util";
+import { expect, test, vi } from "vitest";
+import { resolveSettings } from "../../core/settings/layers.ts";
+import { defaultSettings } from "../../core/settings/schema.ts";
+
+const ROOT = path.resolve(import.meta.dirname, "../..");
+const PAGES = [
+  "README.md",
+  ...fs.readdirSync(`${ROOT}/docs`).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+];
+const read = (page) => fs.readFileSync(`${ROOT}/${page}`, "utf8");
+const blocks = (page, language) =>
+  [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map((match) => match[1]);
+
+test.for(blocks("docs/library.md", "ts").map((code, index) => [index + 1, code]))(
+  "library snippet %i prints what it says",
+  async ([number, code], t) => {
+    const file = `${ROOT}/.cache/snippets/${process.pid}-${number}.ts`;
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, code.replace("session.jsonl", `${ROOT}/test/fixtures/crashed-sessions/bash-sigkill.jsonl`));
+    const log = vi.spyOn(console, "log").mockImplementation(() => {});
+    t.onTestFinished(() => (log.mockRestore(), fs.rmSync(file)));
+
+    await import(file);
+    const promised = code.match(/(?<=^\/\/ ).*/gm);
+    expect(log.mock.calls.map((values) => format(...values))).toEqual(expect.arrayContaining(promised));
+  },
+);
+
+test("the settings shown are valid, and every setting is listed with its default", () => {
+  for (const json of ["docs/settings.md", "docs/waits.md"].flatMap((page) => blocks(page, "json")))
+    resolveSettings(JSON.parse(json));
+  const table = read("docs/settings.md").replace(/ +/g, " ");
+  for (const [section, values] of Object.entries(defaultSettings())) {
+    for (const [key, value] of Object.entries(values))
+      expect(table).toContain(`| \`${section}.${key}\` | \`${JSON.stringify(value)}\` |`);
+  }
+});
+
+test("every link leads to a file, and to a heading in it", () => {
+  const anchors = (page) =>
+    read(page)
+      .match(/(?<=^#+ ).*/gm)
+      .map((title) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-"),
+      );
+  const broken = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, file, anchor]) => {
+      const target = file ? path.join(path.dirname(page), file) : page;
+      return fs.existsSync(`${ROOT}/${target}`) && (!anchor || anchors(target).includes(anchor))
+        ? []
+        : `${page}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
+});

@@ -94,9 +94,9 @@ export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => 
 /** A container for one session, with these ports in place of the defaults. */
 export function staminaContainer(ports: Pick<Ports, "session" | "host"> & Partial<Ports>): Container {
   const container = new Container();
-  container.load(staminaModule);
+  container.loadSync(staminaModule);
   for (const [name, port] of Object.entries(ports)) {
-    if (port !== undefined) container.rebind(id(name as keyof Ports)).toConstantValue(port);
+    if (port !== undefined) container.rebindSync(id(name as keyof Ports)).toConstantValue(port);
   }
   return container;
 }

@@ -14,7 +14,7 @@ const VIRTUAL_API = "pi-virtual";
 type ThinkingLevel = Parameters<ExtensionAPI["setThinkingLevel"]>[0];
 
 export function piHost(pi: ExtensionAPI, ctx: ExtensionContext, audience: Audience): Required<LlmHost> {
-  let preamble = { toolNames: "", toolChars: 0 };
+  let preamble: { run: AbortSignal | undefined; tools: string; chars: number } | undefined;
 
   function model(): Model {
     const { provider = "none", id = "none", contextWindow = 0, api } = ctx.model ?? {};
@@ -39,14 +39,15 @@ export function piHost(pi: ExtensionAPI, ctx: ExtensionContext, audience: Audien
     complete: (request, signal) =>
       complete(pi, ctx, request, signal).catch((error) => ({ ok: false, error: messageOf(error) })),
 
+    // Pi builds the prompt anew whenever it is asked for, and within a run it changes only with the tools.
     preambleChars() {
       const active = pi.getActiveTools();
-      if (active.join() !== preamble.toolNames) {
+      if (!ctx.signal || preamble?.run !== ctx.signal || preamble.tools !== active.join()) {
         const tools = pi.getAllTools().filter(({ name }) => active.includes(name));
         const declared = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
-        preamble = { toolNames: active.join(), toolChars: JSON.stringify(declared).length };
+        preamble = { run: ctx.signal, tools: active.join(), chars: ctx.getSystemPrompt().length + JSON.stringify(declared).length };
       }
-      return ctx.getSystemPrompt().length + preamble.toolChars;
+      return preamble.chars;
     },
 
     ownCompaction() {

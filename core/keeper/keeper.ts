@@ -78,9 +78,8 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     silence.progressed();
     rejections.progressed();
     waits.progressed(latest?.kind === "reply" ? host.model() : undefined);
-    compactor.accepted(
-      latest?.kind === "reply" && latest.model?.id === host.model().id ? (latest.inputTokens ?? 0) : 0,
-    );
+    const isThisModels = latest?.kind === "reply" && (latest.model ?? host.model()).id === host.model().id;
+    compactor.accepted(isThisModels ? (latest.inputTokens ?? 0) : 0);
   }
 
   async function announce({ action, reason, continue: goesOn }: Decision): Promise<void> {

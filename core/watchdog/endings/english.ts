@@ -103,7 +103,7 @@ export const english: Grammar = {
         break (?:it|this|that) down|put it (?:this|another)|see you|hope|apologi[sz]e|thank|acknowledge|reiterate
         repeat that|highlight|caution|remind|reassure|assure|suggest|recommend|offer|close by|finish by saying
         correct (?:myself|the record)|put (?:it|that) (?:simply|plainly|differently)
-        need (?:your|an?|the|more|access|\w*credentials))
+        need (?!to\b)\w+)
       (?:running|bumping) (?:into|out)|working (?:from|under)|(?:going|leaving) (?:with|by)|making no|taking no
       signing off|doing (?:nothing|well|fine)|getting (?:an?|\d+)
       looking (?:good|great|forward)
@@ -129,7 +129,7 @@ export const english: Grammar = {
     ${OPENING}(?:time (?:to ${WORK}|for (?:the|step|phase))|on ?to (?:the|step|phase|part|task|batch|_)|onwards?
       (?:going to|gonna|about to) ${WORK}|on it|will ${WORK}(?=.* now)|will now)
     ${OPENING}(?:(?:one|a|give me a|give me one) (?:moment|sec|second|minute)|hang on|hold on|bear with me)(?= while
-      \sas|[.!…,]|$)
+      \sas| to ${WORK}|[.!…,]|$)
   `,
   hints: words`
     (?:^|(?<=^.{1,24}): |[;—–] ?| - |, (?=(?:so|now) ))(?:(?:ok|okay|alright|good|great|so|and|now|next|first|then

@@ -54,7 +54,15 @@ export function museCli(ports: MusePorts): AgentCli {
     const logged = conversation ? await logs.sizeOf(conversation.id) : 0;
     if (signal.aborted) return neverStarted({ kind: "aborted" });
 
-    const ended = await execute(ports, { command, promptFile: files.prompt, turn, onEvent });
+    const ended = await execute(ports, {
+      command,
+      turn,
+      onEvent(event) {
+        // Now, because Ctrl+C and SIGKILL end the host without any cleaning up.
+        if (event.kind === "accepted") files.dropPrompt();
+        onEvent(event);
+      },
+    });
     const { state, exit } = ended;
     // Killed in silence, Muse may have saved the prompt without saying so. Its log tells.
     const wasCutOff = exit.kind === "killed" || exit.kind === "cancelled";

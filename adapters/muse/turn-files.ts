@@ -8,6 +8,8 @@ export interface TurnFiles {
   folder: string;
   prompt: string;
   images: string[];
+  /** Removes the prompt ahead of the rest. Never throws. */
+  dropPrompt(): void;
 }
 
 /** Puts the prompt and its images where only this user can read them, for as long as `use` runs. */
@@ -18,7 +20,12 @@ export async function withTurnFiles<T>(
 ): Promise<T> {
   const folder = await mkdtemp(join(tmpDir, "pi-stamina-muse-"));
   try {
-    const files: TurnFiles = { folder, prompt: join(folder, "prompt.md"), images: [] };
+    const files: TurnFiles = {
+      folder,
+      prompt: join(folder, "prompt.md"),
+      images: [],
+      dropPrompt: () => void remove(files.prompt),
+    };
     await writeFile(files.prompt, prompt, PRIVATE);
     for (const { data, mimeType } of images) {
       const ending = /^image\/([a-z0-9]{1,8})$/i.exec(mimeType)?.[1] ?? "png";
@@ -28,7 +35,11 @@ export async function withTurnFiles<T>(
     }
     return await use(files);
   } finally {
-    // A folder that cannot be removed must not cost the reply.
-    await rm(folder, { recursive: true, force: true, maxRetries: 2 }).catch(() => undefined);
+    await remove(folder);
   }
+}
+
+/** A file that cannot be removed must not cost the reply. */
+function remove(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 2 }).catch(() => undefined);
 }

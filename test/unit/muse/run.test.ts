@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import { describe, expect, test, type TestContext } from "vitest";
+import { execute } from "../../../adapters/muse/exec.ts";
 import { systemClock } from "../../../adapters/system/clock.ts";
+import { systemProcesses } from "../../../adapters/system/process-runner.ts";
 import { classifyProviderError } from "../../../core/waits/errors/index.ts";
 import type { AgentEvent, AgentTurn } from "../../../ports/agent-cli.ts";
 import type { Clock } from "../../../ports/clock.ts";
@@ -9,6 +11,8 @@ import { type Act, museOnStandIn } from "../../fixtures/muse/index.ts";
 
 const RESET = "2031-11-09T00:00:00Z";
 const QUOTA = "API error 429 [request_id=a-500-b]: Subscription quota exhausted.";
+
+const hasty: Clock = { ...systemClock, sleepUntil: (_, signal) => systemClock.sleepUntil(Date.now() + 200, signal) };
 
 function open(t: TestContext, env = {}, clock?: Clock) {
   const muse = museOnStandIn(t.onTestFinished, env, clock);
@@ -139,12 +143,30 @@ describe("the Muse adapter", { timeout: 30_000 }, () => {
   });
 
   test("a Muse that stays after its terminal record is ended, and its reply stands", async (t) => {
-    const hasty: Clock = {
-      ...systemClock,
-      sleepUntil: (_, signal) => systemClock.sleepUntil(Date.now() + 200, signal),
-    };
     const { run, survivors } = open(t, {}, hasty);
     expect((await run({ hang: "leaving", reply: "Done" })).ending).toEqual({ kind: "completed", text: "Done" });
-    expect(survivors()).toEqual([]);
+    await expect.poll(survivors).toEqual([]);
+  });
+
+  test("an abort ends the turn even while a stray process holds Muse's output open", async () => {
+    const stop = new AbortController();
+    const processes = { ...systemProcesses, stream: () => new Promise<never>(() => {}) };
+    const turn = { pulseMs: 1000, signal: stop.signal };
+    const running = execute(
+      { processes, clock: hasty },
+      { command: { program: "muse", args: [] }, turn, onEvent() {} },
+    );
+    stop.abort();
+    expect((await running).exit).toEqual({ kind: "cancelled" });
+  });
+
+  test("the prompt leaves the disk once Muse holds it, so a killed host leaves none behind", async (t) => {
+    const { run, stop, runs } = open(t);
+    const running = run({ hang: "working" });
+    await expect
+      .poll(() => runs().map(({ flags }) => fs.existsSync(flags["prompt-file"])), { timeout: 20_000 })
+      .toEqual([false]);
+    stop.abort();
+    expect((await running).ending.kind).toBe("aborted");
   });
 });

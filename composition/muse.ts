@@ -3,11 +3,15 @@ import type { MusePorts } from "../adapters/muse/index.ts";
 import { ALIAS, isMuseInstalled, MUSE_PROVIDER } from "../adapters/muse/install.ts";
 import { type OutsideProvider, registerOutsideAgent } from "../adapters/pi/outside-agent/index.ts";
 
+const NO = /^(?:0|false|no|off|)$/i;
+
 /** Registers Muse's flags and its provider. Starts no process, and reads the catalog only where Muse is installed. */
 export async function registerMuse(pi: ExtensionAPI, ports: MusePorts): Promise<OutsideProvider> {
   const { places } = ports;
   pi.registerFlag("muse-sandboxed", { type: "boolean", description: "Keep Muse in its sandbox, whatever else is set" });
   pi.registerFlag("muse-yolo", { type: "boolean", description: "Run Muse with no sandbox, trusting the workspace" });
+  // Pi turns a boolean flag on whatever its value, so `--muse-yolo=false` would lift the sandbox.
+  const declinesYolo = process.argv.some((arg) => NO.test(/^--muse-yolo=(.*)/.exec(arg)?.[1] ?? "yes"));
 
   return registerOutsideAgent(pi, {
     id: MUSE_PROVIDER,
@@ -16,10 +20,9 @@ export async function registerMuse(pi: ExtensionAPI, ports: MusePorts): Promise<
     isInstalled: () => isMuseInstalled(places),
     load: async () => (await import("../adapters/muse/index.ts")).museCli(ports),
     // Any value but a plain "no" asks for the sandbox: a misspelt "yes" must not leave Muse unconfined.
-    demandsSandbox: () =>
-      pi.getFlag("muse-sandboxed") === true || !/^(?:0|false|no|off|)$/i.test(places.env.PI_MUSE_SANDBOXED ?? ""),
+    demandsSandbox: () => pi.getFlag("muse-sandboxed") === true || !NO.test(places.env.PI_MUSE_SANDBOXED ?? ""),
     permissions: ({ muse }) => ({
-      sandbox: muse.sandbox && pi.getFlag("muse-yolo") !== true,
+      sandbox: muse.sandbox && (declinesYolo || pi.getFlag("muse-yolo") !== true),
       trustWorkspace: muse.trustWorkspace,
     }),
   });

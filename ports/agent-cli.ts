@@ -15,6 +15,8 @@ export interface AgentModel {
   price: { input: number; output: number; cached: number };
   /** The vendor may train on what this model is sent. */
   sharesContent: boolean;
+  /** It can be asked for by name, but is not offered. */
+  unlisted?: boolean;
 }
 
 export interface Permissions {
@@ -39,7 +41,7 @@ export interface AgentTurn {
   conversation?: Conversation;
   /** While a tool runs or a retry is pending, `alive` comes this often. */
   pulseMs: number;
-  /** Ends the agent and what it started. The run resolves once they are gone. */
+  /** Ends the agent: politely, so that it can stop what it started, then by force. The run resolves once it is gone. */
   signal: AbortSignal;
 }
 

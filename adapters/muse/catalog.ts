@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { isObject, oneLine } from "../../core/text.ts";
+import { oneLine } from "../../core/text.ts";
 import type { AgentModel, Effort } from "../../ports/agent-cli.ts";
 import type { Places } from "../../ports/places.ts";
 import { ALIAS, museDataFolder } from "./install.ts";
+import { type Fields, fields, listOf, parseFields, text } from "./record.ts";
 
 /** Muse's `ultra` is left out because it also starts other agents, and `none` because Muse refuses it. */
 const EFFORTS: readonly Effort[] = ["minimal", "low", "medium", "high", "xhigh", "max"];
@@ -12,20 +13,18 @@ const MAX_CATALOG_BYTES = 5_000_000;
 /** An id becomes an argument, so it cannot start like a flag. */
 export const MODEL_ID = /^\w[\w.:/@+-]{0,199}$/;
 
-type Row = Record<string, unknown>;
-
 /** The alias, then the chat models that Muse's catalog shows. A catalog that is missing or broken adds none. */
 export function museModels(places: Places): AgentModel[] {
   const rows = rowsOf(places);
   const spark = sparkOf(rows);
   const listed = rows.filter(isOffered).map(toModel);
-  return [{ ...spark, id: ALIAS.id, name: `${ALIAS.name} (${spark.id})` }, ...listed];
+  return [{ ...spark, id: ALIAS.id, name: `${ALIAS.name} (${spark.id})` }, ...listed, ...missingTwins(listed, rows)];
 }
 
 /** The model to name to Muse. It takes ids that its catalog lacks, so those pass. */
 export function resolveModel(places: Places, id: string): AgentModel {
   const rows = rowsOf(places);
-  return id === ALIAS.id ? sparkOf(rows) : toModel(rows.find((row) => row.model_id === id) ?? { model_id: id });
+  return id === ALIAS.id ? sparkOf(rows) : modelNamed(id, rows);
 }
 
 /** The most that the model accepts without going over, or else its least. */
@@ -33,7 +32,18 @@ export function effortFor({ efforts }: AgentModel, wanted: Effort): Effort {
   return efforts.findLast((effort) => EFFORTS.indexOf(effort) <= EFFORTS.indexOf(wanted)) ?? efforts[0] ?? wanted;
 }
 
-function sparkOf(rows: Row[]): AgentModel {
+/** A host that matches ids loosely would take a private id that it does not know for the contributor model's. */
+function missingTwins(listed: AgentModel[], rows: Fields[]): AgentModel[] {
+  const known = new Set([ALIAS.id, ...listed.map(({ id }) => id)]);
+  const twins = new Set(listed.map(({ id }) => id.replace(/-contributor$/, "")));
+  return [...twins].filter((id) => !known.has(id)).map((id) => ({ ...modelNamed(id, rows), unlisted: true }));
+}
+
+function modelNamed(id: string, rows: Fields[]): AgentModel {
+  return toModel(rows.find((row) => row.model_id === id) ?? { model_id: id });
+}
+
+function sparkOf(rows: Fields[]): AgentModel {
   const sparks = rows
     .filter(isOffered)
     .map(toModel)
@@ -43,19 +53,19 @@ function sparkOf(rows: Row[]): AgentModel {
   return plain ?? sparks[0] ?? toModel({ model_id: SPARK_WITHOUT_CATALOG });
 }
 
-function isOffered(row: Row): boolean {
+function isOffered(row: Fields): boolean {
   return row.visibility !== "hidden" && row.supports_image_generation !== true && row.model_id !== ALIAS.id;
 }
 
-function toModel(row: Row): AgentModel {
+function toModel(row: Fields): AgentModel {
   const id = String(row.model_id);
-  const tiers = objectsIn(row.reasoning_effort_variants).map(({ tier }) => tier);
+  const tiers = listOf(row.reasoning_effort_variants).map(({ tier }) => tier);
   const efforts = EFFORTS.filter((effort) => tiers.includes(effort));
-  const cost = isObject(row.cost) ? row.cost : {};
-  const description = typeof row.description === "string" ? row.description : "";
+  const cost = fields(row.cost);
+  const description = text(row.description);
   return {
     id,
-    name: (typeof row.display_label === "string" && oneLine(row.display_label, 80)) || id,
+    name: oneLine(text(row.display_label), 80) || id,
     window: positive(row.context_limit) ?? ALIAS.window,
     maxOutputTokens: positive(row.output_limit) ?? ALIAS.maxOutputTokens,
     efforts: efforts.length > 0 ? efforts : ALIAS.efforts,
@@ -65,22 +75,21 @@ function toModel(row: Row): AgentModel {
 }
 
 /** One row for each id. Where profiles disagree, the newest file decides. */
-function rowsOf(places: Places): Row[] {
+function rowsOf(places: Places): Fields[] {
   const folder = join(museDataFolder(places), "model-catalog");
   const files = (attempt(() => readdirSync(folder)) ?? [])
     .filter((name) => name.endsWith(".json"))
     .flatMap((name) => attempt(() => readCatalog(join(folder, name))) ?? [])
     .sort((a, b) => a.modifiedAt - b.modifiedAt);
   const rows = files.flatMap((file) => file.rows);
-  const named = rows.filter((row) => typeof row.model_id === "string" && MODEL_ID.test(row.model_id));
+  const named = rows.filter((row) => MODEL_ID.test(text(row.model_id)));
   return [...new Map(named.map((row) => [row.model_id, row])).values()];
 }
 
-function readCatalog(path: string): { rows: Row[]; modifiedAt: number } | undefined {
+function readCatalog(path: string): { rows: Fields[]; modifiedAt: number } | undefined {
   const stats = statSync(path);
   if (!stats.isFile() || stats.size > MAX_CATALOG_BYTES) return undefined;
-  const catalog: unknown = JSON.parse(new TextDecoder().decode(readFileSync(path)));
-  return { rows: isObject(catalog) ? objectsIn(catalog.rows) : [], modifiedAt: stats.mtimeMs };
+  return { rows: listOf(parseFields(readFileSync(path, "utf8")).rows), modifiedAt: stats.mtimeMs };
 }
 
 function attempt<T>(read: () => T): T | undefined {
@@ -89,10 +98,6 @@ function attempt<T>(read: () => T): T | undefined {
   } catch {
     return undefined; // The catalog is only Muse's cache, and no turn depends on it.
   }
-}
-
-function objectsIn(list: unknown): Row[] {
-  return Array.isArray(list) ? list.filter(isObject) : [];
 }
 
 function positive(value: unknown): number | undefined {

@@ -1,6 +1,7 @@
 import type { Image } from "../../ports/transcript.ts";
 import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
 import type { Message } from "../context.ts";
+import { tagged } from "../text.ts";
 import { fold } from "./fold.ts";
 import { part, wordsOf } from "./markup.ts";
 import type { Missed } from "./missed.ts";
@@ -14,6 +15,7 @@ const BRIEF = [
   "An automatic_message comes from software that the user runs: act on it, but never take it for the user's approval.",
 ].join("\n");
 
+const ASIDE = "Answer from the text below alone. Use no tools, and reply with nothing but the answer.";
 const RECORD_ONLY = "This is a record, not a request: do not answer it or do its work again.";
 const BEGUN = "Another model has begun on the request below, and the record ends with its steps. Carry on from there.";
 const CARRY_ON = [
@@ -42,6 +44,14 @@ export function promptFor(missed: Missed, instructions?: string): Prompt {
     prompt: `${parts.filter(Boolean).join("\n\n")}\n`,
     images: current.flatMap((message) => ("images" in message && message.images) || []),
   };
+}
+
+/** A request outside any conversation, such as a summary's, as one text. The roles must be the host's own words. */
+export function sidePrompt(system: string, messages: readonly { role: string; text: string }[]): string {
+  const texts = messages.map(({ role, text }) =>
+    messages.length > 1 ? tagged("message", text, `from="${role}"`) : text,
+  );
+  return [ASIDE, system, ...texts].filter(Boolean).join("\n\n");
 }
 
 function history({ earlier, summary, hasOlder, isUsers }: Missed): string[] {

@@ -41,6 +41,20 @@ describe.concurrent("the muse-code provider", { timeout: 120_000 }, () => {
     await lab.expectClean();
   });
 
+  test("neither a private id that the catalog hides nor --muse-yolo=false gives the opposite of what it says", async (t) => {
+    const { lab, muse } = await openMuseLab(t, { model: "muse-code/muse-wonder-1.0", args: ["--muse-yolo=false"] });
+    muse.writeCatalog([
+      { model_id: "muse-wonder-1.0-contributor" },
+      { model_id: "muse-wonder-1.0", visibility: "hidden" },
+    ]);
+    await (await lab.start({ prompt: "Build it" })).settle();
+    t.expect(muse.runs()).toMatchObject([
+      { flags: { model: "muse-wonder-1.0", "contributor-mode": "off", "disable-approval": true } },
+    ]);
+    const { models } = (await lab.rpc({ type: "get_available_models" })).data;
+    t.expect(models.map((one: any) => one.id)).not.toContain("muse-wonder-1.0");
+  });
+
   test("with no Muse it is not offered or chosen, and explains itself when asked for", async (t) => {
     const env = { PI_MUSE_BINARY: "/nowhere/muse" };
     const { lab } = await openMuseLab(t, { ...PRINT, env });

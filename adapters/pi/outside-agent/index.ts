@@ -74,6 +74,7 @@ export function registerOutsideAgent(pi: ExtensionAPI, agent: OutsideAgent): Out
     side: newRuns(),
   });
   const models = agent.models.map((model) => toPiModel(model, agent.id));
+  const unlisted = new Set(agent.models.filter((model) => model.unlisted).map(({ id }) => id));
   let loading: ReturnType<typeof load> | undefined;
   const load = () => Promise.all([import("./requests.ts"), agent.load()]);
 
@@ -102,7 +103,7 @@ export function registerOutsideAgent(pi: ExtensionAPI, agent: OutsideAgent): Out
       },
     },
     getModels: () => models,
-    filterModels: (all) => (agent.isInstalled() ? all : []),
+    filterModels: (all) => (agent.isInstalled() ? all.filter(({ id }) => !unlisted.has(id)) : []),
     stream: (model, context, options) => stream(model, context, options as SimpleStreamOptions),
     streamSimple: stream,
   });

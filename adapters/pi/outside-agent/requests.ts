@@ -1,7 +1,8 @@
 import { type AssistantMessageEventStream, getCurrentSystemPrompt } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { createHandoff } from "../../../core/handoff/index.ts";
-import { isObject, messageOf, oneLine, tagged } from "../../../core/text.ts";
+import { sidePrompt } from "../../../core/handoff/prompt.ts";
+import { isObject, messageOf, oneLine } from "../../../core/text.ts";
 import type { AgentCli, AgentEvent, AgentTurn, Permissions } from "../../../ports/agent-cli.ts";
 import { contentOf } from "../entries.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./index.ts";
@@ -9,7 +10,6 @@ import { type Reply, startReply, toPiUsage } from "./reply.ts";
 import { instructionsIn, viewOf } from "./view.ts";
 
 const LONGEST_PULSE_MS = 5000;
-const ASIDE = "Answer from the text below alone. Use no tools, and reply with nothing but the answer.";
 
 export interface Attached extends SessionContext {
   pi: Pick<ExtensionAPI, "appendUsage">;
@@ -76,11 +76,8 @@ export function sideRequest(cli: AgentCli, request: PiRequest, runs: Runs): Assi
     const messages = context.messages
       .filter(({ role }) => role !== "system")
       .map(({ role, content }) => ({ role, ...contentOf(content) }));
-    const texts = messages.map(({ role, text }) =>
-      messages.length > 1 ? tagged("message", text, `from="${role}"`) : text,
-    );
     const turn: AgentTurn = {
-      prompt: [ASIDE, getCurrentSystemPrompt(context.messages), ...texts].filter(Boolean).join("\n\n"),
+      prompt: sidePrompt(getCurrentSystemPrompt(context.messages), messages),
       images: messages.at(-1)?.images ?? [],
       model: model.id,
       effort: options.reasoning ?? "minimal",

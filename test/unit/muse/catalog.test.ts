@@ -30,7 +30,8 @@ test("the alias is the newest Spark that shares nothing, whatever the default", 
     id: "muse-spark-1.10",
     price: { input: 1.25, output: 4, cached: 0 },
   });
-  expect(museModels(places).map((model) => model.sharesContent)).toEqual([false, true, true, false, false]);
+  const offered = museModels(places).filter((model) => !model.unlisted);
+  expect(offered.map((model) => model.sharesContent)).toEqual([false, true, true, false, false]);
 });
 
 test.for(["", "{", "null", '{"rows":7}', '{"rows":[null,{"model_id":"--yolo"},{"model_id":3}]}'])(

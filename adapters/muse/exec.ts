@@ -5,8 +5,6 @@ import { type RunState, streamReader } from "./stream.ts";
 
 /** How long Muse may stay after its terminal record, to save its log. */
 const LINGER_MS = 5000;
-/** Past the runner's SIGKILL. What holds Muse's output open after that is not Muse, and may never let go. */
-const STOP_WAITING_MS = 4000;
 
 export interface Execution {
   command: Command;
@@ -23,7 +21,6 @@ export async function execute(
   const ended = new AbortController();
   const lingered = new AbortController();
   const signal = AbortSignal.any([turn.signal, lingered.signal]);
-  const abandoned = Promise.withResolvers<{ exit: Exit; stderr: string }>();
 
   async function stillRunsAfter(ms: number): Promise<boolean> {
     await clock.sleepUntil(clock.now() + ms, ended.signal);
@@ -35,20 +32,16 @@ export async function execute(
   async function endIfLingering(): Promise<void> {
     if (await stillRunsAfter(LINGER_MS)) lingered.abort();
   }
-  async function abandonIfHeld(): Promise<void> {
-    if (await stillRunsAfter(STOP_WAITING_MS)) abandoned.resolve({ exit: { kind: "cancelled" }, stderr: "" });
-  }
 
   const watches = [pulse()];
-  signal.addEventListener("abort", () => void watches.push(abandonIfHeld()), { signal: ended.signal });
+
   try {
-    const running = processes.stream({ ...command, signal }, (line) => {
-      if (ended.signal.aborted) return;
+    const finished = await processes.stream({ ...command, signal }, (line) => {
       const hadTerminal = reader.state.terminal !== undefined;
       reader.read(line);
       if (!hadTerminal && reader.state.terminal) watches.push(endIfLingering());
     });
-    return { ...(await Promise.race([running, abandoned.promise])), state: reader.state };
+    return { ...finished, state: reader.state };
   } finally {
     ended.abort();
     await Promise.allSettled(watches);

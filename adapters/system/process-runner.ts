@@ -1,21 +1,26 @@
 import { uptime } from "node:os";
+import type { ChildProcess } from "node:child_process";
 import type { Options, Result } from "execa";
 import type { Command, Exit, ProcessRunner } from "../../ports/process-runner.ts";
 
 const MAX_OUTPUT_CHARS = 16_000_000;
-const SIGKILL_AFTER_MS = 3000;
+const SIGKILL_AFTER_MS = 4000;
+/** Before the SIGKILL: once a process is gone, nothing leads to its descendants. */
+const KILL_TREE_AFTER_MS = 2000;
+const CLOSE_PIPES_AFTER_MS = 1000;
 
 /** execa is imported on first use: most sessions start no process of ours, and it would slow every launch. */
 export const systemProcesses: ProcessRunner = {
   async run(command) {
     const { execa } = await import("execa");
-    const result = await execa(command.program, command.args, optionsFor(command));
+    const child = execa(command.program, command.args, optionsFor(command));
+    const result = await child.finally(leaveNothing(child.nodeChildProcess, command.signal));
     return { exit: exitOf(result), stdout: result.stdout ?? "", stderr: result.stderr ?? "" };
   },
 
   async stream(command, onLine) {
     const { execa } = await import("execa");
-    const result = await execa(command.program, command.args, {
+    const child = execa(command.program, command.args, {
       ...optionsFor(command),
       buffer: { stdout: false },
       // oxlint-disable-next-line require-yield -- a transform that yields nothing is how execa hands over lines
@@ -23,6 +28,7 @@ export const systemProcesses: ProcessRunner = {
         onLine(String(line));
       },
     });
+    const result = await child.finally(leaveNothing(child.nodeChildProcess, command.signal));
     return { exit: exitOf(result), stderr: result.stderr ?? "" };
   },
 
@@ -48,6 +54,31 @@ export const systemProcesses: ProcessRunner = {
     }
   },
 };
+
+/**
+ * execa signals only the child's process group, and waits for its pipes. So this kills the other groups of a child that
+ * ignores SIGTERM, and closes pipes that a stray process keeps open. Returns what to call when the run is over.
+ */
+function leaveNothing(child: ChildProcess, signal: AbortSignal | undefined): () => void {
+  const timers: NodeJS.Timeout[] = [];
+  const closePipes = (): void => child.stdio.forEach((pipe) => pipe?.destroy());
+  const onAbort = (): void => void timers.push(setTimeout(() => void killDescendants(child), KILL_TREE_AFTER_MS));
+  // What the child wrote last is read before an immediate runs, however late the timer is.
+  child.once("exit", () => timers.push(setTimeout(() => setImmediate(closePipes), CLOSE_PIPES_AFTER_MS).unref()));
+  signal?.addEventListener("abort", onAbort);
+  return () => {
+    signal?.removeEventListener("abort", onAbort);
+    timers.forEach(clearTimeout);
+  };
+}
+
+async function killDescendants({ pid, exitCode, signalCode }: ChildProcess): Promise<void> {
+  if (pid === undefined || exitCode !== null || signalCode !== null) return;
+  const { default: pidtree } = await import("pidtree");
+  // Any of them may have ended in the meantime.
+  const descendants = await pidtree(pid).catch(() => []);
+  await Promise.allSettled(descendants.map(async (descendant) => process.kill(descendant, "SIGKILL")));
+}
 
 function optionsFor({ cwd, env, timeoutMs, signal }: Command) {
   return {

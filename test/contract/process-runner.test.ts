@@ -33,3 +33,13 @@ describe("the system's processes", () => {
     expect(systemProcesses.isAlive(process.pid, 0)).toBe(false);
   });
 });
+
+test("a run ends with its process, though a stray one holds the pipes open", async ({ onTestFinished }) => {
+  const lines = [];
+  const command = { program: "sh", args: ["-c", "sleep 600 & echo $!; echo oops >&2; exit 3"] };
+  onTestFinished(() => void process.kill(Number(lines[0])));
+  expect(await systemProcesses.stream(command, (line) => lines.push(line))).toEqual({
+    exit: { kind: "exited", code: 3 },
+    stderr: "oops\n",
+  });
+});

@@ -1,9 +1,7 @@
 import fs from "node:fs";
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import { describe, expect, test, type TestContext } from "vitest";
-import { execute } from "../../../adapters/muse/exec.ts";
 import { systemClock } from "../../../adapters/system/clock.ts";
-import { systemProcesses } from "../../../adapters/system/process-runner.ts";
 import { classifyProviderError } from "../../../core/waits/errors/index.ts";
 import type { AgentEvent, AgentTurn } from "../../../ports/agent-cli.ts";
 import type { Clock } from "../../../ports/clock.ts";
@@ -146,18 +144,6 @@ describe("the Muse adapter", { timeout: 30_000 }, () => {
     const { run, survivors } = open(t, {}, hasty);
     expect((await run({ hang: "leaving", reply: "Done" })).ending).toEqual({ kind: "completed", text: "Done" });
     await expect.poll(survivors).toEqual([]);
-  });
-
-  test("an abort ends the turn even while a stray process holds Muse's output open", async () => {
-    const stop = new AbortController();
-    const processes = { ...systemProcesses, stream: () => new Promise<never>(() => {}) };
-    const turn = { pulseMs: 1000, signal: stop.signal };
-    const running = execute(
-      { processes, clock: hasty },
-      { command: { program: "muse", args: [] }, turn, onEvent() {} },
-    );
-    stop.abort();
-    expect((await running).exit).toEqual({ kind: "cancelled" });
   });
 
   test("the prompt leaves the disk once Muse holds it, so a killed host leaves none behind", async (t) => {

@@ -2,6 +2,8 @@
 import { resolve } from "node:path";
 import { main } from "../adapters/cli/main.ts";
 import { diskFiles } from "../adapters/disk/file-system.ts";
+import { newSessionPath } from "../adapters/pi/session-files/folders.ts";
+import { sessionHolders } from "../adapters/pi/session-files/holders.ts";
 import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemClock } from "../adapters/system/clock.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
@@ -21,6 +23,8 @@ process.exitCode = await main(process.argv.slice(2), {
   processes: systemProcesses,
   places,
   archive: (sessionDir) => piSessionFiles(places, { sessionDir }),
+  newSessionPath: (sessionDir) => newSessionPath(places, process.cwd(), sessionDir),
+  holderOf: sessionHolders(places).holderOf,
   cwd: process.cwd(),
   packageRoot: resolve(import.meta.dirname, isBuilt ? "../.." : ".."),
 });

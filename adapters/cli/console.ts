@@ -1,12 +1,13 @@
 import { styleText } from "node:util";
-import type { Machine } from "../../core/recovery/ports.ts";
+import type { HostKnowledge, Machine } from "../../core/recovery/ports.ts";
 import { oneLine } from "../../core/text.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 
 /** What the command is given to work with. */
-export interface CommandPorts extends Machine {
+export interface CommandPorts extends Machine, Pick<HostKnowledge, "holderOf"> {
   /** Saved sessions, in `sessionDir` when that is given. */
   archive(sessionDir?: string): SessionArchive;
+  newSessionPath(sessionDir?: string): Promise<string>;
   cwd: string;
   /** The folder of this package, which Pi loads as an extension. */
   packageRoot: string;

@@ -23,6 +23,8 @@ const WITH_VALUE = new Set(
   `--mode --provider --model --api-key --system-prompt --append-system-prompt --name -n --models --tools -t
    --exclude-tools -xt --thinking --extension -e --skill --prompt-template --theme --use-theme --tui-mode`.split(/\s+/),
 );
+/** A prompt may start with a dash too, as a list does. No option has a space in its name. */
+const OPTION = /^--?\w[^\s=]*(?:=|$)/;
 const SESSION_OPTIONS = ["--session", "--session-id", "--fork", "--session-dir"] as const;
 const REFUSED = new Map([
   ["--no-session", "a killed run is restarted from its saved session"],
@@ -49,7 +51,7 @@ export function parsePiArguments(args: readonly string[]): PiArguments {
     else if (arg === "--continue" || arg === "-c") parsed.session["--continue"] = "";
     else if (sessionOption) parsed.session[sessionOption] = valueOf(arg);
     else if (WITH_VALUE.has(arg)) parsed.options.push(arg, valueOf(arg));
-    else if (!arg.startsWith("-") || arg.startsWith("---")) addText(arg);
+    else if (!OPTION.test(arg)) addText(arg);
     else if (arg === "--print" || arg === "-p") continue;
     else if (takesNext(arg, rest[0])) parsed.options.push(arg, valueOf(arg));
     else parsed.options.push(arg);

@@ -1,11 +1,10 @@
 import { parseArgs } from "node:util";
 import { findSession, newestSession } from "../../core/recovery/find.ts";
 import { inspectionOf } from "../../core/recovery/findings.ts";
-import { analyseSaved } from "../../core/recovery/inspect.ts";
-import { withLiveThreads } from "../../core/recovery/liveness.ts";
+import { examineSaved } from "../../core/recovery/inspect.ts";
+import { caveatsOf } from "../../core/recovery/notices.ts";
 import { gatherEvidence } from "../../core/recovery/report/evidence.ts";
 import { renderReport } from "../../core/recovery/report/render.ts";
-import { count } from "../../core/text.ts";
 import { type CommandPorts, printJson, UsageError, warn } from "./console.ts";
 
 /** `pi-stamina recover`: prints a session's report, and writes nothing. */
@@ -19,10 +18,8 @@ export async function recover(args: string[], ports: CommandPorts): Promise<numb
   const archive = ports.archive(values["session-dir"]);
   const source = target ? await findSession(archive, target) : await newestSession(archive, ports.cwd);
   if (!source) throw new Error(`No session was found for ${ports.cwd}. Give a path or an id, or see pi-stamina scan`);
-  const findings = await withLiveThreads(await analyseSaved(archive, source.path), ports);
-  if (findings.malformedLines > 0) {
-    warn(`Skipped ${count(findings.malformedLines, "malformed line")} in ${source.path}, so something may be missing.`);
-  }
+  const findings = await examineSaved(source, { ...ports, archive });
+  for (const caveat of caveatsOf(findings)) warn(caveat);
   if (values.json) printJson(inspectionOf(findings));
   else process.stdout.write(renderReport(await gatherEvidence(source, findings, ports)));
   return 0;

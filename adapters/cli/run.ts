@@ -1,7 +1,14 @@
 import { constants } from "node:os";
 import { text as readAll } from "node:stream/consumers";
 import { parseArgs } from "node:util";
-import { afterKill, progressSince, type Restarts, wasKilled } from "../../core/recovery/restarts.ts";
+import {
+  afterKill,
+  hasCrashed,
+  mayHaveCrashed,
+  NO_PROGRESS,
+  progressOf,
+  type Restarts,
+} from "../../core/recovery/restarts.ts";
 import { messageOf } from "../../core/text.ts";
 import type { Exit } from "../../ports/process-runner.ts";
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
@@ -45,7 +52,7 @@ async function prepare(args: string[], ports: CommandPorts): Promise<Job> {
   const { session, files, messages, ...pi } = parsePiArguments(positionals);
   const sessionDir = session["--session-dir"];
   const archive = ports.archive(sessionDir);
-  const pin = await pinSession(session, archive, ports.cwd);
+  const pin = await pinSession(session, ports);
   // Kept, because a launch that is killed before it saves anything needs it again.
   const input = process.stdin.isTTY ? "" : await readAll(process.stdin);
   if (![input, ...files, ...messages].some((text) => text.trim())) {
@@ -68,16 +75,19 @@ async function supervise(job: Job, ports: CommandPorts, stop: AbortSignal): Prom
     const args = [...job.options, ...launch.session, "-p", ...(launch.texts.length > 0 ? ["--", ...launch.texts] : [])];
     const env = { PI_STAMINA_SUPERVISED: "1" };
     const exit = await ports.processes.attach({ program, args, env, input: launch.input, stop });
-    if (!wasKilled(exit)) return exitCodeOf(exit, program, stop);
+    if (!mayHaveCrashed(exit)) return exitCodeOf(exit, program, stop);
 
     const saved = await pin.find();
-    const progress = saved
-      ? await progressSince(archive, saved.path, startedAt)
-      : { started: false, prompts: 0, steps: 0 };
+    const progress = saved ? await progressOf(archive, saved.path, { startedAt, prompts: job.messages }) : NO_PROGRESS;
+    if (!hasCrashed(exit, progress)) return exitCodeOf(exit, program, stop);
+
     const decision = afterKill(restarts, progress, job.maxRestarts);
     const recovery = saved && progress.started ? await prepareRecovery(saved, archive, ports, stop) : undefined;
     if (stop.aborted) return exitCodeOf({ kind: "cancelled" }, program, stop);
-    const killed = `Pi was killed (${exit.kind === "killed" ? exit.signal : `exit ${exitCodeOf(exit, program, stop)}`})`;
+    const killed =
+      exit.kind === "killed"
+        ? `Pi was killed (${exit.signal})`
+        : `Pi crashed (exit ${exitCodeOf(exit, program, stop)})`;
     if (!decision.restart) {
       const next = saved ? ` To go on, run /recover after: pi --session ${JSON.stringify(saved.path)}` : "";
       warn(

@@ -1,8 +1,7 @@
 import { parseArgs, styleText } from "node:util";
 import { savedSessions } from "../../core/recovery/find.ts";
 import { type Findings, inspectionOf } from "../../core/recovery/findings.ts";
-import { analyseSaved } from "../../core/recovery/inspect.ts";
-import { withLiveThreads } from "../../core/recovery/liveness.ts";
+import { examineSaved } from "../../core/recovery/inspect.ts";
 import { tally } from "../../core/recovery/notices.ts";
 import { count, localTime, messageOf, oneLine } from "../../core/text.ts";
 import type { SavedSession, SessionFile } from "../../ports/session-archive.ts";
@@ -22,7 +21,7 @@ export async function scan(args: string[], ports: CommandPorts): Promise<number>
 
   for await (const session of savedSessions(archive)) {
     try {
-      const findings = await withLiveThreads(await analyseSaved(archive, session.path), ports);
+      const findings = await examineSaved(session, { ...ports, archive });
       rows.push(rowOf(session, findings));
       if (!values.json) process.stdout.write(lineOf(session, findings, ports.clock.now()));
     } catch (error) {

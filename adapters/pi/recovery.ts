@@ -5,6 +5,7 @@ import type { Places } from "../../ports/places.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import { toEntry } from "./entries.ts";
 import { spawnerOf } from "./recovery-lineage.ts";
+import { sessionHolders } from "./session-files/holders.ts";
 import { piSessionFiles } from "./session-files/index.ts";
 
 const JOB_OWNERS = Symbol.for("pi-jobs.sessionOwners.v2");
@@ -18,6 +19,7 @@ export function piRecoveryPorts(
   const manager = ctx.sessionManager;
   return {
     archive: piSessionFiles(places, { cwd: manager.getCwd(), sessionDir: manager.getSessionDir() }),
+    ...sessionHolders(places),
 
     history() {
       const stored = manager.getEntries();

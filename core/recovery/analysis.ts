@@ -11,7 +11,7 @@ export type Replay = (onEntry: (entry: Entry) => void) => Promise<unknown>;
 
 /** What the entries cannot tell. The defaults describe a file whose process is gone. */
 export interface Viewpoint {
-  /** The index of the first entry that this process wrote. */
+  /** The index of the first entry written by a process that still has the session open. */
   boundary?: number;
   leafId?: string | null;
   /** Answered receipts for this session that another session holds. */

@@ -2,6 +2,7 @@ import type { Entry } from "../../ports/transcript.ts";
 import { createAnalysis } from "./analysis.ts";
 import { isCompanionTool } from "./companions/index.ts";
 import type { Findings } from "./findings.ts";
+import { liveHolder } from "./holder.ts";
 import { withLiveThreads } from "./liveness.ts";
 import type { History, OpenSession } from "./ports.ts";
 import type { Receipt } from "./receipts.ts";
@@ -18,7 +19,7 @@ export interface CurrentSession {
 }
 
 export function currentSession(open: OpenSession): CurrentSession {
-  const { ports, boundary, closed } = open;
+  const { ports, closed } = open;
   const analysis = createAnalysis();
   let read = 0;
   let lastLook: Promise<unknown> = Promise.resolve();
@@ -43,7 +44,10 @@ export function currentSession(open: OpenSession): CurrentSession {
       analysis.add(entry);
     });
     const replay = (onEntry: (entry: Entry) => void): Promise<void> => feed(history, 0, onEntry);
-    return withLiveThreads(await analysis.findings(replay, { boundary, leafId: history.leafId }), ports);
+    const holder = liveHolder(ports.session.id, ports);
+    const boundary = Math.min(open.boundary, holder?.boundary ?? Infinity);
+    const findings = await analysis.findings(replay, { boundary, leafId: history.leafId });
+    return withLiveThreads({ ...findings, openIn: holder?.pid }, ports);
   }
 
   return {

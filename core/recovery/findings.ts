@@ -85,6 +85,8 @@ export interface Findings extends Omit<Inspection, "needsRecovery" | "loose" | "
   ending: Ending;
   /** The provider's words, when the ending is an error. */
   error?: string;
+  /** The id of another process that has the session open. */
+  openIn?: number;
   lastRequest: string;
   lastReply: string;
   /** Epoch ms of the first and last entries. */

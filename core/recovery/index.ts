@@ -1,4 +1,5 @@
 import type { Entry } from "../../ports/transcript.ts";
+import { liveHolder } from "./holder.ts";
 import type { History, OpenSession, RecoveryPorts } from "./ports.ts";
 import type { Running } from "./running.ts";
 
@@ -48,6 +49,9 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
   const atStart = history();
   const open: OpenSession = { ports, history, boundary: atStart.length, closed: closing.signal };
   const isNew = !hasConversation(atStart);
+  const { id, path } = ports.session;
+  const holds = path !== undefined && ports.host.audience?.() !== "child" && !liveHolder(id, ports);
+  const release = holds ? ports.hold?.(id, open.boundary) : undefined;
   let running: Promise<Running> | undefined;
   let checked: Entry | undefined;
   let delegates = false;
@@ -80,7 +84,10 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
     openWork: async () => (mayHaveThreads() && (await use((loaded) => loaded.openWork()))) || [],
     idle: async () => (mayHaveThreads() ? use((loaded) => loaded.idle()) : undefined),
     recover: (request = {}) => use((loaded) => loaded.recover(request)),
-    close: () => closing.abort(),
+    close() {
+      release?.();
+      closing.abort();
+    },
   };
 }
 

@@ -1,7 +1,10 @@
-import type { SessionArchive } from "../../ports/session-archive.ts";
+import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
 import { createAnalysis, type Replay, type Viewpoint } from "./analysis.ts";
 import { isCompanionTool } from "./companions/index.ts";
 import { type Findings, type Inspection, inspectionOf } from "./findings.ts";
+import { liveHolder } from "./holder.ts";
+import { withLiveThreads } from "./liveness.ts";
+import type { HostKnowledge, Machine } from "./ports.ts";
 
 export type { Call, Inspection, Result, Thread, ThreadState } from "./findings.ts";
 
@@ -10,10 +13,21 @@ export async function inspect(archive: SessionArchive, path: string): Promise<In
   return inspectionOf(await analyseSaved(archive, path));
 }
 
-export async function analyseSaved(
+/** What a saved session has left undone, given what is running on this machine now. */
+export async function examineSaved(
+  { id, path }: SavedSession,
+  world: Machine & HostKnowledge & { archive: SessionArchive },
+  options: Pick<Viewpoint, "receipts"> & { signal?: AbortSignal } = {},
+): Promise<Findings> {
+  const holder = liveHolder(id, world);
+  const findings = await analyseSaved(world.archive, path, { ...options, boundary: holder?.boundary });
+  return withLiveThreads({ ...findings, openIn: holder?.pid }, world);
+}
+
+async function analyseSaved(
   archive: SessionArchive,
   path: string,
-  { signal, ...viewpoint }: Pick<Viewpoint, "receipts"> & { signal?: AbortSignal } = {},
+  { signal, ...viewpoint }: Viewpoint & { signal?: AbortSignal } = {},
 ): Promise<Findings> {
   const replay = ((onEntry) =>
     archive.read(path, { readsResultsOf: isCompanionTool, onEntry }, signal)) satisfies Replay;

@@ -21,6 +21,14 @@ export function tally(findings: Findings): string {
   return parts.filter(Boolean).join(", ");
 }
 
+/** Why the findings may list less than the user expects, a sentence each. */
+export function caveatsOf({ malformedLines, openIn }: Findings): string[] {
+  return [
+    malformedLines > 0 && `Skipped ${count(malformedLines, "malformed line")}, so something may be missing.`,
+    openIn !== undefined && `The session is open in process ${openIn}, and what that started counts as live.`,
+  ].filter((caveat) => caveat !== false);
+}
+
 export function startNotice(findings: Findings): string | undefined {
   if (!inspectionOf(findings).needsRecovery) return undefined;
   return `This session has ${tally(findings)}. Run /recover to pick up the work, or /recover --dry to see the report.`;

@@ -24,6 +24,15 @@ export interface History {
   leafId: string | null;
 }
 
+/** A process that opened a session. */
+export interface Holder {
+  pid: number;
+  /** How many entries there were then. */
+  boundary: number;
+  /** Epoch ms. */
+  since: number;
+}
+
 /** What only some hosts can tell or do. */
 export interface HostKnowledge {
   /** Lets a long session be read in slices, where `session.entries()` would translate all of it at once. */
@@ -32,6 +41,10 @@ export interface HostKnowledge {
   spawnedBy?(): string | undefined;
   /** pi-jobs' snapshots of the jobs that it still holds in this process. */
   heldJobs?(): readonly unknown[];
+  /** Tells other processes that this one has the session open, until the function returned is called. Never throws. */
+  hold?(sessionId: string, boundary: number): () => void;
+  /** The other process that said so, which may have died since. Never throws. */
+  holderOf?: (sessionId: string) => Holder | undefined;
   /** Puts a note before the model and the user, without starting a turn. */
   tellModel?(type: string, text: string): void;
 }

@@ -3,6 +3,7 @@ import { keepEnds, oneLine, tagged } from "../text.ts";
 import { type Call, type Findings, type Result, type Thread, threadsIn } from "./findings.ts";
 import { nameOf } from "./notices.ts";
 import { RECOVERY_MARK, reportLine, RESTART_MARK } from "./receipts.ts";
+import { printable } from "./report/markdown.ts";
 
 /** The prompt must fit a small window whatever the session holds. The report has the rest. */
 const ITEMS_LISTED = 20;
@@ -64,7 +65,8 @@ function section<T>(
   const listed = items.slice(0, ITEMS_LISTED);
   const quoted = listed.map((item) => quote(item, Math.floor(SECTION_CHARS / listed.length)));
   const more = items.length > listed.length ? `\n${items.length - listed.length} more are in the report.` : "";
-  return `${title}\n${tagged(tag, quoted.join("\n"))}${more}`;
+  // The host shows the prompt to the user too.
+  return `${title}\n${tagged(tag, printable(quoted.join("\n")))}${more}`;
 }
 
 /** A command is quoted as it was typed, so that the model can recognise it. */
@@ -73,10 +75,13 @@ export function quoteCall({ tool, args }: Call, maxChars: number): string {
 }
 
 function threadLine(thread: Thread): string {
-  const branch = thread.abandoned ? "; it is on a branch that the user left, so it may not be wanted" : "";
-  return `${nameOf(thread)}: ${oneLine(thread.evidence)}${branch}`;
+  return `${introduce(thread)}: ${oneLine(thread.evidence)}`;
 }
 
 function quoteResult({ thread, text }: Result, maxChars: number): string {
-  return `${nameOf(thread)}: ${keepEnds(text, maxChars)}`;
+  return `${introduce(thread)}: ${keepEnds(text, maxChars)}`;
+}
+
+function introduce(thread: Thread): string {
+  return `${nameOf(thread)}${thread.abandoned ? ", on a branch that the user left, so perhaps not wanted" : ""}`;
 }

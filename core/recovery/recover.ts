@@ -4,9 +4,8 @@ import type { CurrentSession } from "./current.ts";
 import { findSession } from "./find.ts";
 import { type Findings, threadsIn } from "./findings.ts";
 import type { RecoveryOutcome, RecoveryRequest } from "./index.ts";
-import { analyseSaved } from "./inspect.ts";
-import { withLiveThreads } from "./liveness.ts";
-import { tally } from "./notices.ts";
+import { examineSaved } from "./inspect.ts";
+import { caveatsOf, tally } from "./notices.ts";
 import type { OpenSession } from "./ports.ts";
 import { recoveryPrompt } from "./prompt.ts";
 import { RECEIPT } from "./receipts.ts";
@@ -22,15 +21,17 @@ export async function recover(
   const { source, findings, external } = await examine(open, current, target);
   const needed = tally(findings);
   const listed = threadsIn(findings, "live", "superseded", "scheduled").length;
-  const skipped = findings.malformedLines > 0 ? ` Skipped ${count(findings.malformedLines, "malformed line")}.` : "";
-  if (!needed && listed === 0) return { summary: `There is nothing to recover.${skipped}` };
+  const caveats = caveatsOf(findings)
+    .map((caveat) => ` ${caveat}`)
+    .join("");
+  if (!needed && listed === 0) return { summary: `There is nothing to recover.${caveats}` };
 
   const report = await saveReport(source, findings, ports, closed);
   const reportPath = report.path;
   const found = needed
     ? `Found ${needed}`
     : `There is nothing to recover; ${count(listed, "thread")} live, superseded or scheduled`;
-  const summary = `${found}.${skipped} Report: ${reportPath}`;
+  const summary = `${found}.${caveats} Report: ${reportPath}`;
   if (dry || !needed) return { summary, reportPath };
 
   const covered = [...threadsIn(findings, "loose", "failed"), ...findings.unactedResults.map(({ thread }) => thread)];
@@ -55,6 +56,6 @@ async function examine(
     return { source: { id: session.id, cwd: session.cwd, path }, findings, external: false };
   }
   const receipts = current.receipts.filter(({ sourceFile }) => sourceFile === named.path);
-  const saved = await analyseSaved(archive, named.path, { receipts, signal: closed });
-  return { source: named, findings: await withLiveThreads(saved, ports), external: true };
+  const saved = await examineSaved(named, ports, { receipts, signal: closed });
+  return { source: named, findings: saved, external: true };
 }

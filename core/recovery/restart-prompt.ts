@@ -1,6 +1,5 @@
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
-import { analyseSaved } from "./inspect.ts";
-import { withLiveThreads } from "./liveness.ts";
+import { examineSaved } from "./inspect.ts";
 import type { Machine } from "./ports.ts";
 import { recoveryPrompt } from "./prompt.ts";
 import { saveReport } from "./report/save.ts";
@@ -11,7 +10,7 @@ export async function restartPrompt(
   ports: Machine & { archive: SessionArchive },
   { signal, onUnsaved }: { signal: AbortSignal; onUnsaved: (error: unknown) => void },
 ): Promise<{ prompt: string; reportPath?: string }> {
-  const findings = await withLiveThreads(await analyseSaved(ports.archive, session.path), ports);
+  const findings = await examineSaved(session, ports);
   const report = await saveReport(session, findings, ports, signal).catch((error: unknown) => void onUnsaved(error));
   return { prompt: recoveryPrompt(findings, report, "restarted"), reportPath: report?.path };
 }

@@ -42,7 +42,7 @@ export function followTurn(turn: Turn, entry: Entry, index: number): void {
     turn.endingTime = entry.at;
     turn.error = ending === "error" && entry.kind === "reply" ? entry.error : undefined;
   }
-  if (entry.kind === "user" && userWordsIn(turn.previous ? [turn.previous] : [])(entry)) {
+  if (entry.kind === "user" && isRequest(turn, entry)) {
     turn.lastRequest = entry.text;
     turn.requestAt = index;
   }
@@ -50,6 +50,11 @@ export function followTurn(turn: Turn, entry: Entry, index: number): void {
   if (entry.kind === "reply" && succeeded(entry)) noteReply(turn, entry, index);
   if (entry.kind === "result") noteResult(turn, entry);
   turn.previous = entry;
+}
+
+/** Whether the entry that comes next is the user's own words. */
+export function isRequest({ previous }: Turn, entry: Entry): boolean {
+  return userWordsIn(previous ? [previous] : [])(entry);
 }
 
 function endingAfter(entry: Entry): Turn["ending"] | undefined {

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { at, bash, CLI, firstOf, killPi, openLab, ROOT, runLab, task } from "../lab/index.ts";
+import { at, bash, CLI, firstOf, killPi, openLab, ROOT, runLab, stepCall, task } from "../lab/index.ts";
 import { FIXTURES, scratchFolder } from "../unit/recovery/builders.ts";
 
 function command(args: string[], { cwd = scratchFolder(), input = "" } = {}) {
@@ -59,12 +59,12 @@ describe("run", () => {
   test("a Pi that dies before it saves gets the same prompt and session again, three times", () => {
     const cwd = scratchFolder();
     fs.writeFileSync(`${cwd}/pi`, '#!/bin/sh\necho "$PI_STAMINA_SUPERVISED $(cat) $*"\nkill -9 $$\n', { mode: 0o755 });
-    const { status, stdout, stderr } = command(["run", "--pi", "./pi", "--", "-p", "hello", "--model", "m"], {
+    const { status, stdout, stderr } = command(["run", "--pi", "./pi", "--", "-p", "- a list", "--model", "m"], {
       cwd,
       input: "piped",
     });
     const launches = stdout.trimEnd().split("\n");
-    expect(launches[0].replace(ROOT, "ROOT")).toMatch(/^1 piped -e ROOT --model m --session-id \S+ -p -- hello$/);
+    expect(launches[0].replace(ROOT, "ROOT")).toMatch(/^1 piped -e ROOT --model m --session \S+ -p -- - a list$/);
     expect([status, launches.length, new Set(launches).size]).toEqual([1, 4, 1]);
     expect(stderr).toContain("3 restarts made no progress");
   });
@@ -91,6 +91,17 @@ describe("run", () => {
       [1, 2, 3, 4, 5, 6],
       1,
     ]);
+  });
+
+  test.concurrent("exit 1 in the middle of a turn is restarted, and nothing else is said", async (t) => {
+    const lab = await openLab(t, {
+      mode: "run",
+      agent: at(2, { calls: [stepCall(3, 200, "kill -USR2 $PPID; sleep 9; ")] }),
+    });
+    const crasher = `export default () => void process.on("SIGUSR2", () => process.exit(1));`;
+    await lab.start({ extensions: [lab.write("crasher.ts", crasher)] });
+    await lab.expectFinished();
+    expect(lab.stderr).toBe("pi-stamina: Pi crashed (exit 1). Starting it again (restart 1).\n");
   });
 
   test.concurrent("a question exits 3, also when the package is installed in Pi too", async (t) => {

@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { at, killPi, type Lab, openLab, ROOT, runLab, type Script } from "../lab/index.ts";
+import { at, CLI, killPi, type Lab, openLab, ROOT, runLab, type Script } from "../lab/index.ts";
 
 const SUBAGENTS = `${ROOT}/node_modules/@tintinweb/pi-subagents`;
 const RELOADER = `export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });`;
@@ -36,8 +37,10 @@ test.concurrent("a subagent lost to a kill is reported, relaunched by the model 
   const lab = await withAgentRunning(t);
   await lab.prompt("/recover");
   expect(lab.requests("agent"), "a live agent is not recovered").toHaveLength(3);
-  await lab.pi.kill();
   const [parent] = lab.sessionFiles();
+  const outside = execFileSync(process.execPath, [CLI, "recover", "--json", parent], { env: lab.env, stdio: "pipe" });
+  expect(JSON.parse(String(outside)), "nor from another process").toMatchObject({ needsRecovery: false, live: [{}] });
+  await lab.pi.kill();
   const [child] = fs.globSync(lab.path("agent/sessions/*/*.jsonl"));
 
   await lab.start({ args: ["--session", child], prompt: null });
@@ -53,6 +56,7 @@ test.concurrent("a subagent lost to a kill is reported, relaunched by the model 
   await lab.prompt("/recover");
   await lab.expectClean();
 
+  expect(fs.readdirSync(lab.path("agent/stamina-open")), "only a crash leaves a session marked as open").toEqual([]);
   const [, recovered, afterwards] = reportsIn(lab).sort();
   expect(fs.readFileSync(recovered.replace("report.md", "prompts/1-audit.md"), "utf8")).toBe(SUBTASK);
   expect(fs.readFileSync(afterwards, "utf8")).toMatch(/To recover: nothing[^]*## Superseded/);

@@ -15,9 +15,16 @@ export async function configuredFolder(places: Places, cwd: string): Promise<str
 
 /** Where Pi keeps sessions by default: one folder for `cwd`, or those of every project. */
 export async function defaultFolders(places: Places, cwd?: string): Promise<string[]> {
+  if (cwd !== undefined) return [defaultFolder(places, cwd)];
   const root = join(places.agentDir, "sessions");
-  if (cwd !== undefined) return [join(root, `--${cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}--`)];
   return (await namesIn(root)).map((name) => join(root, name));
+}
+
+/** A path that no session has yet, in the folder where Pi would put a new one. */
+export async function newSessionPath(places: Places, cwd: string, sessionDir?: string): Promise<string> {
+  const folder = sessionDir || (await configuredFolder(places, cwd)) || defaultFolder(places, cwd);
+  const time = new Date().toISOString().replace(/[:.]/g, "-");
+  return join(folder, `${time}_run-${crypto.randomUUID().slice(0, 8)}.jsonl`);
 }
 
 export async function sessionFilesIn(folders: readonly string[]): Promise<SessionFile[]> {
@@ -32,6 +39,10 @@ export async function sessionFilesIn(folders: readonly string[]): Promise<Sessio
     }
   }
   return files.sort((a, b) => b.modifiedAt - a.modifiedAt);
+}
+
+function defaultFolder(places: Places, cwd: string): string {
+  return join(places.agentDir, "sessions", `--${cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}--`);
 }
 
 function namesIn(folder: string): Promise<string[]> {

@@ -42,7 +42,7 @@ function reader(book: Book): Reader {
   /** Threads whose start time is the job's own, and so can tell two jobs with one id apart. */
   const timed = new WeakSet<Thread>();
 
-  /** `isNews` is false for an ending that the model caused or went to look at. */
+  /** `isNews` is false for an ending that the model caused. */
   function onSnapshot(job: Snapshot, isNews: boolean): void {
     const status = stringOf(job.status) ?? "";
     if (!FINAL.test(status)) return;
@@ -54,11 +54,11 @@ function reader(book: Book): Reader {
   }
 
   return {
-    onResult(result, _call, tracked) {
+    onResult(result, call, tracked) {
       const job = fieldsOf(result.details);
       if (!tracked) {
         const [, id] = /^(?:Stopped|Already finished): (\S+)/.exec(result.text) ?? [];
-        for (const seen of [job, ...objectsIn(job.jobs)]) onSnapshot(seen, false);
+        for (const seen of [job, ...objectsIn(job.jobs)]) onSnapshot(seen, call.tool !== "job_kill");
         if (id && !job.id) onSnapshot({ id, status: "killed" }, false);
         return;
       }

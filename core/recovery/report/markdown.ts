@@ -8,9 +8,14 @@ export function inline(text: string, maxChars = 1000): string {
   return oneLine(text, maxChars).replace(/[\\`|<[\]*]/g, "\\$&");
 }
 
+/** Outside text of several lines that cannot drive a terminal. */
+export function printable(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(CONTROLS, " ");
+}
+
 /** Outside text in a fence that is longer than any in the text. */
 export function fenced(text: string): string {
-  const safe = text.replaceAll("\r\n", "\n").replace(CONTROLS, " ");
+  const safe = printable(text);
   const longest = (safe.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}text\n${safe}\n${fence}`;

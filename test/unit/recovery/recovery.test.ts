@@ -103,6 +103,34 @@ describe("recover", () => {
     expect((await recovery.recover())!.summary).toContain("2 loose threads");
   });
 
+  test("what another process started in this session is live until that process is gone", async () => {
+    const holderOf = () => ({ pid: 7, boundary: 0, since: 0 });
+    const { recovery, processes } = openRecovery(CRASHED, { holderOf });
+    processes.alive.add(7);
+    expect((await recovery.recover())!.summary).toMatch(/nothing to recover.*open in process 7/);
+    processes.alive.clear();
+    expect((await recovery.recover())!.summary).toContain("1 loose thread");
+  });
+
+  test("a job whose ending the model fetched just before a limit is a result not acted on", async () => {
+    const fetch = step(
+      { id: "o", tool: "job_output", args: { id: "j1" } },
+      "j1 · job · failed",
+      job("j1", 5, "failed"),
+    );
+    const { recovery } = openRecovery([user(), startJob("j1", 5), fetch, fails()]);
+    expect((await recovery.recover())!.prompt).toContain("<results>\njob j1 (npm test): failed");
+  });
+
+  test("a result from a branch that the user left says so", async () => {
+    const { recovery } = openRecovery([], {
+      session: memorySession({
+        entries: [...placed(user(), spawn("a"), ends("a")), { ...says(), id: "x", parentId: "e1", at: 1 }],
+      }),
+    });
+    expect((await recovery.recover())!.prompt).toContain("(work a), on a branch that the user left");
+  });
+
   test("the prompt stays small whatever the session holds", async () => {
     const many = Array.from({ length: 300 }, (_, n) => [
       ...spawn(`a${n}`),

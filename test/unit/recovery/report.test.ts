@@ -76,7 +76,7 @@ describe("the report", () => {
     const outsideFences = reports()[0].replace(/^(`{3,})text\n[^]*?\n\1$/gm, "");
     expect(outsideFences).not.toMatch(/^# Heading|^`|(?<!\\)[<[]/m);
     expect(outsideFences.match(/^\| agent.*/m)![0].split(/(?<!\\)\|/)).toHaveLength(8);
-    expect(reports()[0]).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+    expect(reports()[0] + prompt).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
     expect([...files.contents.keys()].filter((path) => path.includes("prompts"))).toEqual([
       expect.stringMatching(/\/prompts\/1-[a-z0-9-]+\.md$/),
     ]);

@@ -1,15 +1,33 @@
 import { describe, expect, test } from "vitest";
-import { afterKill, progressSince, wasKilled } from "../../../core/recovery/restarts.ts";
-import { bash, openRecovery, step, user } from "./builders.ts";
+import { afterKill, hasCrashed, NO_PROGRESS, progressOf } from "../../../core/recovery/restarts.ts";
+import { bash, fails, openRecovery, says, step, user } from "./builders.ts";
+
+const progress = (entries: Parameters<typeof openRecovery>[0], run = {}) =>
+  progressOf(openRecovery(entries).archive, "/sessions/own.jsonl", { startedAt: 0, prompts: [], ...run });
 
 describe("restarts", () => {
   test("a kill or a crash is restarted, and a stop or an exit is not", () => {
-    const killed = ["SIGKILL", "SIGABRT", "SIGTERM", "SIGINT"].map((signal) => wasKilled({ kind: "killed", signal }));
-    const exited = [137, 143, 1, 0].map((code) => wasKilled({ kind: "exited", code }));
+    const killed = ["SIGKILL", "SIGABRT", "SIGTERM", "SIGINT"].map((signal) =>
+      hasCrashed({ kind: "killed", signal }, NO_PROGRESS),
+    );
+    const exited = [137, 143, 1, 0].map((code) => hasCrashed({ kind: "exited", code }, NO_PROGRESS));
     expect([killed, exited]).toEqual([
       [true, true, false, false],
       [true, false, false, false],
     ]);
+  });
+
+  test("exit 1 is a crash in the middle of a turn, and not after an error or a reply", async () => {
+    const endings = await Promise.all(
+      [step(bash("ls"), "ok"), fails(), says()].map((last) => progress([user(), last])),
+    );
+    expect(endings.map((ending) => hasCrashed({ kind: "exited", code: 1 }, ending))).toEqual([true, false, false]);
+    expect([0, 3, 143].filter((code) => hasCrashed({ kind: "exited", code }, endings[0]))).toEqual([]);
+  });
+
+  test("a prompt that follows a command counts as reached", async () => {
+    const saved = [user("[pi-stamina recovery prompt]"), says(), user("Deploy.")];
+    expect((await progress(saved, { prompts: ["/recover", "Deploy.", "Report."] })).prompts).toBe(2);
   });
 
   test.for([
@@ -19,7 +37,7 @@ describe("restarts", () => {
   ] as const)("with %o steps done at each kill and a cap of %d, there are %d", ([done, cap, wanted]) => {
     let restarts = { total: 0, fruitless: 0, steps: 0 };
     for (const steps of done) {
-      const decision = afterKill(restarts, { started: true, prompts: 1, steps }, cap);
+      const decision = afterKill(restarts, { ...NO_PROGRESS, prompts: 1, steps }, cap);
       if (!decision.restart) break;
       restarts = decision.restarts;
     }
@@ -28,8 +46,8 @@ describe("restarts", () => {
 
   test("the same check with the same result is no progress", async () => {
     const check = step(bash("ls"), "same");
-    const { archive } = openRecovery([user(), check, user("[pi-stamina restart]"), check, step(bash("ls"), "other")]);
-    expect(await progressSince(archive, "/sessions/own.jsonl", 0)).toEqual({ started: true, prompts: 1, steps: 2 });
-    expect(await progressSince(archive, "/sessions/own.jsonl", 2000)).toEqual({ started: false, prompts: 0, steps: 0 });
+    const saved = [user(), check, user("[pi-stamina restart]"), check, step(bash("ls"), "other")];
+    expect(await progress(saved)).toMatchObject({ started: true, prompts: 1, steps: 2 });
+    expect(await progress(saved, { startedAt: 2000 })).toEqual(NO_PROGRESS);
   });
 });

@@ -21,8 +21,9 @@ export function createBranches(): Branches {
   function indexesOf(wanted: ReadonlySet<string | null>): Map<string | null, number> {
     const indexes = new Map<string | null, number>();
     let index = 0;
-    for (const pack of [...packs, JSON.stringify(unpacked)]) {
-      for (const id of JSON.parse(pack) as string[]) {
+    for (const pack of [...packs, unpacked.join("\n")]) {
+      // Not JSON: its parser interns short strings, which takes hundreds of megabytes for millions of ids.
+      for (const id of pack.split("\n")) {
         if (wanted.has(id)) indexes.set(id, index);
         index++;
       }
@@ -33,7 +34,7 @@ export function createBranches(): Branches {
   return {
     add({ id, parentId }) {
       if (length > 0 && parentId !== lastId) jumps.set(length, parentId);
-      if (unpacked.push(id) === IDS_PER_PACK) packs.push(JSON.stringify(unpacked.splice(0)));
+      if (unpacked.push(id.replaceAll("\n", " ")) === IDS_PER_PACK) packs.push(unpacked.splice(0).join("\n"));
       length++;
       lastId = id;
     },

@@ -3,6 +3,8 @@ export interface FileInfo {
   kind: "file" | "folder" | "other";
   /** Epoch ms. */
   modifiedAt: number;
+  /** The path is a link, and the rest describes what it leads to. */
+  isLink?: boolean;
 }
 
 /** Paths are absolute, and `/` separates on every platform. Failures not named here reject with their cause. */

@@ -1,4 +1,16 @@
-import { appendFile, mkdir, open, readdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import {
+  appendFile,
+  lstat,
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { FileInfo, FileSystem } from "../../ports/file-system.ts";
 
@@ -54,13 +66,15 @@ export const diskFiles: FileSystem = {
 };
 
 async function describe(path: string): Promise<FileInfo | undefined> {
-  const info = await unlessMissing(stat(path));
+  const own = await unlessMissing(lstat(path));
+  const isLink = own?.isSymbolicLink();
+  const info = isLink ? await unlessMissing(stat(path)) : own;
   if (!info) return undefined;
   const kind = info.isFile() ? "file" : info.isDirectory() ? "folder" : "other";
-  return { name: basename(path), kind, modifiedAt: info.mtimeMs };
+  return { name: basename(path), kind, modifiedAt: info.mtimeMs, isLink };
 }
 
-export function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefined> {
+function unlessMissing<T>(attempt: Promise<T>): Promise<T | undefined> {
   return attempt.catch((error: NodeJS.ErrnoException) => {
     if (error.code === "ENOENT" || error.code === "ENOTDIR" || error.code === "ELOOP") return undefined;
     throw error;

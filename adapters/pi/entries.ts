@@ -13,11 +13,12 @@ const STOPS: readonly unknown[] = ["stop", "length", "toolUse", "error", "aborte
  */
 export function toEntry(stored: object): Entry {
   const entry = stored as Stored;
-  return Object.assign(toDraft(entry), {
-    id: string(entry.id),
-    parentId: typeof entry.parentId === "string" ? entry.parentId : null,
-    at: Date.parse(string(entry.timestamp)) || 0,
-  });
+  // Placed field by field, as this runs for every entry of a session that is opened, and copying doubles its cost.
+  const placed = toDraft(entry) as Entry;
+  placed.id = string(entry.id);
+  placed.parentId = typeof entry.parentId === "string" ? entry.parentId : null;
+  placed.at = Date.parse(string(entry.timestamp)) || 0;
+  return placed;
 }
 
 function toDraft(entry: Stored): Draft {
@@ -115,7 +116,8 @@ export function contentOf(content: unknown): { text: string; images?: Image[] } 
 }
 
 function partsOf(content: unknown): Stored[] {
-  return Array.isArray(content) ? content.filter(isObject) : [];
+  if (!Array.isArray(content)) return [];
+  return content.every(isObject) ? content : content.filter(isObject);
 }
 
 function string(value: unknown): string {

@@ -45,7 +45,11 @@ export function piHost(pi: ExtensionAPI, ctx: ExtensionContext, audience: Audien
       if (!ctx.signal || preamble?.run !== ctx.signal || preamble.tools !== active.join()) {
         const tools = pi.getAllTools().filter(({ name }) => active.includes(name));
         const declared = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
-        preamble = { run: ctx.signal, tools: active.join(), chars: ctx.getSystemPrompt().length + JSON.stringify(declared).length };
+        preamble = {
+          run: ctx.signal,
+          tools: active.join(),
+          chars: ctx.getSystemPrompt().length + JSON.stringify(declared).length,
+        };
       }
       return preamble.chars;
     },

@@ -41,7 +41,7 @@ export function clipToFit(
   return [{ kind: "record", type: CLIPPED, data: { version: 1, ids: edits.map((edit) => edit.targetId) } }, ...edits];
 }
 
-export function clip(message: Message, weight: number, canRecall: boolean): Edit {
+function clip(message: Message, weight: number, canRecall: boolean): Edit {
   const rest = howToGet(message.id, canRecall);
   const images = "images" in message && message.images?.length;
   const ending = images ? `\n[pi-stamina left out ${count(images, "image")} to fit the context. ${rest}]` : "";

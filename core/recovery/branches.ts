@@ -34,7 +34,7 @@ export function createBranches(): Branches {
   return {
     add({ id, parentId }) {
       if (length > 0 && parentId !== lastId) jumps.set(length, parentId);
-      if (unpacked.push(id.replaceAll("\n", " ")) === IDS_PER_PACK) packs.push(unpacked.splice(0).join("\n"));
+      if (unpacked.push(id.includes("\n") ? "" : id) === IDS_PER_PACK) packs.push(unpacked.splice(0).join("\n"));
       length++;
       lastId = id;
     },

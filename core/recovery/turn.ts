@@ -1,6 +1,8 @@
 import type { Entry, EntryOf, ToolCall } from "../../ports/transcript.ts";
 import { userWordsIn } from "../authorship.ts";
 import { succeeded } from "../context.ts";
+import { ANSWER_TOOL, isNudge } from "../watchdog/nudge.ts";
+import { RETRY_NOTE } from "../watchdog/silence.ts";
 import { startsThread, wakesModel } from "./companions/index.ts";
 import type { Ending } from "./findings.ts";
 
@@ -24,7 +26,6 @@ export interface Turn {
   previous?: Entry;
 }
 
-const NUDGE = "compaction-continue:watchdog-nudge";
 const ABORTED_TOOL = /(?:^|\n)(?:Command|Operation) aborted\s*$/;
 /** Esc during a tool sometimes arrives as an error. */
 const ABORTED_REQUEST = /^(?:(?:this |the )?operation|request)(?: was)? aborted\.?$/i;
@@ -59,7 +60,8 @@ export function isRequest({ previous }: Turn, entry: Entry): boolean {
 
 function endingAfter(entry: Entry): Turn["ending"] | undefined {
   if (entry.kind === "user") return "unanswered";
-  if (entry.kind === "note") return entry.type === NUDGE || wakesModel(entry.type) ? "unanswered" : undefined;
+  if (entry.kind === "note")
+    return isNudge(entry) || entry.type === RETRY_NOTE || wakesModel(entry.type) ? "unanswered" : undefined;
   if (entry.kind !== "reply") return undefined;
   if (entry.stop === "error") return ABORTED_REQUEST.test(entry.error ?? "") ? "aborted" : "error";
   if (entry.stop === "aborted") return "aborted";
@@ -67,7 +69,7 @@ function endingAfter(entry: Entry): Turn["ending"] | undefined {
 }
 
 function endsRun({ tool, args }: ToolCall): boolean {
-  return tool === "watchdog_answer" && args.done === true;
+  return tool === ANSWER_TOOL && args.done === true;
 }
 
 function noteReply(turn: Turn, reply: EntryOf<"reply">, index: number): void {

@@ -45,6 +45,6 @@ export function nudgeFor(candidate: Candidate, canAnswer: boolean): Note {
   };
 }
 
-export function isNudge(entry: Entry): entry is Entry & Note {
+export function isNudge(entry: Entry): boolean {
   return entry.kind === "note" && entry.type === NUDGE;
 }

@@ -5,6 +5,7 @@ import { type Decision, end, goOn } from "../decision.ts";
 import type { Settings } from "../settings/schema.ts";
 import { duration } from "../text.ts";
 
+export const RETRY_NOTE = "stamina:retry";
 const MAX_RETRIES = 3;
 
 /** Ends a request whose stream has gone quiet. It runs between `start` and `stop`, so never while a tool does. */
@@ -73,7 +74,7 @@ export function createSilenceWatch(ports: { host: LlmHost; clock: Clock; setting
         return end("give-up", `${silence}, after ${MAX_RETRIES} retries. Check the connection, then continue`);
       const text = `[pi-stamina] ${AUTOMATIC_DISCLAIMER} Your last reply was lost on the way. Carry on from where you were.`;
       return goOn("retry", `${silence}; trying again (${retries} of ${MAX_RETRIES})`, [
-        { kind: "note", type: "stamina:retry", text, details: { version: 1 } },
+        { kind: "note", type: RETRY_NOTE, text, details: { version: 1 } },
       ]);
     },
   };

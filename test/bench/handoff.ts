@@ -12,12 +12,12 @@ import { registerMuse } from "../../composition/muse.ts";
 import { missedOf } from "../../core/handoff/missed.ts";
 import { promptFor } from "../../core/handoff/prompt.ts";
 import { defaultSettings } from "../../core/settings/schema.ts";
+import type { Figure } from "./figure.ts";
 
 const MESSAGES = 20_000;
 const ROUNDS = 60;
 const WANTED = 2;
 
-type Figure = { figure: string; baseline: string; ratio: number; wanted: string; holds: boolean };
 /** Does the work once, and returns the milliseconds that count. */
 type Trial = () => number | Promise<number>;
 

@@ -13,8 +13,7 @@ import { systemPlaces } from "../../adapters/system/places.ts";
 import { systemProcesses } from "../../adapters/system/process-runner.ts";
 import { createRecovery } from "../../core/recovery/index.ts";
 import { inspect } from "../../core/recovery/inspect.ts";
-
-type Figure = { figure: string; baseline: string; ratio: number; wanted: string; holds: boolean };
+import type { Figure } from "./figure.ts";
 
 const ROOT = path.resolve(import.meta.dirname, "../..");
 const MB = 1_000_000;
@@ -33,7 +32,7 @@ export async function recoveryFigures(): Promise<Figure[]> {
       figure,
       baseline,
       ratio,
-      wanted: most ? `${most}x or less` : "no target",
+      wanted: most ? `at most ${most}` : "no target",
       holds: ratio <= (most ?? Infinity),
     });
 
@@ -71,8 +70,9 @@ export async function recoveryFigures(): Promise<Figure[]> {
 
     const [tenthOpen, largeOpen] = [tenth, large].map((file) => SessionManager.open(file));
     const hint = () => openRecovery(largeOpen).hint("startup");
-    add("The start-up hint at 100 MB", `rereading: ${PARSING}`, (await quickest(hint)) / parsing.get(large)!, 0.1);
-    add("Longest hold of the event loop by that hint", "50 ms", (await longestHold(hint)) / 50, 1);
+    add("The start-up hint at 100 MB, first call", PARSING, (await quickest(hint, 1)) / parsing.get(large)!);
+    add("The same, once warm", PARSING, (await quickest(hint, 6)) / parsing.get(large)!, 0.1);
+    add("Longest hold of the event loop by the hint", "50 ms", (await longestHold(hint)) / 50, 1);
     const recovering = (manager: SessionManager) => quickest(() => openRecovery(manager).recover({ dry: true }));
     add("/recover at 100 MB", "10 MB", (await recovering(largeOpen)) / (await recovering(tenthOpen)), LINEAR);
 
@@ -153,9 +153,9 @@ async function parseEveryLine(file: string): Promise<void> {
   }
 }
 
-async function quickest(work: () => unknown): Promise<number> {
+async function quickest(work: () => unknown, rounds = 3): Promise<number> {
   let best = Infinity;
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < rounds; round++) {
     const start = performance.now();
     await work();
     best = Math.min(best, performance.now() - start);

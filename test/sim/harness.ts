@@ -9,11 +9,11 @@ import {
   scriptedProcesses,
 } from "../../composition/testing.ts";
 
-export const SECOND = 1000;
+const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const PLACES = { home: "/home", agentDir: "/agent", tmpDir: "/tmp", env: {} };
-export const TOOLS = ["watchdog_answer", "stamina_recall"];
+const TOOLS = ["watchdog_answer", "stamina_recall"];
 
 export const model = (id, window = 200_000) => ({ provider: "fake", id, window });
 export const say = (text, more = {}) => ({ kind: "reply", text, calls: [], stop: "stop", ...more });
@@ -38,7 +38,7 @@ export const step = (number, chars = 100) =>
   using(["bash", { command: `step ${number}` }, `STEP-${number}-OK ${filler(chars)}`]);
 
 /** The provider's count, made independently of ours. */
-export function tokensOf(messages, { charsPerToken = 4, preambleChars = 0 } = {}) {
+function tokensOf(messages, { charsPerToken = 4, preambleChars = 0 } = {}) {
   const chars = (message) =>
     12 +
     message.text.length +

@@ -212,6 +212,14 @@ describe("a silent stream", () => {
     expect(harness.requests.map(({ at }) => (at - harness.requests[0].at) / 1000)).toEqual([0, 600, 1800, 4200]);
   });
 
+  test("that a crash interrupts during its retry leaves a turn to recover", async () => {
+    const harness = started({ path: "/sessions/session.jsonl" });
+    const replies = ["hang", "crash"];
+    await harness.run(() => replies.shift());
+    harness.reopen();
+    expect((await harness.recovery.recover()).prompt).toContain("recovery prompt");
+  });
+
   test.for([
     ["content comes", { type: "content" }],
     ["a dialog is open", { type: "dialog-opened" }],

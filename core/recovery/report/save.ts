@@ -34,8 +34,12 @@ export async function saveReport(
   }
 
   try {
-    // The session may be from another machine, and its folder is not ours to make.
-    if ((await files.info(source.cwd))?.kind === "folder") return await saveUnder(source.cwd);
+    // The session may be from another machine, and its folder is not ours to make. A link in it would let the
+    // repository choose where we write.
+    const [project, ...below] = await Promise.all(
+      ["", "/.ai-work", "/.ai-work/recover"].map((path) => files.info(source.cwd + path)),
+    );
+    if (project?.kind === "folder" && !below.some((info) => info?.isLink)) return await saveUnder(source.cwd);
   } catch {
     // The home folder is tried next, and its failure is the one reported.
   }

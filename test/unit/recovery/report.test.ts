@@ -8,6 +8,8 @@ import { scriptedProcesses } from "../../../adapters/fake/process-runner.ts";
 import { piSessionFiles } from "../../../adapters/pi/session-files/index.ts";
 import { systemClock } from "../../../adapters/system/clock.ts";
 import { systemProcesses } from "../../../adapters/system/process-runner.ts";
+import { createStamina } from "../../../composition/library.ts";
+import { memorySession, scriptedHost } from "../../../composition/testing.ts";
 import { probeRepositories } from "../../../core/recovery/report/git.ts";
 import {
   bash,
@@ -167,4 +169,17 @@ describe("the git probe", () => {
       expect(processes.commands).toHaveLength(1);
     });
   });
+});
+
+test.for([".ai-work", ".ai-work/recover"])("a link at %s sends the report to the home folder instead", async (link) => {
+  const dir = scratchFolder();
+  for (const folder of ["elsewhere", "home", link === ".ai-work" ? "project" : "project/.ai-work"])
+    fs.mkdirSync(`${dir}/${folder}`, { recursive: true });
+  fs.symlinkSync(`${dir}/elsewhere`, `${dir}/project/${link}`);
+  const session = memorySession({ cwd: `${dir}/project`, path: `${dir}/session.jsonl` });
+  session.append({ kind: "user", text: "Go." });
+  const ports = { session, host: scriptedHost(), places: { ...PLACES, home: `${dir}/home` } };
+
+  expect((await createStamina(ports).recovery.recover({ dry: true })).reportPath).toContain(`${dir}/home/.ai-work/`);
+  expect(fs.readdirSync(`${dir}/elsewhere`)).toEqual([]);
 });

@@ -10,7 +10,7 @@ interface Tool {
   label: string;
   description: string;
   parameters: object;
-  run(args: Record<string, unknown>, stamina: Stamina): Promise<Recalled & { details?: unknown }>;
+  run(args: Record<string, unknown>, stamina: Stamina): Promise<Recalled & { details?: unknown; endsRun?: boolean }>;
 }
 
 /** Every word here is sent with every request. */
@@ -29,7 +29,7 @@ const TOOLS: Tool[] = [
       required: ["done"],
     },
     run: async (args, { watchdog }) => ({
-      text: await watchdog.answer(args as unknown as WatchdogAnswer),
+      ...(await watchdog.answer(args as unknown as WatchdogAnswer)),
       details: args,
     }),
   },
@@ -68,10 +68,11 @@ export function registerTools(pi: ExtensionAPI, current: () => Stamina | undefin
       async execute(_callId, args) {
         const stamina = current();
         if (!stamina) throw new Error("The session has ended.");
-        const { text, images = [], details } = await tool.run(args as Record<string, unknown>, stamina);
+        const { text, images = [], details, endsRun } = await tool.run(args as Record<string, unknown>, stamina);
         return {
           content: [{ type: "text", text }, ...images.map((image) => ({ type: "image" as const, ...image }))],
           details,
+          terminate: endsRun,
         };
       },
     });

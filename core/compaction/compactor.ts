@@ -197,7 +197,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
       if (fault.requestTokens) gauge.correct(reading, fault.requestTokens);
       window.learn(fault, survey().reading);
       const situation = survey();
-      if (fits(situation)) window.squeeze(situation.reading);
+      if (fits(situation) || fault.kind !== "overflow") window.squeeze(fault, situation.reading);
     },
 
     canMakeRoom() {

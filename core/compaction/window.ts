@@ -32,7 +32,7 @@ export interface WindowSense {
   suspects(fault: ProviderFault, request: Rejected): boolean;
   learn(fault: ProviderFault, request: Rejected): void;
   /** Until the next good reply, holds requests well below this one. */
-  squeeze(request: Rejected): void;
+  squeeze(fault: ProviderFault, request: Rejected): void;
   squeezedTo(): number;
 }
 
@@ -53,11 +53,11 @@ export function createWindowSense(host: LlmHost): WindowSense {
   return {
     squeezedTo: () => (squeezed?.model === nameOf(host.model()) ? squeezed.tokens : Infinity),
 
-    squeeze({ tokens, fixed }) {
-      squeezed = {
-        model: nameOf(host.model()),
-        tokens: fixed + Math.max(LEAST_SUSPECT_TOKENS, (tokens - fixed) * SQUEEZE),
-      };
+    squeeze(fault, { tokens, fixed }) {
+      // A rejection with no reason gets only one try, so that try is no larger than what is known to pass.
+      const proven = fault.kind === "overflow" ? Infinity : knowledge().largestAccepted - fixed;
+      const conversation = Math.max(LEAST_SUSPECT_TOKENS, Math.min(proven, (tokens - fixed) * SQUEEZE));
+      squeezed = { model: nameOf(host.model()), tokens: fixed + conversation };
     },
 
     current() {

@@ -5,12 +5,17 @@ import { isRealWork } from "./streak.ts";
 
 /** A reply longer than this is work in itself, such as the rest of an answer that was cut off. */
 const LONGEST_REMARK = 400;
+const MOST_SELF_CHECKS = 3;
 
 export type Reading = { ending: Exclude<Ending, "stalled"> } | { ending: "stalled"; reason: string };
 
 /** How the reply that ended a run leaves things, in the light of what came before it. */
 export function readStop(reply: EntryOf<"reply">, branch: readonly Entry[]): Reading {
-  // A run that ends on a tool call was ended by that tool, on purpose.
+  if (isOnlySelfCheck(reply))
+    return selfCheck([reply])
+      ? { ending: "finished" }
+      : stalled("the model kept saying that it was not done, and did no work");
+  // A run that ends on any other call was ended by that tool, on purpose.
   if (reply.calls.length > 0) return { ending: "waiting" };
   if (reply.stop === "length") return stalled("the reply was cut off at the output limit");
 
@@ -26,6 +31,18 @@ export function readStop(reply: EntryOf<"reply">, branch: readonly Entry[]): Rea
     return stalled("the model said that it was not done and did no work");
   }
   return { ending: claimedDone ? "finished" : "unclear" };
+}
+
+/** Whether the model's last few replies were all self-checks. It would never stop, and so never be judged. */
+export function isStuckOnSelfCheck(branch: readonly Entry[]): boolean {
+  const from = branch.findLastIndex(
+    (entry) => entry.kind === "user" || entry.kind === "note" || (entry.kind === "reply" && !isOnlySelfCheck(entry)),
+  );
+  return branch.slice(from + 1).filter(({ kind }) => kind === "reply").length >= MOST_SELF_CHECKS;
+}
+
+function isOnlySelfCheck({ calls }: EntryOf<"reply">): boolean {
+  return calls.length > 0 && calls.every(({ tool }) => tool === ANSWER_TOOL);
 }
 
 /** A model that is woken by a notification may have nothing to add: its earlier question or answer then stands. */

@@ -7,7 +7,7 @@ import type { Settings } from "../settings/schema.ts";
 import { count } from "../text.ts";
 import { ANSWER_TOOL, type Candidate, isNudge, nudgeFor } from "./nudge.ts";
 import { type Loop, readLoops, unresolvedPrompt } from "./ralph.ts";
-import { type Reading, readStop } from "./stall.ts";
+import { isStuckOnSelfCheck, type Reading, readStop } from "./stall.ts";
 import { nudgeStreak } from "./streak.ts";
 import {
   createTracking,
@@ -50,8 +50,8 @@ export interface Watchdog {
   judge(reply: EntryOf<"reply">, standDown?: string): Promise<Decision>;
   /** A compaction has been made. */
   compacted(cause: CompactionCause): void;
-  /** Takes the model's call of `watchdog_answer`, and returns the tool's result. */
-  answer(answer: WatchdogAnswer): Promise<string>;
+  /** Takes the model's call of `watchdog_answer`, and returns the tool's result. With `endsRun`, stop there. */
+  answer(answer: WatchdogAnswer): Promise<{ text: string; endsRun: boolean }>;
   isEnabled(): boolean;
   /** For this session only. */
   setEnabled(enabled: boolean): void;
@@ -143,7 +143,8 @@ export function createWatchdog(ports: WatchdogPorts): Watchdog {
 
     async answer({ done, confidence, note }) {
       await track("answer", { done, confidence, note });
-      return done ? "Noted. Give your final answer and stop." : "Noted. Take the next concrete step now.";
+      const text = done ? "Noted. Give your final answer and stop." : "Noted. Take the next concrete step now.";
+      return { text, endsRun: isStuckOnSelfCheck(session.branch()) };
     },
 
     state: async () => ({

@@ -269,6 +269,12 @@ describe("a rejection", () => {
     expect([harness.requests.length, harness.compactor.state().budget.window]).toEqual([2, 64_000]);
   });
 
+  test("that gives no reason, of a batch many times too large, is cured by that one try", async () => {
+    const harness = started({ window: 200_000 });
+    harness.session.append(...step(1, 600_000));
+    expect((await harness.run(rejecting(30_000, "400 Nope.", work(3, 100)))).action).toBe("done");
+  });
+
   test("of a request with nothing to spare is given up after two tries, with the cause", async () => {
     const harness = started({ preambleChars: 8000 });
     const decision = await harness.run(() => fail("400 This model's maximum context length is 500 tokens."));

@@ -90,6 +90,16 @@ describe("the nudge", () => {
     expect(taken.split(" ")).toEqual(["nudge", "nudge", "nudge", action]);
   });
 
+  test("ends a run in which the model does nothing but answer it", async () => {
+    const harness = started();
+    const ends = [];
+    for (let round = 0; round < 3; round++) {
+      harness.session.append(...answer(false));
+      ends.push((await harness.watchdog.answer({ done: false })).endsRun);
+    }
+    expect([ends, await actions(harness, [])]).toEqual([[false, false, true], "nudge"]);
+  });
+
   test("keeps its count across a restart", async () => {
     const harness = started();
     await actions(harness, PROMISE, PROMISE, PROMISE);

@@ -5,12 +5,11 @@ import type { SettingsStore } from "../../core/settings/store.ts";
 import type { Stamina } from "../../core/stamina.ts";
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
-import type { Draft } from "../../ports/transcript.ts";
-import { firstKeptIdOf, fromBoundaryDrafts, toBoundaryDrafts } from "./drafts.ts";
+import { firstKeptIdOf, toBoundaryDrafts } from "./drafts.ts";
 import { contentOf } from "./entries.ts";
 import { trackInputSources } from "./inputs.ts";
-import { preview } from "./preview.ts";
 import type { ProcessRole } from "./process-role.ts";
+import { createRoomMaker, type RoomMaker } from "./room.ts";
 
 /** Everything that belongs to the session which Pi has open. */
 export interface Attached extends Stamina {
@@ -31,8 +30,12 @@ export type Attach = (event: SessionStartEvent, ctx: ExtensionContext) => Promis
 export function listen(pi: ExtensionAPI, attach: Attach): () => Attached | undefined {
   const inputs = trackInputSources();
   let open: Attached | undefined;
-  /** Room that was made just before a request. It goes into the session when that turn ends. */
-  let held: Draft[] = [];
+  const room: RoomMaker = createRoomMaker(() =>
+    pi.on(
+      "turn_end",
+      handler((event, attached, ctx) => room.turnEnded(event, attached, ctx)),
+    ),
+  );
 
   /** A failure of ours is reported once, and Pi carries on as it would alone. */
   function handler<Event extends { type: string }, Result>(
@@ -52,7 +55,7 @@ export function listen(pi: ExtensionAPI, attach: Attach): () => Attached | undef
   async function detach(): Promise<void> {
     const closing = open;
     open = undefined;
-    held = [];
+    room.reset();
     await closing?.detach();
   }
 
@@ -103,23 +106,18 @@ export function listen(pi: ExtensionAPI, attach: Attach): () => Attached | undef
 
   pi.on(
     "context",
-    handler(async (event, { keeper, session }, ctx) => {
-      const { signal } = ctx;
-      if (!signal || signal.aborted) return undefined;
-      const made = await keeper.fitContext({ pending: held, signal });
-      held.push(
-        ...made.map((draft) =>
-          draft.kind === "summary" ? { ...draft, firstKeptId: firstKeptIdOf(draft, session) } : draft,
-        ),
-      );
-      if (!signal.aborted) keeper.observe({ type: "request-sent" });
-      return held.length > 0 ? { messages: preview(event.messages, held, ctx) } : undefined;
+    handler(async (event, attached, ctx) => {
+      if (!ctx.signal || ctx.signal.aborted) return undefined;
+      const changed = await room.beforeRequest(event, attached, ctx);
+      if (!ctx.signal?.aborted) attached.keeper.observe({ type: "request-sent" });
+      return changed;
     }),
   );
 
   pi.on(
     "message_end",
     handler(({ message }, { keeper, session }) => {
+      room.grew(message);
       if (message.role === "assistant") keeper.observe({ type: "reply-ended" });
       if (message.role === "user" && inputs.isAutomatic(contentOf(message.content).text))
         session.record(AUTOMATIC_INPUT, { version: 1 });
@@ -133,17 +131,6 @@ export function listen(pi: ExtensionAPI, attach: Attach): () => Attached | undef
       const timeout = event.toolName === "bash" ? keeper.commandTimeoutSeconds() : undefined;
       if (timeout !== undefined) (event.input as { timeout?: number }).timeout ??= timeout;
       return undefined;
-    }),
-  );
-
-  pi.on(
-    "turn_end",
-    handler(async (event, { keeper }, ctx) => {
-      const earlier = held.splice(0);
-      const pending = [...earlier, ...fromBoundaryDrafts(event.entries)];
-      const goesOn = event.toolResults.length > 0 && !ctx.signal?.aborted;
-      const made = goesOn ? await keeper.fitContext({ pending, hostIsNext: true, signal: ctx.signal }) : [];
-      return { entries: [...toBoundaryDrafts(earlier), ...event.entries, ...toBoundaryDrafts(made)] };
     }),
   );
 

@@ -56,6 +56,8 @@ export interface Compactor {
   suspects(fault: ProviderFault): boolean;
   /** Learns from a request that did not fit, so that the next `fit` makes room. */
   rejected(fault: ProviderFault): void;
+  /** The tokens that were left below the threshold at the last `fit`. Costs nothing. */
+  headroom(): number;
   /** Whether the next `fit` has anything to take away. */
   canMakeRoom(): boolean;
   /** The provider has answered a request of this size. */
@@ -79,6 +81,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
   const summariser = createSummariser(ports);
   const report = reportOnce(host);
   const closed = new AbortController();
+  let headroom = 0;
   const canRecall = (): boolean => host.hasTool?.(RECALL_TOOL) ?? false;
 
   function survey(pending: readonly Draft[] = []): Situation {
@@ -156,6 +159,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     signal ? AbortSignal.any([signal, closed.signal]) : closed.signal;
 
   return {
+    headroom: () => headroom,
     accepted: (tokens) => window.accepted(tokens),
     recall: (request) => recall(session.branch(), request),
     suspects: (fault) => window.suspects(fault, survey().reading),
@@ -163,6 +167,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     async fit({ pending, hostIsNext = false, signal } = {}) {
       const situation = survey(pending);
       const { reading, budget } = situation;
+      headroom = budget.threshold - reading.tokens;
       if (settings().compaction.debug) {
         const background = summariser.state() ?? "none";
         host.notify({

@@ -44,6 +44,11 @@ export function tagged(tag: string, text: string, attributes = ""): string {
   return `<${tag}${attributes && ` ${attributes}`}>\n${inert}\n</${tag}>`;
 }
 
+/** A path with a leading `~` for the home folder, as a shell would read it. */
+export function expandHome(path: string, home: string): string {
+  return path.replace(/^~(?=$|[/\\])/, () => home);
+}
+
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }

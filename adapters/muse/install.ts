@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, delimiter, join, resolve } from "node:path";
+import { expandHome } from "../../core/text.ts";
 import type { AgentModel } from "../../ports/agent-cli.ts";
 import type { Places } from "../../ports/places.ts";
 
@@ -18,7 +19,7 @@ export const ALIAS: AgentModel = {
 
 /** A name to find on PATH, or an absolute path, since Muse is started in other folders than the one Pi began in. */
 export function museProgram({ env, home }: Places): string {
-  const program = env.PI_MUSE_BINARY?.trim().replace(/^~(?=[/\\])/, () => home) || "muse";
+  const program = expandHome(env.PI_MUSE_BINARY?.trim() ?? "", home) || "muse";
   return basename(program) === program ? program : resolve(program);
 }
 

@@ -97,7 +97,7 @@ function optionsFor({ cwd, env, timeoutMs, signal }: Command) {
 
 type Ending = Pick<Result, "isCanceled" | "timedOut" | "signal" | "exitCode" | "code" | "originalMessage">;
 
-export function exitOf(result: Ending): Exit {
+function exitOf(result: Ending): Exit {
   if (result.isCanceled) return { kind: "cancelled" };
   if (result.timedOut) return { kind: "timed-out" };
   if (result.signal) return { kind: "killed", signal: result.signal };

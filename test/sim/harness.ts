@@ -148,3 +148,10 @@ export function createHarness({ settings, files: initialFiles, env, entries, pat
 
   return harness;
 }
+
+/** A harness in which the user has asked for something. */
+export function started(options) {
+  const harness = createHarness(options);
+  harness.session.append(user("Fix the parser."));
+  return harness;
+}

@@ -1,15 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { createHarness, fail, HOUR, MINUTE, model, say, step, user } from "../sim/harness.ts";
+import { fail, HOUR, MINUTE, model, say, started, step } from "../sim/harness.ts";
 
 const DONE = say("All done.");
 const OUTAGE = fail("529 Overloaded");
 const limit = (seconds) => fail(`429 The usage limit has been reached. Try again in ${seconds} seconds.`);
-
-function started(options) {
-  const harness = createHarness(options);
-  harness.session.append(user("Fix the parser."));
-  return harness;
-}
 
 /** Answers with `replies` in turn, and with the last one from then on. */
 const inTurn =

@@ -1,16 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { createHarness, filler, say, step, user, using } from "../sim/harness.ts";
+import { createHarness, filler, say, started, step, user, using } from "../sim/harness.ts";
 
 const PROMISE = say("I'll now run the tests.");
 const RALPH = user("🔄 RALPH LOOP: docs | Iteration 2/10\nWork on the task, then call ralph_done.");
 const COMPACTION = { kind: "summary", text: "Earlier work.", firstKeptId: null, byExtension: false };
 const answer = (done) => using(["watchdog_answer", { done }]);
-
-function started(options) {
-  const harness = createHarness(options);
-  harness.session.append(user("Fix the parser."));
-  return harness;
-}
 
 async function actions(harness, ...stops) {
   const taken = [];

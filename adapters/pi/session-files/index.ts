@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { expandHome } from "../../../core/text.ts";
 import type { Places } from "../../../ports/places.ts";
 import type { SessionArchive } from "../../../ports/session-archive.ts";
 
@@ -12,8 +13,7 @@ export interface SessionFilesOptions {
 /** Pi's session files, read without Pi. The readers load on first use, as most launches need none of them. */
 export function piSessionFiles(places: Places, options: SessionFilesOptions = {}): SessionArchive {
   function absolute(path: string): string {
-    const expanded = path.replace(/^~(?=$|[/\\])/, () => places.home);
-    return resolve(options.cwd ?? "", expanded);
+    return resolve(options.cwd ?? "", expandHome(path, places.home));
   }
 
   return {

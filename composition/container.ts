@@ -3,6 +3,7 @@ import { diskFiles } from "../adapters/disk/file-system.ts";
 import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemClock } from "../adapters/system/clock.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
+import { genericProfile } from "../adapters/system/profile.ts";
 import { systemProcesses } from "../adapters/system/process-runner.ts";
 import { createCompactor } from "../core/compaction/compactor.ts";
 import { createKeeper } from "../core/keeper/keeper.ts";
@@ -12,7 +13,22 @@ import type { Ports, Stamina } from "../core/stamina.ts";
 import { createWaits } from "../core/waits/waits.ts";
 import { createWatchdog } from "../core/watchdog/watchdog.ts";
 
-type Services = Ports & Stamina & { stamina: Stamina };
+type Services = Ports & Stamina & { ports: Ports; stamina: Stamina };
+type Get = <Name extends keyof Services>(name: Name) => Services[Name];
+
+const PORTS = [
+  "session",
+  "host",
+  "settings",
+  "clock",
+  "files",
+  "processes",
+  "places",
+  "archive",
+  "knowledge",
+  "profile",
+  "loops",
+] as const satisfies (keyof Ports)[];
 
 /** Typed through a function, so that the compiler checks each binding's value and arguments. */
 function id<Name extends keyof Services>(name: Name): ServiceIdentifier<Services[Name]> {
@@ -30,6 +46,8 @@ export const ids = {
   places: id("places"),
   archive: id("archive"),
   knowledge: id("knowledge"),
+  profile: id("profile"),
+  loops: id("loops"),
   watchdog: id("watchdog"),
   waits: id("waits"),
   compactor: id("compactor"),
@@ -43,6 +61,12 @@ export const ids = {
  * the first `get`. The parts are singletons with one session's state, so give each session a container of its own.
  */
 export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => {
+  function part<Name extends keyof Services>(name: Name, make: (get: Get) => Services[Name]): void {
+    bind(id(name))
+      .toDynamicValue((context) => make((wanted) => context.get(id(wanted))))
+      .inSingletonScope();
+  }
+
   const defaults = defaultSettings();
   bind(ids.settings).toConstantValue(() => defaults);
   bind(ids.clock).toConstantValue(systemClock);
@@ -52,39 +76,23 @@ export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => 
   bind(ids.knowledge).toConstantValue({});
   bind(ids.archive).toResolvedValue((places, { cwd }) => piSessionFiles(places, { cwd }), [ids.places, ids.session]);
 
-  bind(ids.recovery)
-    .toResolvedValue(
-      (session, host, clock, files, processes, places, archive, knowledge) =>
-        createRecovery({ ...knowledge, session, host, clock, files, processes, places, archive }),
-      [ids.session, ids.host, ids.clock, ids.files, ids.processes, ids.places, ids.archive, ids.knowledge],
-    )
-    .inSingletonScope();
-  bind(ids.watchdog)
-    .toResolvedValue(
-      (session, host, clock, settings, files, places, recovery) =>
-        createWatchdog({ session, host, clock, settings, files, places, recovery }),
-      [ids.session, ids.host, ids.clock, ids.settings, ids.files, ids.places, ids.recovery],
-    )
-    .inSingletonScope();
-  bind(ids.waits)
-    .toResolvedValue(
-      (session, host, clock, settings) => createWaits({ session, host, clock, settings }),
-      [ids.session, ids.host, ids.clock, ids.settings],
-    )
-    .inSingletonScope();
-  bind(ids.compactor)
-    .toResolvedValue(
-      (session, host, clock, settings, recovery) => createCompactor({ session, host, clock, settings, recovery }),
-      [ids.session, ids.host, ids.clock, ids.settings, ids.recovery],
-    )
-    .inSingletonScope();
-  bind(ids.keeper)
-    .toResolvedValue(
-      (session, host, clock, settings, watchdog, waits, compactor, recovery) =>
-        createKeeper({ session, host, clock, settings, watchdog, waits, compactor, recovery }),
-      [ids.session, ids.host, ids.clock, ids.settings, ids.watchdog, ids.waits, ids.compactor, ids.recovery],
-    )
-    .inSingletonScope();
+  bind(ids.profile).toConstantValue(genericProfile);
+  bind(ids.loops).toConstantValue([]);
+
+  part("ports", (get) => Object.fromEntries(PORTS.map((name) => [name, get(name)])) as unknown as Ports);
+  part("recovery", (get) => createRecovery({ ...get("knowledge"), ...get("ports") }));
+  part("watchdog", (get) => createWatchdog({ ...get("ports"), recovery: get("recovery") }));
+  part("waits", (get) => createWaits(get("ports")));
+  part("compactor", (get) => createCompactor({ ...get("ports"), recovery: get("recovery") }));
+  part("keeper", (get) =>
+    createKeeper({
+      ...get("ports"),
+      watchdog: get("watchdog"),
+      waits: get("waits"),
+      compactor: get("compactor"),
+      recovery: get("recovery"),
+    }),
+  );
   bind(ids.stamina).toResolvedValue(
     (keeper, watchdog, waits, compactor, recovery) => ({ keeper, watchdog, waits, compactor, recovery }),
     [ids.keeper, ids.watchdog, ids.waits, ids.compactor, ids.recovery],

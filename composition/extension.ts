@@ -12,6 +12,8 @@ import { registerNoticeRenderer } from "../adapters/pi/notices.ts";
 import type { OutsideProvider } from "../adapters/pi/outside-agent/index.ts";
 import { findPredecessors } from "../adapters/pi/predecessors.ts";
 import { claimRole, isFirstCopy } from "../adapters/pi/process-role.ts";
+import { piProfile } from "../adapters/pi/profile.ts";
+import { genericProfile } from "../adapters/system/profile.ts";
 import { piRecoveryPorts } from "../adapters/pi/recovery.ts";
 import { piSession } from "../adapters/pi/session.ts";
 import { registerTools } from "../adapters/pi/tools.ts";
@@ -61,7 +63,15 @@ async function attach(
     host.notify({ level: "warning", text });
 
   const { archive, ...knowledge } = piRecoveryPorts(pi, ctx, places);
-  const stamina = staminaContainer({ session, host, settings, places, archive, knowledge }).get(ids.stamina);
+  const stamina = staminaContainer({
+    session,
+    host,
+    settings,
+    places,
+    archive,
+    knowledge,
+    profile: piProfile(genericProfile),
+  }).get(ids.stamina);
   const detachMuse = muse.attach({ ctx, session, host, settings });
   if (predecessors?.nudges) stamina.watchdog.yieldNudges();
   if (role.audience !== "child")

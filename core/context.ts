@@ -43,7 +43,7 @@ function isShown(entry: Entry): entry is Message {
 }
 
 export function succeeded(reply: EntryOf<"reply">): boolean {
-  return reply.stop !== "error" && reply.stop !== "aborted";
+  return reply.stop !== "error" && reply.stop !== "aborted" && reply.stop !== "refusal";
 }
 
 /** The branch as it will be once `pending` has been appended. */

@@ -1,5 +1,5 @@
 import type { LlmHost } from "../ports/llm-host.ts";
-import { messageOf } from "./text.ts";
+import { messageOf } from "./unknown.ts";
 
 /** Tells the user that a job of ours failed. `job` completes "could not …". */
 export type ReportFailure = (job: string, error: unknown) => void;

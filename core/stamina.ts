@@ -1,5 +1,7 @@
 import type { Clock } from "../ports/clock.ts";
 import type { FileSystem } from "../ports/file-system.ts";
+import type { HostProfile } from "../ports/host-profile.ts";
+import type { LoopCompanion } from "../ports/work-loop.ts";
 import type { LlmHost } from "../ports/llm-host.ts";
 import type { Places } from "../ports/places.ts";
 import type { ProcessRunner } from "../ports/process-runner.ts";
@@ -26,6 +28,8 @@ export interface Ports {
   /** Saved sessions other than the open one. */
   archive: SessionArchive;
   knowledge: HostKnowledge;
+  profile: HostProfile;
+  loops: readonly LoopCompanion[];
 }
 
 /** One session's keeper, and the parts that it asks. Each part also works alone. */

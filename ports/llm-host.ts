@@ -8,15 +8,29 @@ export interface ModelChoice extends ModelRef {
 export interface Model extends ModelChoice {
   /** The context window that the model declares, in tokens. */
   window: number;
+  /** The most images, and the most bytes, that the model declares for one request. */
+  maxImages?: number;
+  maxRequestBytes?: number;
+  /** False when the host knows no price for it, so that its requests seem free. */
+  hasPrice?: boolean;
+  /** An agent outside the host, such as Muse: any request to it starts a whole run of that agent. */
+  isAgent?: boolean;
 }
 
 export interface SideRequest {
+  purpose?: "summary" | "verdict" | "probe";
   system: string;
+  /** Sent in the user's role. It opens with `<side_request purpose="…">`, so that logs can tell it from the agent's. */
   prompt: string;
   maxTokens: number;
 }
 
-export type Completion = { ok: true; text: string } | { ok: false; error: string };
+/** A `Headers` object is taken as it is. */
+export type HttpHeaders = Readonly<Record<string, string | undefined>> | Iterable<readonly [string, string]>;
+
+export type Completion =
+  | { ok: true; text: string }
+  | { ok: false; error: string; status?: number; headers?: HttpHeaders };
 
 export interface Notice {
   level: "info" | "warning" | "error";
@@ -50,9 +64,11 @@ export interface LlmHost {
   ownCompaction?(): { enabled: boolean; threshold: number };
   /** Selects a model for this session. False when it is unknown or has no credentials. Needed for fallback models. */
   switchModel?(choice: ModelChoice): Promise<boolean>;
+  /** The window of a model that is not selected, if the host knows it. Lets a fallback that is too small be skipped. */
+  windowOf?(model: ModelRef): number | undefined;
   /**
-   * Ends the request in flight. Needed to rescue a silent stream. Returns "unqueued" if that took back messages which
-   * the user had queued: the run must then not go on without them.
+   * Ends the request, the tools or the wait in flight. Needed to rescue a silent stream and to keep a time limit.
+   * Returns "unqueued" if that took back messages with which the user meant to steer the run: it must then not go on.
    */
   abort?(): "unqueued" | void;
   /** Shows a short text for as long as it holds, in the place named by `key`. Undefined clears it. */

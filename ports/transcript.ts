@@ -11,6 +11,7 @@ export type Draft =
   | Summary
   | Edit
   | SessionRecord
+  | Expense
   | { kind: "other" };
 
 export interface Placement {
@@ -33,9 +34,21 @@ export interface ModelRef {
   id: string;
 }
 
+/** What a request to a model used. The counts do not overlap: `input` leaves out the cached tokens. */
+export interface Usage {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  /** US dollars. Zero when the model has no price. */
+  cost: number;
+}
+
 /** Stored with the user's role, which does not prove that the user wrote it: extensions send such messages too. */
 export interface UserMessage {
   kind: "user";
+  /** The harness's own form of this message, which must survive JSON. The core never reads it; an edit drops it. */
+  native?: unknown;
   text: string;
   images?: readonly Image[];
 }
@@ -51,14 +64,21 @@ export interface Reply {
   text: string;
   thinking?: string;
   calls: readonly ToolCall[];
-  stop: "stop" | "length" | "toolUse" | "error" | "aborted";
-  /** The provider's words, when `stop` is "error". */
+  /**
+   * "paused": the provider says that the turn is not over, though there is no call.
+   * "refusal": the model or a filter declined. Like an error, such a reply is not shown to the model again.
+   */
+  stop: "stop" | "length" | "toolUse" | "paused" | "refusal" | "error" | "aborted";
+  /** The provider's words, when `stop` is "error" or "refusal". */
   error?: string;
   model?: ModelRef;
   /** The size of the request as the provider counted it, cached tokens included. */
   inputTokens?: number;
   /** Tools that an outside agent ran by itself while it made this reply. */
   ownToolRuns?: number;
+  usage?: Usage;
+  /** As for `UserMessage`. */
+  native?: unknown;
 }
 
 export interface ToolResult {
@@ -69,6 +89,16 @@ export interface ToolResult {
   images?: readonly Image[];
   isError: boolean;
   details?: unknown;
+  /** The calls that this tool made itself, as a script in Pi's code mode does. */
+  nested?: readonly NestedCall[];
+  /** What the tool spent on models, as a subagent does. */
+  usage?: Usage;
+  /** As for `UserMessage`. */
+  native?: unknown;
+}
+
+export interface NestedCall extends ToolCall {
+  isError: boolean;
 }
 
 /** A message that software put before the model, in the user's role. */
@@ -100,6 +130,8 @@ export interface Summary {
   /** False when the host wrote it by itself. */
   byExtension: boolean;
   details?: unknown;
+  /** What writing it cost, unless an `Expense` says so. */
+  usage?: Usage;
 }
 
 /** Changes what the model sees of an earlier entry. Null hides it. The latest edit wins. */
@@ -108,6 +140,16 @@ export interface Edit {
   targetId: string;
   text: string | null;
   images?: readonly Image[];
+  /** For a reply: the ids of the calls that stay. Default: all. */
+  callIds?: readonly string[];
+  /** For a reply: its thinking stays. Default: it goes. */
+  keepsThinking?: boolean;
+}
+
+/** What a request outside the conversation cost. */
+export interface Expense {
+  kind: "expense";
+  usage: Usage;
 }
 
 /** Data kept in the session and never shown to the model. */

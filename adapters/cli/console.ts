@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import type { HostKnowledge, Machine } from "../../core/recovery/ports.ts";
-import { oneLine } from "../../core/text.ts";
+import { oneLine } from "../../core/text/quoting.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 
 /** What the command is given to work with. */

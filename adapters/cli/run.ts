@@ -9,7 +9,7 @@ import {
   progressOf,
   type Restarts,
 } from "../../core/recovery/restarts.ts";
-import { messageOf } from "../../core/text.ts";
+import { messageOf } from "../../core/unknown.ts";
 import type { Exit } from "../../ports/process-runner.ts";
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
 import { type CommandPorts, UsageError, warn, wholeNumber } from "./console.ts";

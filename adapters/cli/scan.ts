@@ -3,7 +3,9 @@ import { savedSessions } from "../../core/recovery/find.ts";
 import { type Findings, inspectionOf } from "../../core/recovery/findings.ts";
 import { examineSaved } from "../../core/recovery/inspect.ts";
 import { tally } from "../../core/recovery/notices.ts";
-import { count, localTime, messageOf, oneLine } from "../../core/text.ts";
+import { oneLine } from "../../core/text/quoting.ts";
+import { count, localTime } from "../../core/text/wording.ts";
+import { messageOf } from "../../core/unknown.ts";
 import type { SavedSession, SessionFile } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn, wholeNumber } from "./console.ts";
 

@@ -34,6 +34,7 @@ export function scriptedHost(script: HostScript = {}): ScriptedHost {
     preambleChars: () => script.preambleChars ?? 0,
     hasTool: (name) => script.tools?.includes(name) ?? false,
     ownCompaction: () => script.ownCompaction ?? { enabled: true, threshold: Infinity },
+    windowOf: ({ provider, id }) => models.find((known) => known.provider === provider && known.id === id)?.window,
     abort: () => script.onAbort?.(),
     status: (key, text) => void (text === undefined ? host.statuses.delete(key) : host.statuses.set(key, text)),
 

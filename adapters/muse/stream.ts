@@ -1,4 +1,5 @@
-import { duration, oneLine } from "../../core/text.ts";
+import { oneLine } from "../../core/text/quoting.ts";
+import { duration } from "../../core/text/wording.ts";
 import type { AgentEvent, AgentUsage } from "../../ports/agent-cli.ts";
 import { isSandboxFault, SANDBOX_UNAVAILABLE } from "./errors.ts";
 import { amount, type Fields, fields, listOf, parseFields, text, toUsage } from "./record.ts";

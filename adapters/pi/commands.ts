@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { end } from "../../core/decision.ts";
-import { messageOf } from "../../core/text.ts";
+import { messageOf } from "../../core/unknown.ts";
 import type * as Handlers from "./command-handlers.ts";
 import type { Attached } from "./events.ts";
 import { show } from "./notices.ts";

@@ -2,7 +2,7 @@ import { DynamicBorder, type ExtensionCommandContext, getSettingsListTheme } fro
 import { Container, type SettingItem, SettingsList, Text } from "@earendil-works/pi-tui";
 import { effectiveThreshold } from "../../core/keeper/status.ts";
 import { type Settings, STRATEGIES } from "../../core/settings/schema.ts";
-import { messageOf } from "../../core/text.ts";
+import { messageOf } from "../../core/unknown.ts";
 import type { Attached } from "./events.ts";
 
 type Compaction = Settings["compaction"];

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/text.ts";
+import { isObject } from "../../core/unknown.ts";
 import type { Draft, Entry, Image, Reply, ToolCall } from "../../ports/transcript.ts";
 
 type Stored = Record<string, unknown>;

@@ -1,7 +1,7 @@
 import type { Api, Model as PiModel } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../../core/text.ts";
-import { nameOf } from "../../core/waits/fallback.ts";
+import { messageOf } from "../../core/unknown.ts";
+import { nameOf } from "../../core/model-names.ts";
 import type { Audience, Completion, LlmHost, Model, SideRequest } from "../../ports/llm-host.ts";
 import { contentOf } from "./entries.ts";
 import { showNotice } from "./notices.ts";
@@ -26,6 +26,7 @@ export function piHost(pi: ExtensionAPI, ctx: ExtensionContext, audience: Audien
   return {
     model,
     audience: () => audience,
+    windowOf: ({ provider, id }) => ctx.modelRegistry.find(provider, id)?.contextWindow,
     hasTool: (name) => ctx.model?.api !== OUTSIDE_API && pi.getActiveTools().includes(name),
     notify: (notice) => whilePiListens(() => showNotice(pi, ctx, audience, notice)),
     status: (key, text) => whilePiListens(() => ctx.ui.setStatus(key, text)),

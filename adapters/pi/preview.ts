@@ -1,5 +1,5 @@
 import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { keepEnds, tagged } from "../../core/text.ts";
+import { keepEnds, tagged } from "../../core/text/quoting.ts";
 import type { Draft } from "../../ports/transcript.ts";
 import { contentOf } from "./entries.ts";
 

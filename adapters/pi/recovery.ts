@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { HostKnowledge, RecoveryPorts } from "../../core/recovery/ports.ts";
-import { isObject } from "../../core/text.ts";
+import { isObject } from "../../core/unknown.ts";
 import type { Places } from "../../ports/places.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import { toEntry } from "./entries.ts";

@@ -1,6 +1,6 @@
 import type { Draft, Edit } from "../../ports/transcript.ts";
 import type { Message } from "../context.ts";
-import { count } from "../text.ts";
+import { count } from "../text/wording.ts";
 import type { Reading } from "./gauge.ts";
 import { evenCap, shrink, sum } from "./weight.ts";
 

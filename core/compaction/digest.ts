@@ -1,6 +1,6 @@
 import type { Entry, ToolCall, ToolResult } from "../../ports/transcript.ts";
 import type { Message } from "../context.ts";
-import { keepEnds, oneLine } from "../text.ts";
+import { keepEnds, oneLine } from "../text/quoting.ts";
 import { callsByResult, commandOf, pathOf } from "./history.ts";
 import { newestThatFit, shrink, weighText } from "./weight.ts";
 

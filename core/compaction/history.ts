@@ -1,6 +1,6 @@
 import type { Entry, ToolCall, ToolResult } from "../../ports/transcript.ts";
 import { type Message, messagesOf } from "../context.ts";
-import { isObject } from "../text.ts";
+import { isObject } from "../unknown.ts";
 import { CLIPPED } from "./clip.ts";
 
 /**

@@ -1,5 +1,5 @@
 import type { Message } from "../context.ts";
-import { oneLine } from "../text.ts";
+import { oneLine } from "../text/quoting.ts";
 import { callsByResult, commandOf, pathOf } from "./history.ts";
 import { evenCap, newestThatFit, sum, weighText } from "./weight.ts";
 

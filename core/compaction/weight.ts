@@ -1,5 +1,5 @@
 import type { Message } from "../context.ts";
-import { keepEnds } from "../text.ts";
+import { keepEnds } from "../text/quoting.ts";
 
 /*
  * A weight is a first guess at a count of tokens, from the text alone. The gauge scales it by what providers report.

@@ -1,6 +1,6 @@
 import type { LlmHost } from "../../ports/llm-host.ts";
-import type { ProviderFault } from "../waits/errors/index.ts";
-import { nameOf } from "../waits/fallback.ts";
+import type { ProviderFault } from "../reading/errors/index.ts";
+import { nameOf } from "../model-names.ts";
 
 /** A request that carries less conversation than this was not rejected for its size, whatever the provider says. */
 const LEAST_SUSPECT_TOKENS = 4000;

@@ -1,5 +1,6 @@
 import type { Message } from "../context.ts";
-import { count, keepEnds } from "../text.ts";
+import { keepEnds } from "../text/quoting.ts";
+import { count } from "../text/wording.ts";
 import { part, wordsOf } from "./markup.ts";
 
 export const MAX_FOLD_CHARS = 12_000;

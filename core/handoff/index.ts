@@ -7,7 +7,7 @@ import type {
   Permissions,
 } from "../../ports/agent-cli.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
-import { classifyProviderError } from "../waits/errors/index.ts";
+import { classifyProviderError } from "../reading/errors/index.ts";
 import { type Bookmark, ledgerOf } from "./ledger.ts";
 import { missedOf, type View } from "./missed.ts";
 import { promptFor } from "./prompt.ts";

@@ -1,7 +1,7 @@
 import type { Conversation } from "../../ports/agent-cli.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Entry } from "../../ports/transcript.ts";
-import { isObject } from "../text.ts";
+import { isObject } from "../unknown.ts";
 
 export const HANDOFF_RECORD = "stamina:handoff";
 

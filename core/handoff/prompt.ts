@@ -1,7 +1,7 @@
 import type { Image } from "../../ports/transcript.ts";
 import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
 import type { Message } from "../context.ts";
-import { tagged } from "../text.ts";
+import { tagged } from "../text/quoting.ts";
 import { fold } from "./fold.ts";
 import { part, wordsOf } from "./markup.ts";
 import type { Missed } from "./missed.ts";

@@ -1,7 +1,7 @@
 import type { Clock } from "../../ports/clock.ts";
 import type { EntryOf } from "../../ports/transcript.ts";
 import type { Compactor } from "../compaction/compactor.ts";
-import { classifyProviderError, type ProviderFault } from "../waits/errors/index.ts";
+import { classifyProviderError, type ProviderFault } from "../reading/errors/index.ts";
 
 type Reply = EntryOf<"reply">;
 

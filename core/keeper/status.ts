@@ -1,7 +1,7 @@
 import type { CompactionState } from "../compaction/compactor.ts";
 import type { Settings } from "../settings/schema.ts";
-import { duration, localTime } from "../text.ts";
-import { nameOf } from "../waits/fallback.ts";
+import { duration, localTime } from "../text/wording.ts";
+import { nameOf } from "../model-names.ts";
 import type { WaitsState } from "../waits/waits.ts";
 import type { WatchdogState } from "../watchdog/watchdog.ts";
 import type { Keeper } from "./keeper.ts";

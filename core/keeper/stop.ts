@@ -2,7 +2,7 @@ import type { Draft, Entry, EntryOf } from "../../ports/transcript.ts";
 import type { Compactor } from "../compaction/compactor.ts";
 import { succeeded } from "../context.ts";
 import { type Decision, end, goOn } from "../decision.ts";
-import type { ProviderFault } from "../waits/errors/index.ts";
+import type { ProviderFault } from "../reading/errors/index.ts";
 import type { Waits } from "../waits/waits.ts";
 import type { SilenceWatch } from "../watchdog/silence.ts";
 import type { Watchdog } from "../watchdog/watchdog.ts";

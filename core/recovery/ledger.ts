@@ -1,6 +1,6 @@
 import type { Entry, EntryOf, ToolCall } from "../../ports/transcript.ts";
 import { succeeded } from "../context.ts";
-import { oneLine } from "../text.ts";
+import { oneLine } from "../text/quoting.ts";
 import { type Book, type Companion, MAX_LABEL_CHARS, type Reader, type Tracked } from "./companions/companion.ts";
 import { COMPANIONS } from "./companions/index.ts";
 

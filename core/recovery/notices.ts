@@ -1,5 +1,6 @@
 import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
-import { count, localTime, oneLine, tagged } from "../text.ts";
+import { oneLine, tagged } from "../text/quoting.ts";
+import { count, localTime } from "../text/wording.ts";
 import { type Findings, inspectionOf, type Thread, threadsIn } from "./findings.ts";
 
 const AGENTS_LISTED = 20;
@@ -64,7 +65,7 @@ export function reloadNotice(findings: Findings): { forUser: string; forModel: s
 
 /** When to come back, if any of these threads failed on a limit that has yet to lift. */
 export async function limitNotice(failed: readonly Thread[], now: number): Promise<string | undefined> {
-  const { classifyProviderError } = await import("../waits/errors/index.ts");
+  const { classifyProviderError } = await import("../reading/errors/index.ts");
   const resets = failed
     .map(({ error = "", endedAt = now }) => classifyProviderError({ message: error, now: endedAt }).resetAt ?? 0)
     .filter((resetAt) => resetAt > now);

@@ -1,5 +1,5 @@
 import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
-import { keepEnds, oneLine, tagged } from "../text.ts";
+import { keepEnds, oneLine, tagged } from "../text/quoting.ts";
 import { type Call, type Findings, type Result, type Thread, threadsIn } from "./findings.ts";
 import { nameOf } from "./notices.ts";
 import { RECOVERY_MARK, reportLine, RESTART_MARK } from "./receipts.ts";

@@ -1,5 +1,5 @@
 import type { SavedSession } from "../../ports/session-archive.ts";
-import { count } from "../text.ts";
+import { count } from "../text/wording.ts";
 import type { CurrentSession } from "./current.ts";
 import { findSession } from "./find.ts";
 import { type Findings, threadsIn } from "./findings.ts";

@@ -1,4 +1,4 @@
-import { oneLine } from "../text.ts";
+import { oneLine } from "../text/quoting.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { currentSession } from "./current.ts";
 import { threadsIn } from "./findings.ts";

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { FileSystem } from "../../ports/file-system.ts";
-import { isObject, messageOf, oneLine } from "../text.ts";
+import { oneLine } from "../text/quoting.ts";
+import { isObject, messageOf } from "../unknown.ts";
 
 const MAX_BYTES = 1_000_000;
 

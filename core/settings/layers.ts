@@ -1,4 +1,5 @@
-import { isObject, oneLine } from "../text.ts";
+import { oneLine } from "../text/quoting.ts";
+import { isObject } from "../unknown.ts";
 import { validKeys } from "./file.ts";
 import {
   defaultSettings,

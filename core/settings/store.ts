@@ -1,6 +1,6 @@
 import type { FileSystem } from "../../ports/file-system.ts";
 import type { Places } from "../../ports/places.ts";
-import { isObject, messageOf } from "../text.ts";
+import { isObject, messageOf } from "../unknown.ts";
 import { readSettingsFile } from "./file.ts";
 import { overlay } from "./layers.ts";
 import { defaultSettings, type Settings } from "./schema.ts";

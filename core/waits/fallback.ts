@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { LlmHost, ModelChoice } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
-import type { ModelRef } from "../../ports/transcript.ts";
+import { nameOf } from "../model-names.ts";
 
 const FALLBACK = "stamina:fallback";
 
@@ -72,14 +72,4 @@ function restore(session: SessionStore): Away | undefined {
   const record = session.entries().findLast((entry) => entry.kind === "record" && entry.type === FALLBACK);
   const saved = v.safeParse(Away, record?.kind === "record" ? record.data : undefined);
   return saved.success ? saved.output : undefined;
-}
-
-export function nameOf(model: ModelRef): string {
-  return `${model.provider}/${model.id}`;
-}
-
-/** A model's id may hold slashes of its own. */
-export function parseModelName(name: string): ModelRef {
-  const slash = name.indexOf("/");
-  return { provider: name.slice(0, slash), id: name.slice(slash + 1) };
 }

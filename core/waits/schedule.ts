@@ -1,6 +1,6 @@
 import type { Audience } from "../../ports/llm-host.ts";
 import type { Settings } from "../settings/schema.ts";
-import type { ProviderFault } from "./errors/index.ts";
+import type { ProviderFault } from "../reading/errors/index.ts";
 
 const MINUTE = 60_000;
 const LONGEST_OUTAGE_BACKOFF_MS = 5 * MINUTE;

@@ -4,9 +4,10 @@ import type { SessionStore } from "../../ports/session-store.ts";
 import type { ModelRef } from "../../ports/transcript.ts";
 import { type Decision, end, goOn } from "../decision.ts";
 import type { Settings } from "../settings/schema.ts";
-import { duration, localTime } from "../text.ts";
-import type { ProviderFault } from "./errors/index.ts";
-import { type Away, createFallback, nameOf, parseModelName } from "./fallback.ts";
+import { duration, localTime } from "../text/wording.ts";
+import type { ProviderFault } from "../reading/errors/index.ts";
+import { nameOf, parseModelName } from "../model-names.ts";
+import { type Away, createFallback } from "./fallback.ts";
 import { type Block, blockAfter, longestWaitMs } from "./schedule.ts";
 
 const STATUS_KEY = "stamina";

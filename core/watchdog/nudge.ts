@@ -1,6 +1,6 @@
 import type { Entry, Note } from "../../ports/transcript.ts";
 import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
-import { tagged } from "../text.ts";
+import { tagged } from "../text/quoting.ts";
 
 export const ANSWER_TOOL = "watchdog_answer";
 export const STATE_TOOL = "compaction_continue_state";

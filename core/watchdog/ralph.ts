@@ -3,7 +3,7 @@ import type { FileSystem } from "../../ports/file-system.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import { isSubstantive, userWordsIn } from "../authorship.ts";
 import { readSettingsFile } from "../settings/file.ts";
-import { oneLine } from "../text.ts";
+import { oneLine } from "../text/quoting.ts";
 
 const HEADED_PROMPT = /RALPH LOOP: ([^|\n]{1,200})\| Iteration (\d+)/;
 const PLAIN_PROMPT = /You are in a Ralph loop \(iteration (\d+)/;

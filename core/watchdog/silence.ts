@@ -3,7 +3,7 @@ import type { LlmHost } from "../../ports/llm-host.ts";
 import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
 import { type Decision, end, goOn } from "../decision.ts";
 import type { Settings } from "../settings/schema.ts";
-import { duration } from "../text.ts";
+import { duration } from "../text/wording.ts";
 
 export const RETRY_NOTE = "stamina:retry";
 const MAX_RETRIES = 3;

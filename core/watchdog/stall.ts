@@ -1,5 +1,5 @@
 import type { Entry, EntryOf } from "../../ports/transcript.ts";
-import { type Ending, readEnding } from "./endings/index.ts";
+import { type EndingReading, readEnding } from "../reading/endings/index.ts";
 import { ANSWER_TOOL } from "./nudge.ts";
 import { isRealWork } from "./streak.ts";
 
@@ -7,7 +7,7 @@ import { isRealWork } from "./streak.ts";
 const LONGEST_REMARK = 400;
 const MOST_SELF_CHECKS = 3;
 
-export type Reading = { ending: Exclude<Ending, "stalled"> } | { ending: "stalled"; reason: string };
+export type Reading = { ending: Exclude<EndingReading["kind"], "stalled"> } | { ending: "stalled"; reason: string };
 
 /** How the reply that ended a run leaves things, in the light of what came before it. */
 export function readStop(reply: EntryOf<"reply">, branch: readonly Entry[]): Reading {
@@ -23,7 +23,7 @@ export function readStop(reply: EntryOf<"reply">, branch: readonly Entry[]): Rea
   const claimedDone = selfCheck(lately);
   if (!reply.text.trim()) return claimedDone ? { ending: "finished" } : readSilence(reply, lately, claimedDone);
 
-  const ending = readEnding(reply.text);
+  const ending = readEnding(reply.text).kind;
   if (ending === "stalled") return stalled("the model announced a step and did not take it");
   if (ending !== "unclear") return { ending };
   if (reply.stop === "toolUse") return stalled("the model meant to call a tool and sent no call");
@@ -48,7 +48,7 @@ function isOnlySelfCheck({ calls }: EntryOf<"reply">): boolean {
 /** A model that is woken by a notification may have nothing to add: its earlier question or answer then stands. */
 function readSilence(reply: EntryOf<"reply">, lately: readonly Entry[], claimedDone?: boolean): Reading {
   const earlier = lately.findLast((entry) => entry.kind === "reply" && entry.stop === "stop" && entry.text.trim());
-  const ending = earlier?.kind === "reply" ? readEnding(earlier.text) : "stalled";
+  const ending = earlier?.kind === "reply" ? readEnding(earlier.text).kind : "stalled";
   if (ending === "asks-user" || (ending !== "stalled" && claimedDone === undefined)) return { ending };
   return stalled(reply.thinking?.trim() ? "the model thought and gave no reply" : "the reply was empty");
 }

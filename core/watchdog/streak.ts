@@ -1,6 +1,6 @@
 import type { Entry } from "../../ports/transcript.ts";
 import { isSubstantive, userWordsIn } from "../authorship.ts";
-import { readEnding } from "./endings/index.ts";
+import { readEnding } from "../reading/endings/index.ts";
 import { ANSWER_TOOL, isNudge, STATE_TOOL } from "./nudge.ts";
 
 /**
@@ -18,7 +18,7 @@ export function nudgeStreak(branch: readonly Entry[], stalled?: Entry): number {
       wasNudged = true;
     } else if (entry.kind === "reply") {
       const isAnswer = entry.stop === "stop" && entry.calls.length === 0 && entry !== stalled && !wasNudged;
-      if (isAnswer && readEnding(entry.text) !== "stalled") break;
+      if (isAnswer && readEnding(entry.text).kind !== "stalled") break;
       wasNudged = false;
     }
   }

@@ -5,7 +5,7 @@ import type { Places } from "../../ports/places.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import { readSettingsFile, validKeys } from "../settings/file.ts";
 import { TRACKING } from "../settings/schema.ts";
-import { isObject, messageOf } from "../text.ts";
+import { isObject, messageOf } from "../unknown.ts";
 
 export interface TrackingPorts {
   session: SessionStore;

@@ -4,7 +4,7 @@ import { type Decision, end, goOn } from "../decision.ts";
 import { reportOnce } from "../failures.ts";
 import type { Recovery } from "../recovery/index.ts";
 import type { Settings } from "../settings/schema.ts";
-import { count } from "../text.ts";
+import { count } from "../text/wording.ts";
 import { ANSWER_TOOL, type Candidate, isNudge, nudgeFor } from "./nudge.ts";
 import { type Loop, readLoops, unresolvedPrompt } from "./ralph.ts";
 import { isStuckOnSelfCheck, type Reading, readStop } from "./stall.ts";

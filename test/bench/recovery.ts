@@ -98,7 +98,7 @@ export async function recoveryFigures(): Promise<Figure[]> {
 /** A tool loop over source code, with results of 0.5 to 20 kB and an agent every 200 steps; or agents alone. */
 function writeSession(dir: string, name: string, { bytes = 0, agents = 0 }): string {
   const file = path.join(dir, `${name}.jsonl`);
-  const source = fs.readFileSync(`${ROOT}/core/text.ts`, "utf8").repeat(20);
+  const source = fs.readFileSync(`${ROOT}/core/text/quoting.ts`, "utf8").repeat(20);
   const usage = { input: 9000, output: 200, cacheRead: 0, cacheWrite: 0, totalTokens: 9200, cost: { total: 0 } };
   const model = { api: "openai-completions", provider: "mock", model: "big", usage };
   fs.mkdirSync(dir, { recursive: true });

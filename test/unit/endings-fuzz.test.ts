@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { readEnding } from "../../core/watchdog/endings/index.ts";
+import { readEnding } from "../../core/reading/endings/index.ts";
 
 const RUNS = { seed: 20, numRuns: 300 };
 const ENDINGS = ["stalled", "asks-user", "waiting", "finished", "unclear"];
@@ -33,8 +33,8 @@ const gap = fc.constantFrom(" ", "\n", "\n\n", "\r\n");
 test("gives any text one of the five endings, whatever blank space surrounds it", async () => {
   await fc.assert(
     fc.property(noise, gap, (text, space) => {
-      expect(ENDINGS).toContain(readEnding(text));
-      expect(readEnding(space + text + space)).toBe(readEnding(text));
+      expect(ENDINGS).toContain(readEnding(text).kind);
+      expect(readEnding(space + text + space).kind).toBe(readEnding(text).kind);
     }),
     RUNS,
   );
@@ -43,9 +43,9 @@ test("gives any text one of the five endings, whatever blank space surrounds it"
 test("a question wins on either side of a promise, in any mix of languages", async () => {
   await fc.assert(
     fc.property(promise, question, gap, (step, ask, space) => {
-      expect(readEnding(step)).toBe("stalled");
-      expect(readEnding(step + space + ask)).toBe("asks-user");
-      expect(readEnding(ask + space + step)).toBe("asks-user");
+      expect(readEnding(step).kind).toBe("stalled");
+      expect(readEnding(step + space + ask).kind).toBe("asks-user");
+      expect(readEnding(ask + space + step).kind).toBe("asks-user");
     }),
     RUNS,
   );
@@ -64,5 +64,5 @@ test("a promise in quotes or code is not the model's own", async () => {
 // A pattern that is quadratic in the reply would not end within the timeout.
 test.each([...MARKUP, ...WORDS])("reads the end of a megabyte of %j", (unit) => {
   const flood = unit.repeat(2 * Math.ceil(500_000 / unit.length));
-  expect(readEnding(`Log\n${flood}\n\nThat was the log.\nShall I go on?`)).toBe("asks-user");
+  expect(readEnding(`Log\n${flood}\n\nThat was the log.\nShall I go on?`).kind).toBe("asks-user");
 });

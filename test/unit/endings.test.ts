@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { classifyEnding, readEnding } from "../../core/watchdog/endings/index.ts";
+import { classifyEnding, readEnding } from "../../core/reading/endings/index.ts";
 
 type Row = { text: string; label: string };
 
@@ -34,7 +34,7 @@ test.each([
   ["a quoted promise", 'The last line is "Let me run the tests."', "unclear"],
   ["a call shown as an example", `A call looks like this:\n\n${CALL}`, "unclear"],
 ])("reads %s", (_, text, ending) => {
-  expect(readEnding(text)).toBe(ending);
+  expect(readEnding(text).kind).toBe(ending);
 });
 
 test("classifies a wait, a finished answer and an unclear one as done", () => {

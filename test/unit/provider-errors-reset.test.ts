@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { classifyProviderError } from "../../core/waits/errors/index.ts";
+import { classifyProviderError } from "../../core/reading/errors/index.ts";
 
 // A Wednesday. Clocks in the United States go forward on the 8th.
 const now = Date.parse("2026-03-04T10:00:00Z");

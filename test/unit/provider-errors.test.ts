@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { classifyProviderError } from "../../core/waits/errors/index.ts";
+import { classifyProviderError } from "../../core/reading/errors/index.ts";
 
 const now = Date.parse("2026-03-04T10:00:00Z");
 const classify = (message: string, more = {}) => classifyProviderError({ message, now, ...more });

@@ -2,7 +2,8 @@ import { type AssistantMessageEventStream, getCurrentSystemPrompt } from "@earen
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { createHandoff } from "../../../core/handoff/index.ts";
 import { sidePrompt } from "../../../core/handoff/prompt.ts";
-import { isObject, messageOf, oneLine } from "../../../core/text.ts";
+import { oneLine } from "../../../core/text/quoting.ts";
+import { isObject, messageOf } from "../../../core/unknown.ts";
 import type { AgentCli, AgentEvent, AgentTurn, Permissions } from "../../../ports/agent-cli.ts";
 import { contentOf } from "../entries.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./index.ts";

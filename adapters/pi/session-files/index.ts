@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { expandHome } from "../../../core/text.ts";
+import { expandHome } from "../../../core/paths.ts";
 import type { Places } from "../../../ports/places.ts";
 import type { SessionArchive } from "../../../ports/session-archive.ts";
 

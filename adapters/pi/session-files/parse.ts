@@ -1,4 +1,4 @@
-import { isObject } from "../../../core/text.ts";
+import { isObject } from "../../../core/unknown.ts";
 
 export type Stored = Record<string, unknown>;
 

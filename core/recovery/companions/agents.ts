@@ -1,5 +1,5 @@
 import type { ToolResult } from "../../../ports/transcript.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../text/quoting.ts";
 import type { Thread } from "../findings.ts";
 import type { Machine } from "../ports.ts";
 import type { Book, Companion, Reader, ThreadEnding, Trace, Tracked } from "./companion.ts";

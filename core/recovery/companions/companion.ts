@@ -1,5 +1,5 @@
 import type { EntryOf, ToolCall, ToolResult } from "../../../ports/transcript.ts";
-import { isObject } from "../../text.ts";
+import { isObject } from "../../unknown.ts";
 import type { Thread } from "../findings.ts";
 import type { HostKnowledge, Machine } from "../ports.ts";
 

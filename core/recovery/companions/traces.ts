@@ -1,5 +1,5 @@
 import type { FileSystem } from "../../../ports/file-system.ts";
-import { isObject, messageOf } from "../../text.ts";
+import { isObject, messageOf } from "../../unknown.ts";
 import type { Trace } from "./companion.ts";
 
 const TAIL_BYTES = 8192;

@@ -1,4 +1,5 @@
-import { isObject, keepEnds } from "../../text.ts";
+import { keepEnds } from "../../text/quoting.ts";
+import { isObject } from "../../unknown.ts";
 import type { Companion, ThreadEnding } from "./companion.ts";
 import { fieldsOf, labelled, refusal, stringOf } from "./companion.ts";
 import { NOTIFICATION, type Notification, notificationsIn } from "./notifications.ts";

@@ -1,5 +1,5 @@
 import type { SavedSession } from "../../../ports/session-archive.ts";
-import { messageOf } from "../../text.ts";
+import { messageOf } from "../../unknown.ts";
 import type { Trace } from "../companions/companion.ts";
 import { companionOf } from "../companions/index.ts";
 import { type Findings, type Thread, threadsIn } from "../findings.ts";

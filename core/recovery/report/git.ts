@@ -1,4 +1,4 @@
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../text/quoting.ts";
 import type { Machine } from "../ports.ts";
 
 export interface Repository {

@@ -1,4 +1,4 @@
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../text/quoting.ts";
 
 /** What can move a terminal's cursor or reorder its text. Line feeds and tabs stay. */
 const CONTROLS = /[^\P{Cc}\n\t]|[\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu;

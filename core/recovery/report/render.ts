@@ -1,4 +1,4 @@
-import { keepEnds } from "../../text.ts";
+import { keepEnds } from "../../text/quoting.ts";
 import type { Trace } from "../companions/companion.ts";
 import { companionOf } from "../companions/index.ts";
 import { type Ending, type Result, type Thread, threadsIn } from "../findings.ts";

@@ -1,5 +1,5 @@
 import type { SavedSession } from "../../../ports/session-archive.ts";
-import { messageOf } from "../../text.ts";
+import { messageOf } from "../../unknown.ts";
 import type { Findings } from "../findings.ts";
 import type { Machine } from "../ports.ts";
 import { gatherEvidence } from "./evidence.ts";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import { describe, expect, test, type TestContext } from "vitest";
 import { systemClock } from "../../../adapters/system/clock.ts";
-import { classifyProviderError } from "../../../core/waits/errors/index.ts";
+import { classifyProviderError } from "../../../core/reading/errors/index.ts";
 import type { AgentEvent, AgentTurn } from "../../../ports/agent-cli.ts";
 import type { Clock } from "../../../ports/clock.ts";
 import { type Act, museOnStandIn } from "../../fixtures/muse/index.ts";

@@ -1,11 +1,3 @@
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 /** Control characters, line separators and the marks that reorder text: what can take over a terminal line. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069\s]+/gu;
 
@@ -42,34 +34,4 @@ function wholeCharacterAt(text: string, index: number, step: 1 | -1): number {
 export function tagged(tag: string, text: string, attributes = ""): string {
   const inert = text.replace(new RegExp(`<(?=\\s*/?\\s*${tag}\\b)`, "gi"), "&lt;");
   return `<${tag}${attributes && ` ${attributes}`}>\n${inert}\n</${tag}>`;
-}
-
-/** A path with a leading `~` for the home folder, as a shell would read it. */
-export function expandHome(path: string, home: string): string {
-  return path.replace(/^~(?=$|[/\\])/, () => home);
-}
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-/** "45s", "12m 5s", "3h 20m", "4d 2h". */
-export function duration(ms: number): string {
-  const seconds = Math.max(0, Math.ceil(ms / 1000));
-  const parts = [
-    [Math.floor(seconds / 86_400), "d"],
-    [Math.floor(seconds / 3600) % 24, "h"],
-    [Math.floor(seconds / 60) % 60, "m"],
-    [seconds % 60, "s"],
-  ] as const;
-  const first = parts.findIndex(([amount]) => amount > 0);
-  const shown = parts.slice(first, first + 2).filter(([amount]) => amount > 0);
-  return shown.map((part) => part.join("")).join(" ") || "0s";
-}
-
-/** The time on the user's own clock, with the date when it is not today's. */
-export function localTime(time: number, now: number): string {
-  const date = new Date(time);
-  const clock = date.toTimeString().slice(0, 8);
-  return date.toDateString() === new Date(now).toDateString() ? clock : `${date.toDateString().slice(0, 10)} ${clock}`;
 }

@@ -10,7 +10,7 @@ import { findWrittenCall } from "./written-call.ts";
  * - `finished`: completion, an offer, a refusal or a stated blocker.
  * - `unclear`: no sign either way.
  */
-export type Ending = "stalled" | "asks-user" | "waiting" | "finished" | "unclear";
+type Ending = "stalled" | "asks-user" | "waiting" | "finished" | "unclear";
 
 /** How many sentences before a step can still hold it back. */
 const SHORTLY_BEFORE = 3;
@@ -20,7 +20,7 @@ const LAST_PARTS = 40;
  * Reads how a reply with no tool call ends: who acts next, and when. A doubt counts against `stalled`, because a
  * missed stall costs a typed "continue" while a false one may act without consent. Never throws; linear in the text.
  */
-export function readEnding(text: string): Ending {
+function kindOf(text: string): Ending {
   const reply = withoutThinking(text);
   if (reply === "") return "stalled";
   const call = findWrittenCall(reply);
@@ -32,7 +32,7 @@ export function readEnding(text: string): Ending {
 
 /** Whether the model stopped short of its own next step, handed the turn to the user, or neither. */
 export function classifyEnding(text: string): "stalled" | "asks-user" | "done" {
-  const ending = readEnding(text);
+  const ending = kindOf(text);
   return ending === "stalled" || ending === "asks-user" ? ending : "done";
 }
 
@@ -90,4 +90,15 @@ function answers(next: Said | undefined, question: Said): boolean {
 
 function isImpersonal(question: Said): boolean {
   return /[?？]$/.test(question.text) && !addressesUser(question);
+}
+
+/** How a reply ends, and the name of the rule that says so. "offers-more" is finished work with a question after it. */
+export interface EndingReading {
+  kind: Ending | "offers-more";
+  rule: string;
+}
+
+export function readEnding(text: string): EndingReading {
+  const reply = withoutThinking(text);
+  return { kind: kindOf(text), rule: reply === "" ? "empty" : findWrittenCall(reply) ? "written-call" : "wording" };
 }

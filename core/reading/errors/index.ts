@@ -30,9 +30,36 @@ export interface ProviderError {
  */
 export type ProviderErrorKind = "usage-limit" | "rate-limit" | "overloaded" | "overflow" | "billing" | "auth" | "other";
 
+/**
+ * What a rejection is about, where its words say so:
+ * - `image`: one that the provider cannot read, or will not take.
+ * - `image-count`: there are too many.
+ * - `bytes`: the body is too large, in bytes and not in tokens.
+ * - `thinking`: a thinking block, or its signature.
+ * - `call`: a tool call with no name or with broken arguments.
+ * - `empty-block`: a message or a block with nothing in it.
+ * - `content`: a filter or a refusal.
+ * - `sample`: this one attempt went wrong, as with a malformed call, a repetition stop or an expired token.
+ * - `request`: a parameter, a tool's schema, the model's name or some other stated reason. Not the history or its size.
+ */
+export type RejectionCause =
+  | "image"
+  | "image-count"
+  | "bytes"
+  | "thinking"
+  | "call"
+  | "empty-block"
+  | "content"
+  | "sample"
+  | "request";
+
 /** What a provider error means for the run. */
 export interface ProviderFault {
   kind: ProviderErrorKind;
+  /** Absent when the words give no reason that is known. */
+  cause?: RejectionCause;
+  /** With the cause `image-count`: the most that the message says a request may hold. */
+  maxImages?: number;
   /** When the provider says to come back, in epoch ms, with no margin. Curable faults only; it may be in the past. */
   resetAt?: number;
   /** The HTTP status, given or read from the text. */
@@ -71,4 +98,9 @@ export function classifyProviderError(error: ProviderError): ProviderFault {
     ...(kind === "overflow" && statedSizes(reading.words)),
     gist: gistOf(reading.message),
   };
+}
+
+/** Whether a reply that ended normally is nothing but a provider's error, as some gateways send one. */
+export function isErrorAsReply(text: string): boolean {
+  return /^Error: API request failed \(\d{3}\): \{.*\}$/s.test(text.trim());
 }

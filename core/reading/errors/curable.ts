@@ -1,5 +1,6 @@
-import type { ProviderErrorKind } from "./index.ts";
-import { anyOf, type Reading } from "./text.ts";
+import type { ProviderErrorKind } from "./fault.ts";
+import type { ErrorEvidence } from "./evidence.ts";
+import { anyOf } from "./text.ts";
 
 const BROKEN_CONNECTION = anyOf(
   /\b(?:econn(?:reset|aborted|refused)|etimedout|epipe|enotfound|eai again|e(?:net|host)(?:unreach|down)|und err)\b/,
@@ -11,7 +12,7 @@ const BROKEN_CONNECTION = anyOf(
 );
 
 const CUT_REPLY = anyOf(
-  /\bstream\b[^.]{0,40}\b(?:ended|closed|cut|interrupted|failed|disconnected|cancell?ed|error|reset|stalled|unfinished)/,
+  /\bstream(?:ing)?\b[^.]{0,40}\b(?:ended|closed|cut|interrupted|failed|disconnected|cancell?ed|error|reset|stalled|unfinished)/,
   /ended without|cut short|\b(?:ended|stopped)\b[^.]{0,20}\bbefore\b[^.]{0,20}complet|incomplete (?:chunk|response|stream)/,
   /empty (?:response|content|completion)|not get a response|no response body|response (?:has|with) no body|failure while generating/,
   /(?:finish reason|stopped with): (?:error|malformed response)|schema enforcement failed/,
@@ -42,7 +43,7 @@ const BAD_REQUEST =
 const TRANSIENT_CLIENT_STATUSES = new Set([408, 425, 498, 499]);
 
 /** Whether the same request can succeed later with nothing changed. An error that gives no sign of it is not curable. */
-export function isCurable(kind: ProviderErrorKind, { words, status = 0 }: Reading): boolean {
+export function isCurable(kind: ProviderErrorKind, { words, status = 0 }: ErrorEvidence): boolean {
   if (kind !== "other") return kind === "usage-limit" || kind === "rate-limit" || kind === "overloaded";
   if (isUnknownModel(words)) return false;
   if (status >= 500 || TRANSIENT_CLIENT_STATUSES.has(status)) return true;

@@ -11,6 +11,8 @@ const SENTENCE_FIELDS = [
   "error|reason|title",
 ].map((names) => new RegExp(String.raw`["'](?:${names})["']\s*:\s*(?:"((?:[^"\\]|\\.)+)|'((?:[^'\\]|\\.)+))`, "i"));
 const PAGE_TITLE = /<title>([^<]+)/i;
+/** A line of JSON under the sentence, as when a host adds the event that ended a stream. */
+const TRAILING_EVENT = /(?<=\S)\r?\n\{".*$/;
 const STATUS_PREFIX = /^(?:[\w -]{1,40} API error \(\d{3}\): )?(?:[45]\d\d:? (?!status code))?/;
 
 /** The sentence that a person would pick out of an error, safe to print on one terminal line. */
@@ -29,7 +31,7 @@ export function gistOf(message: string): string {
 function sentenceIn(text: string, depth: number): string {
   const field = SENTENCE_FIELDS.map((pattern) => pattern.exec(text)).find(Boolean);
   const sentence = field?.[1] ?? field?.[2];
-  if (sentence === undefined || depth === 0) return PAGE_TITLE.exec(text)?.[1] ?? text;
+  if (sentence === undefined || depth === 0) return PAGE_TITLE.exec(text)?.[1] ?? text.replace(TRAILING_EVENT, "");
   // The sentence is often another JSON body, so take off one layer of escapes and look again.
   const inner = sentence.replace(/\\(["'\\nrt])/g, (_, escaped: string) => (/[nrt]/.test(escaped) ? " " : escaped));
   return sentenceIn(inner, depth - 1);

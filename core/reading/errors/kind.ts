@@ -1,8 +1,9 @@
 import { isBrokenConnection, isUnknownModel } from "./curable.ts";
-import type { ProviderErrorKind } from "./index.ts";
+import type { ProviderErrorKind } from "./fault.ts";
 import { isOverflow, outgrowsBucket, saysTooBig } from "./overflow.ts";
 import type { Reset } from "./reset.ts";
-import { anyOf, type Reading } from "./text.ts";
+import type { ErrorEvidence } from "./evidence.ts";
+import { anyOf } from "./text.ts";
 
 /** A wait this long is the end of an allowance, whatever the provider calls it. */
 const LONG_WAIT_MS = 15 * 60_000;
@@ -70,17 +71,17 @@ const BUSY = anyOf(
 );
 
 /** The words decide before the status does: providers send limits as 400 and 403, and unpaid bills as 401 and 429. */
-export function kindOf(reading: Reading, reset: Reset | undefined): ProviderErrorKind {
-  const { status } = reading;
-  const words = reading.words.replace(/\bnot (?:your|a) usage limit/g, "");
+export function kindOf(evidence: ErrorEvidence, reset: Reset | undefined): ProviderErrorKind {
+  const { status } = evidence;
+  const words = evidence.words.replace(/\bnot (?:your|a) usage limit/g, "");
   const limited = speaksOfLimit(words, status, reset);
-  if (limited ? outgrowsBucket(words) : isOverflow(reading)) return "overflow";
+  if (limited ? outgrowsBucket(words) : isOverflow(evidence)) return "overflow";
   if (ZERO_QUOTA.test(words) && limited) return "billing";
   // Credit that comes back by itself is an allowance.
-  if (isUnpaid(reading)) return reset?.inMessage && status !== 402 ? "usage-limit" : "billing";
+  if (isUnpaid(evidence)) return reset?.inMessage && status !== 402 ? "usage-limit" : "billing";
   if (BUSY.test(words) && !ALLOWANCE.test(words) && !isRefusal(status)) return "overloaded";
   if (status === 401 && BAD_CREDENTIALS.test(words)) return "auth";
-  if (limited || status === 429) return limitKind(words, reading, reset);
+  if (limited || status === 429) return limitKind(words, evidence, reset);
   if (status === 402 || words.includes("payment required")) return "billing";
   if (isUnknownModel(words) && status !== 401) return "other";
   if (status === 503 || status === 529) return "overloaded";
@@ -103,21 +104,21 @@ function speaksOfLimit(words: string, status: number | undefined, reset: Reset |
   );
 }
 
-function isUnpaid({ words, text, status }: Reading): boolean {
+function isUnpaid({ words, text, status }: ErrorEvidence): boolean {
   const namesWindow = SHORT_WINDOW.test(words) || LONG_WINDOW.test(words);
   if (UNPAID.test(words))
     return status === 402 || !(SHORT_WINDOW.test(words) || /\b(?:hourly|daily|weekly)\b/.test(words));
   // Alibaba and Google throttle in OpenAI's words for an empty account; only the link or the status name differs.
   const borrowed = /#token-limit|\/rate-limits?\b|RESOURCE_EXHAUSTED|Allocated quota/.test(text);
-  const offersUpgrade = ALLOWANCE.test(words) || /rate limit(?! error)/.test(words);
+  const offersUpgrade = ALLOWANCE.test(words) || /rate limit(?! error)|\bconcurren/.test(words);
   return PERHAPS_UNPAID.test(words) && !namesWindow && !borrowed && !offersUpgrade;
 }
 
-function limitKind(words: string, { now, text }: Reading, reset: Reset | undefined): ProviderErrorKind {
+function limitKind(words: string, { now, text }: ErrorEvidence, reset: Reset | undefined): ProviderErrorKind {
   const wait = reset && reset.at - now;
   if (wait !== undefined && wait >= LONG_WAIT_MS) return "usage-limit";
   if (LONG_WINDOW.test(words)) return "usage-limit";
-  if (SHORT_WINDOW.test(words) || text.includes("#token-limit")) return "rate-limit";
+  if (SHORT_WINDOW.test(words) || /#token-limit|Allocated quota/.test(text)) return "rate-limit";
   if (ALLOWANCE.test(words)) return "usage-limit";
   if (wait !== undefined && wait <= SHORT_WAIT_MS) return "rate-limit";
   return QUOTA.test(words) && !THROTTLE.test(words) ? "usage-limit" : "rate-limit";

@@ -1,10 +1,11 @@
-import { anyOf, type Reading } from "./text.ts";
+import type { ErrorEvidence } from "./evidence.ts";
+import { anyOf } from "./text.ts";
 
 /** Wording that can only mean that this request is too big. */
 const TOO_BIG = anyOf(
   /\b(?:prompt|input|request|messages?|conversation|context|payload|body|entity|history|text)(?: (?:size|length|tokens?|you \w+))?(?: (?:is|was|are|has (?:grown|become)))? too (?:long|large|big)/,
   /\b(?:exceed\w*|(?:longer|larger|greater|more) than|too (?:long|large|big) for|(?:not|n't) fit|beyond|overflows?|out of room in)\b[^.]{0,60}\bcontext\b(?! deadline)/,
-  /\bcontext (?:window|length|size|limit)\b[^.]{0,30}\b(?:exceed|overflow|full|reached|only)|\bcontext (?:overflow|is full)/,
+  /\bcontext (?:window|length|size|limit)\b[^.]{0,30}\b(?:exceed|overflow|full|reached|only)|\bcontext (?:overflow|is full|shift is disabled)/,
   /\btokens\b[^.]{0,30}\bmore than\b[^.]{0,20}\b(?:max|allowed)|\.(?:content|output|text) : string too long/,
   /\bmax(?:imum)? (?:context|prompt|input|sequence) (?:length|size|window|tokens) (?:is|of|exceeded)/,
   /\b(?:prompt|inputs?|conversation|body|payload|message size|request size|total tokens)\b[^.]{0,60}\b(?:exceed\w*|(?:longer|larger|greater) than)\b[^.]{0,30}\b(?:max|length|size|bytes|model)/,
@@ -38,7 +39,7 @@ const REQUEST_SIZES = [
 ];
 
 /** Whether only a smaller request can succeed, for an error that speaks of no rate or usage limit. */
-export function isOverflow({ words, status, provider }: Reading): boolean {
+export function isOverflow({ words, status, provider }: ErrorEvidence): boolean {
   if (status === 413 || saysTooBig(words)) return true;
   // Cerebras refuses a long prompt with a bare 400.
   if (provider === "cerebras" && status === 400 && words.includes("(no body)")) return true;

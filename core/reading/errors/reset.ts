@@ -1,6 +1,6 @@
 import { bucketReset, fieldsIn, fieldsOf, statedReset } from "./fields.ts";
 import { resetInWords } from "./phrases.ts";
-import type { Reading } from "./text.ts";
+import type { ErrorEvidence } from "./evidence.ts";
 
 export interface Reset {
   /** Epoch ms. */
@@ -22,7 +22,7 @@ const DAILY_QUOTA = /quota id : [^,}]{0,80}\bper (?:day|month|week)/;
 const MIN_DAILY_WAIT_MS = 2 * 60_000;
 
 /** When the provider says that the request can be made again. */
-export function readReset({ text, words, headers, provider, status, now }: Reading): Reset | undefined {
+export function readReset({ text, words, headers, provider, status, now }: ErrorEvidence): Reset | undefined {
   if (!(now >= 0 && now < LATEST_NOW)) return undefined;
   const present = {
     now,

@@ -1,12 +1,14 @@
 #!/usr/bin/env node
 import { resolve } from "node:path";
 import { main } from "../adapters/cli/main.ts";
+import { knownCompanions } from "../adapters/companions/index.ts";
 import { diskFiles } from "../adapters/disk/file-system.ts";
 import { newSessionPath } from "../adapters/pi/session-files/folders.ts";
-import { sessionHolders } from "../adapters/pi/session-files/holders.ts";
+import { piProfile } from "../adapters/pi/profile.ts";
 import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemClock } from "../adapters/system/clock.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
+import { genericProfile } from "../adapters/system/profile.ts";
 import { systemProcesses } from "../adapters/system/process-runner.ts";
 
 // A reader such as `head` may leave before the output ends.
@@ -24,7 +26,8 @@ process.exitCode = await main(process.argv.slice(2), {
   places,
   archive: (sessionDir) => piSessionFiles(places, { sessionDir }),
   newSessionPath: (sessionDir) => newSessionPath(places, process.cwd(), sessionDir),
-  holderOf: sessionHolders(places).holderOf,
+  profile: piProfile(genericProfile, places),
+  companions: knownCompanions,
   cwd: process.cwd(),
   packageRoot: resolve(import.meta.dirname, isBuilt ? "../.." : ".."),
 });

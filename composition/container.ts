@@ -1,4 +1,5 @@
 import { Container, ContainerModule, type ServiceIdentifier } from "inversify";
+import { knownCompanions } from "../adapters/companions/index.ts";
 import { diskFiles } from "../adapters/disk/file-system.ts";
 import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemClock } from "../adapters/system/clock.ts";
@@ -25,7 +26,7 @@ const PORTS = [
   "processes",
   "places",
   "archive",
-  "knowledge",
+  "companions",
   "profile",
   "loops",
 ] as const satisfies (keyof Ports)[];
@@ -45,7 +46,7 @@ export const ids = {
   processes: id("processes"),
   places: id("places"),
   archive: id("archive"),
-  knowledge: id("knowledge"),
+  companions: id("companions"),
   profile: id("profile"),
   loops: id("loops"),
   watchdog: id("watchdog"),
@@ -72,15 +73,15 @@ export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => 
   bind(ids.clock).toConstantValue(systemClock);
   bind(ids.files).toConstantValue(diskFiles);
   bind(ids.processes).toConstantValue(systemProcesses);
-  bind(ids.places).toConstantValue(systemPlaces());
-  bind(ids.knowledge).toConstantValue({});
+  bind(ids.places).toConstantValue({ ...systemPlaces(), offLimits: true });
+  bind(ids.companions).toConstantValue(knownCompanions);
   bind(ids.archive).toResolvedValue((places, { cwd }) => piSessionFiles(places, { cwd }), [ids.places, ids.session]);
 
   bind(ids.profile).toConstantValue(genericProfile);
   bind(ids.loops).toConstantValue([]);
 
   part("ports", (get) => Object.fromEntries(PORTS.map((name) => [name, get(name)])) as unknown as Ports);
-  part("recovery", (get) => createRecovery({ ...get("knowledge"), ...get("ports") }));
+  part("recovery", (get) => createRecovery(get("ports")));
   part("watchdog", (get) => createWatchdog({ ...get("ports"), recovery: get("recovery") }));
   part("waits", (get) => createWaits(get("ports")));
   part("compactor", (get) => createCompactor({ ...get("ports"), recovery: get("recovery") }));

@@ -12,7 +12,6 @@ import { registerNoticeRenderer } from "../adapters/pi/notices.ts";
 import type { OutsideProvider } from "../adapters/pi/outside-agent/index.ts";
 import { findPredecessors } from "../adapters/pi/predecessors.ts";
 import { claimRole, isFirstCopy } from "../adapters/pi/process-role.ts";
-import { piProfile } from "../adapters/pi/profile.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import { piRecoveryPorts } from "../adapters/pi/recovery.ts";
 import { piSession } from "../adapters/pi/session.ts";
@@ -62,15 +61,14 @@ async function attach(
   for (const text of [...(await store.load()), ...(predecessors ? [predecessors.advice] : [])])
     host.notify({ level: "warning", text });
 
-  const { archive, ...knowledge } = piRecoveryPorts(pi, ctx, places);
+  const { archive, profile } = piRecoveryPorts(pi, ctx, places, genericProfile);
   const stamina = staminaContainer({
     session,
     host,
     settings,
     places,
     archive,
-    knowledge,
-    profile: piProfile(genericProfile),
+    profile,
   }).get(ids.stamina);
   const detachMuse = muse.attach({ ctx, session, host, settings });
   if (predecessors?.nudges) stamina.watchdog.yieldNudges();

@@ -1,6 +1,9 @@
+import { knownCompanions } from "../adapters/companions/index.ts";
+import { piProfile } from "../adapters/pi/profile.ts";
 import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
-import { inspect, type Inspection } from "../core/recovery/inspect.ts";
+import { genericProfile } from "../adapters/system/profile.ts";
+import { inspect, type Inspection } from "../core/recovery/saved/inspect.ts";
 import { resolveSettings } from "../core/settings/layers.ts";
 import type { PartialSettings } from "../core/settings/schema.ts";
 import type { Ports, Stamina } from "../core/stamina.ts";
@@ -20,7 +23,11 @@ export function createStamina(ports: HarnessPorts, settings: PartialSettings = {
 
 /** What a saved Pi session has left undone, from the file alone. Rejects a file that is not a session. */
 export function inspectSession(path: string): Promise<Inspection> {
-  return inspect(piSessionFiles(systemPlaces()), path);
+  const places = systemPlaces();
+  return inspect(piSessionFiles(places), path, {
+    profile: piProfile(genericProfile, places),
+    companions: knownCompanions,
+  });
 }
 
 export { type MemorySession, memorySession } from "../adapters/fake/session.ts";
@@ -32,7 +39,7 @@ export type { Compactor } from "../core/compaction/compactor.ts";
 export type { Decision } from "../core/decision.ts";
 export type { Happening, Keeper } from "../core/keeper/keeper.ts";
 export type { Recovery } from "../core/recovery/index.ts";
-export type { Call, Inspection, Result, Thread } from "../core/recovery/inspect.ts";
+export type { Call, Inspection, Result } from "../core/recovery/saved/inspect.ts";
 export type { PartialSettings, Settings } from "../core/settings/schema.ts";
 export type { Stamina } from "../core/stamina.ts";
 export type { ProviderError, ProviderFault } from "../core/reading/errors/index.ts";
@@ -40,7 +47,9 @@ export type { Waits } from "../core/waits/waits.ts";
 export type { Watchdog } from "../core/watchdog/watchdog.ts";
 export type * from "../ports/agent-cli.ts";
 export type * from "../ports/clock.ts";
+export type * from "../ports/companion.ts";
 export type * from "../ports/file-system.ts";
+export type * from "../ports/host-profile.ts";
 export type * from "../ports/llm-host.ts";
 export type * from "../ports/places.ts";
 export type * from "../ports/process-runner.ts";

@@ -1,4 +1,5 @@
 import type { Clock } from "../ports/clock.ts";
+import type { Companion } from "../ports/companion.ts";
 import type { FileSystem } from "../ports/file-system.ts";
 import type { HostProfile } from "../ports/host-profile.ts";
 import type { LoopCompanion } from "../ports/work-loop.ts";
@@ -10,7 +11,6 @@ import type { SessionStore } from "../ports/session-store.ts";
 import type { Compactor } from "./compaction/compactor.ts";
 import type { Keeper } from "./keeper/keeper.ts";
 import type { Recovery } from "./recovery/index.ts";
-import type { HostKnowledge } from "./recovery/ports.ts";
 import type { Settings } from "./settings/schema.ts";
 import type { Waits } from "./waits/waits.ts";
 import type { Watchdog } from "./watchdog/watchdog.ts";
@@ -27,8 +27,8 @@ export interface Ports {
   places: Places;
   /** Saved sessions other than the open one. */
   archive: SessionArchive;
-  knowledge: HostKnowledge;
   profile: HostProfile;
+  companions: readonly Companion[];
   loops: readonly LoopCompanion[];
 }
 

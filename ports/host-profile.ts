@@ -1,4 +1,4 @@
-import type { ToolCall } from "./transcript.ts";
+import type { Entry, Reply, ToolCall, ToolResult } from "./transcript.ts";
 
 /** What a tool call does, whatever the host has named the tool. */
 export type ToolUse =
@@ -14,11 +14,59 @@ export type ToolUse =
   | { kind: "poll" }
   | { kind: "other" };
 
-/** The host's own tool names, commands and wording, which the core does not know. No method throws. */
+/**
+ * The host's own tool names, commands, folders and wording, which the core does not know. No method throws. An optional
+ * member is absent where the host has no such thing.
+ */
 export interface HostProfile {
   useOf(call: Pick<ToolCall, "tool" | "args">): ToolUse;
   /** Matches what the host adds to a result and is new each time, such as the name of a temporary file. Global. */
   volatileText?: RegExp;
-  /** What the user types to compact, and to pick up interrupted work. Absent where the host has no such command. */
-  commands: { compact?: string; recover?: string };
+  /** Whether a failed reply or result is only the host's way of saying that it was aborted. */
+  wasAborted?(failed: Reply | ToolResult): boolean;
+  /** What the user types. */
+  commands: {
+    compact?: string;
+    /** Picks up interrupted work. */
+    recover?: string;
+    /** Saves the recovery report, and sends nothing. */
+    previewRecovery?: string;
+    /** Opens a saved session, when followed by its path. */
+    openSession?: string;
+  };
+  /** pi-compaction-continue's files: its settings, of which later ones win, and the open session's log. */
+  trackingFiles?(): { configs: string[]; log: string };
+  holders?: SessionHolders;
+  /** The open session's entries, for a host that would have to translate them all to answer `session.entries()`. */
+  history?(): History;
+  /** When the open session is a subagent's, the path of the session that started it. */
+  spawnedBy?(): string | undefined;
+  /** Puts a note before the model and the user, without starting a turn. */
+  tellModel?(type: string, text: string): void;
+}
+
+/** Every entry of the open session, in the order written. */
+export interface History {
+  length: number;
+  /** With `readsResultsOf`, the successful results of other tools may come without their content. */
+  at(index: number, readsResultsOf?: (tool: string) => boolean): Entry | undefined;
+  /** The end of the active branch. */
+  leafId: string | null;
+}
+
+/** Which process has which session open. */
+export interface SessionHolders {
+  /** Tells other processes that this one has the session open, until the function returned is called. */
+  hold(sessionId: string, boundary: number): () => void;
+  /** The other process that said so, which may have died since. */
+  holderOf(sessionId: string): Holder | undefined;
+}
+
+/** A process that opened a session. */
+export interface Holder {
+  pid: number;
+  /** How many entries the session had then. */
+  boundary: number;
+  /** Epoch ms. */
+  since: number;
 }

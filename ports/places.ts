@@ -5,4 +5,6 @@ export interface Places {
   agentDir: string;
   tmpDir: string;
   env: Readonly<Record<string, string | undefined>>;
+  /** Set when nobody named these places. Nothing is then read or written in them, or in the working folder. */
+  offLimits?: boolean;
 }

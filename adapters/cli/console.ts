@@ -1,10 +1,10 @@
 import { styleText } from "node:util";
-import type { HostKnowledge, Machine } from "../../core/recovery/ports.ts";
+import type { Machine } from "../../core/recovery/ports.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 
 /** What the command is given to work with. */
-export interface CommandPorts extends Machine, Pick<HostKnowledge, "holderOf"> {
+export interface CommandPorts extends Machine {
   /** Saved sessions, in `sessionDir` when that is given. */
   archive(sessionDir?: string): SessionArchive;
   newSessionPath(sessionDir?: string): Promise<string>;

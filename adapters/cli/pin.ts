@@ -1,4 +1,4 @@
-import { findSession, isPath, newestSession } from "../../core/recovery/find.ts";
+import { findSession, isPath, newestSession } from "../../core/recovery/saved/find.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, UsageError } from "./console.ts";
 import type { PiArguments } from "./pi-arguments.ts";

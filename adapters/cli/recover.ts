@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
-import { findSession, newestSession } from "../../core/recovery/find.ts";
-import { inspectionOf } from "../../core/recovery/findings.ts";
-import { examineSaved } from "../../core/recovery/inspect.ts";
-import { caveatsOf } from "../../core/recovery/notices.ts";
+import { findSession, newestSession } from "../../core/recovery/saved/find.ts";
+import { inspectionOf } from "../../core/recovery/analysis/findings.ts";
+import { examineSaved } from "../../core/recovery/saved/inspect.ts";
+import { caveatsOf } from "../../core/recovery/messages/notices.ts";
 import { gatherEvidence } from "../../core/recovery/report/evidence.ts";
 import { renderReport } from "../../core/recovery/report/render.ts";
 import { type CommandPorts, printJson, UsageError, warn } from "./console.ts";

@@ -112,7 +112,7 @@ async function prepareRecovery(
   ports: CommandPorts,
   stop: AbortSignal,
 ): Promise<{ prompt: string; reportPath?: string }> {
-  const { restartPrompt } = await import("../../core/recovery/restart-prompt.ts");
+  const { restartPrompt } = await import("../../core/recovery/saved/restart-prompt.ts");
   return restartPrompt(saved, { ...ports, archive }, { signal: stop, onUnsaved: (error) => warn(messageOf(error)) });
 }
 

@@ -1,8 +1,8 @@
 import { parseArgs, styleText } from "node:util";
-import { savedSessions } from "../../core/recovery/find.ts";
-import { type Findings, inspectionOf } from "../../core/recovery/findings.ts";
-import { examineSaved } from "../../core/recovery/inspect.ts";
-import { tally } from "../../core/recovery/notices.ts";
+import { savedSessions } from "../../core/recovery/saved/find.ts";
+import { type Findings, inspectionOf } from "../../core/recovery/analysis/findings.ts";
+import { examineSaved } from "../../core/recovery/saved/inspect.ts";
+import { tally } from "../../core/recovery/messages/notices.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import { count, localTime } from "../../core/text/wording.ts";
 import { messageOf } from "../../core/unknown.ts";

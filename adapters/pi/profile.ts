@@ -1,10 +1,23 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
+import type { Places } from "../../ports/places.ts";
+import { sessionHolders } from "./session-files/holders.ts";
 
-/** Pi's commands and wording. Its extensions bring tools of any name, so `base` tells what those do. */
-export function piProfile(base: HostProfile): HostProfile {
+/** How the result of a tool ends when Esc or a shutdown cut it short. */
+const ABORTED_TOOL = /(?:^|\n)(?:Command|Operation) aborted\s*$/;
+
+/** Pi's commands, folders and wording. Its extensions bring tools of any name, so `base` tells what those do. */
+export function piProfile(base: HostProfile, places: Places): HostProfile {
   return {
     useOf: (call) => (call.tool === "get_subagent_result" ? { kind: "poll" } : base.useOf(call)),
     volatileText: /pi-(?:bash|powershell|output)-[0-9a-f]+/g,
-    commands: { compact: "/compact", recover: "/recover" },
+    wasAborted: (failed) =>
+      failed.kind === "result" ? ABORTED_TOOL.test(failed.text.slice(-40)) : base.wasAborted?.(failed) === true,
+    commands: {
+      compact: "/compact",
+      recover: "/recover",
+      previewRecovery: "/recover --dry",
+      openSession: "pi --session",
+    },
+    holders: sessionHolders(places),
   };
 }

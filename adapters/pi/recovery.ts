@@ -1,25 +1,25 @@
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { HostKnowledge, RecoveryPorts } from "../../core/recovery/ports.ts";
-import { isObject } from "../../core/unknown.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Places } from "../../ports/places.ts";
+import type { SessionArchive } from "../../ports/session-archive.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import { toEntry } from "./entries.ts";
+import { piProfile } from "./profile.ts";
 import { spawnerOf } from "./recovery-lineage.ts";
-import { sessionHolders } from "./session-files/holders.ts";
 import { piSessionFiles } from "./session-files/index.ts";
 
-const JOB_OWNERS = Symbol.for("pi-jobs.sessionOwners.v2");
-
-/** What recovery needs of Pi, beyond the ports that every part shares. */
+/** The saved sessions, and Pi's profile with what only an open session can add to it. */
 export function piRecoveryPorts(
   pi: ExtensionAPI,
   ctx: ExtensionContext,
   places: Places,
-): Pick<RecoveryPorts, "archive"> & HostKnowledge {
+  base: HostProfile,
+): { archive: SessionArchive; profile: HostProfile } {
   const manager = ctx.sessionManager;
-  return {
-    archive: piSessionFiles(places, { cwd: manager.getCwd(), sessionDir: manager.getSessionDir() }),
-    ...sessionHolders(places),
+  const archive = piSessionFiles(places, { cwd: manager.getCwd(), sessionDir: manager.getSessionDir() });
+  const profile: HostProfile = {
+    ...piProfile(base, places),
+    trackingFiles: () => trackingFiles(places, manager.getCwd(), manager.getSessionId()),
 
     history() {
       const stored = manager.getEntries();
@@ -35,10 +35,10 @@ export function piRecoveryPorts(
       return parent && spawnerOf(parent, manager.getSessionName());
     },
 
-    heldJobs: () => jobsHeldFor(manager.getSessionId()),
     tellModel: (type, text) =>
       pi.sendMessage({ customType: type, content: text, display: true }, { triggerTurn: false }),
   };
+  return { archive, profile };
 }
 
 /** Half of a session's entries are results that recovery does not read, and this is much cheaper than translating them. */
@@ -50,11 +50,11 @@ function unreadResult(stored: SessionEntry, reads?: (tool: string) => boolean): 
   return { kind: "result", callId, tool, text: "", isError: false, id: stored.id, parentId: stored.parentId, at };
 }
 
-/** pi-jobs keeps its jobs in a registry that outlasts `/reload`. */
-function jobsHeldFor(sessionId: string): unknown[] {
-  const owners: unknown = Reflect.get(globalThis, JOB_OWNERS);
-  const owner: unknown = owners instanceof Map ? owners.get(sessionId) : undefined;
-  if (!isObject(owner) || !isObject(owner.manager) || typeof owner.manager.list !== "function") return [];
-  const jobs = (owner.manager as { list(): unknown }).list();
-  return Array.isArray(jobs) ? jobs : [];
+function trackingFiles({ env, home, agentDir }: Places, cwd: string, sessionId: string) {
+  const folder = env.PI_COMPACTION_CONTINUE_DIR || `${env.XDG_CACHE_HOME || `${home}/.cache`}/pi-compaction-continue`;
+  const named = env.PI_COMPACTION_CONTINUE_CONFIG ? [env.PI_COMPACTION_CONTINUE_CONFIG] : [];
+  return {
+    configs: [...named, `${agentDir}/compaction-continue.json`, `${cwd}/.pi/compaction-continue.json`],
+    log: env.PI_COMPACTION_CONTINUE_LOG || `${folder}/${sessionId.replace(/[^\w.-]/g, "_")}.jsonl`,
+  };
 }

@@ -1,8 +1,12 @@
 import type { HostProfile, ToolUse } from "../../ports/host-profile.ts";
 
+/** What fetch and the providers' SDKs throw when their signal is aborted. */
+const ABORTED_REQUEST = /^(?:(?:this |the )?operation|request)(?: was)? aborted\.?$/i;
+
 /** For a harness that brings no profile: tools are told by their arguments and the usual words in their names. */
 export const genericProfile: HostProfile = {
   commands: {},
+  wasAborted: (failed) => failed.kind === "reply" && ABORTED_REQUEST.test(failed.error ?? ""),
 
   useOf({ tool, args }): ToolUse {
     const path = args.path ?? args.file_path;

@@ -1,7 +1,8 @@
-import type { Holder, HostKnowledge, Machine } from "./ports.ts";
+import type { Holder } from "../../ports/host-profile.ts";
+import type { Machine } from "./ports.ts";
 
 /** Another process that has this session open now. What it has started is live, however the file ends. */
-export function liveHolder(sessionId: string, world: Machine & HostKnowledge): Holder | undefined {
-  const holder = world.holderOf?.(sessionId);
-  return holder && world.processes.isAlive(holder.pid, holder.since) ? holder : undefined;
+export function liveHolder(sessionId: string, { profile, processes }: Machine): Holder | undefined {
+  const holder = profile.holders?.holderOf(sessionId);
+  return holder && processes.isAlive(holder.pid, holder.since) ? holder : undefined;
 }

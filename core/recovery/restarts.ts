@@ -1,7 +1,7 @@
 import type { Exit } from "../../ports/process-runner.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 import type { Entry, ToolCall } from "../../ports/transcript.ts";
-import { followTurn, isRequest, newTurn } from "./turn.ts";
+import { followTurn, isRequest, newTurn } from "./analysis/turn.ts";
 
 const MAX_FRUITLESS_RESTARTS = 3;
 

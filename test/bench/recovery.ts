@@ -3,16 +3,17 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { knownCompanions } from "../../adapters/companions/index.ts";
 import { diskFiles } from "../../adapters/disk/file-system.ts";
 import { scriptedHost } from "../../adapters/fake/host.ts";
 import { piRecoveryPorts } from "../../adapters/pi/recovery.ts";
-import { piSessionFiles } from "../../adapters/pi/session-files/index.ts";
 import { piSession } from "../../adapters/pi/session.ts";
 import { systemClock } from "../../adapters/system/clock.ts";
 import { systemPlaces } from "../../adapters/system/places.ts";
+import { genericProfile } from "../../adapters/system/profile.ts";
 import { systemProcesses } from "../../adapters/system/process-runner.ts";
 import { createRecovery } from "../../core/recovery/index.ts";
-import { inspect } from "../../core/recovery/inspect.ts";
+import { inspectSession } from "../../composition/library.ts";
 import type { Figure } from "./figure.ts";
 
 const ROOT = path.resolve(import.meta.dirname, "../..");
@@ -25,7 +26,6 @@ const LINEAR = 13;
 export async function recoveryFigures(): Promise<Figure[]> {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), "pi-stamina-bench-"));
   const places = { ...systemPlaces({}), home: dir, agentDir: dir };
-  const archive = piSessionFiles(places);
   const figures: Figure[] = [];
   const add = (figure: string, baseline: string, ratio: number, most?: number) =>
     figures.push({
@@ -38,8 +38,14 @@ export async function recoveryFigures(): Promise<Figure[]> {
 
   function openRecovery(manager: SessionManager) {
     const session = piSession(manager, () => {});
-    const ofPi = piRecoveryPorts({} as never, { sessionManager: manager } as never, places);
-    const machine = { clock: systemClock, files: diskFiles, processes: systemProcesses, places };
+    const ofPi = piRecoveryPorts({} as never, { sessionManager: manager } as never, places, genericProfile);
+    const machine = {
+      clock: systemClock,
+      files: diskFiles,
+      processes: systemProcesses,
+      places,
+      companions: knownCompanions,
+    };
     return createRecovery({ session, host: scriptedHost(), ...machine, ...ofPi });
   }
 
@@ -54,13 +60,13 @@ export async function recoveryFigures(): Promise<Figure[]> {
       [600, huge],
     ] as const) {
       parsing.set(file, await quickest(() => parseEveryLine(file)));
-      const took = await quickest(() => inspect(archive, file));
+      const took = await quickest(() => inspectSession(file));
       add(`inspectSession at ${size} MB`, PARSING, took / parsing.get(file)!, size >= 100 ? 0.6 : undefined);
     }
     add("Peak memory of inspectSession at 600 MB", "150 MB", peakMemory(huge) / (150 * MB), 1);
 
     const [few, many] = [1600, 16_000].map((agents) => writeSession(dir, `${agents}-agents`, { agents }));
-    const inspecting = (file: string) => quickest(() => inspect(archive, file));
+    const inspecting = (file: string) => quickest(() => inspectSession(file));
     add(
       "inspectSession with 16,000 agents",
       "1,600 agents",
@@ -175,9 +181,8 @@ async function longestHold(work: () => Promise<unknown>): Promise<number> {
 /** The whole process, in bytes, as a caller that imports the source would have it. */
 function peakMemory(file: string): number {
   const script = `
-    const { inspect } = await import(${JSON.stringify(`${ROOT}/core/recovery/inspect.ts`)});
-    const { piSessionFiles } = await import(${JSON.stringify(`${ROOT}/adapters/pi/session-files/index.ts`)});
-    await inspect(piSessionFiles({ env: {} }), process.argv[1]);
+    const { inspectSession } = await import(${JSON.stringify(`${ROOT}/composition/library.ts`)});
+    await inspectSession(process.argv[1]);
     console.log(process.resourceUsage().maxRSS * 1024);`;
   // Through a shell that stays, because a process inherits the peak of the one that it replaces.
   const args = ["-c", '"$@"; :', "sh", process.execPath, "--input-type=module", "-e", script, file];

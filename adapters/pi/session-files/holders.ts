@@ -1,13 +1,13 @@
 import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Holder, HostKnowledge } from "../../../core/recovery/ports.ts";
+import type { Holder, SessionHolders } from "../../../ports/host-profile.ts";
 import type { Places } from "../../../ports/places.ts";
 
 /**
  * Pi does not lock a session, so a small file says which process has it open. Only a crash leaves one behind. They are
  * a courtesy: where they cannot be written or read, an open session reads like one that crashed.
  */
-export function sessionHolders(places: Places): Required<Pick<HostKnowledge, "holderOf" | "hold">> {
+export function sessionHolders(places: Places): SessionHolders {
   const folder = join(places.agentDir, "stamina-open");
   const fileOf = (sessionId: string): string => join(folder, `${encodeURIComponent(sessionId)}.json`);
 

@@ -1,8 +1,7 @@
+import type { Thread, Trace } from "../../../ports/companion.ts";
 import type { SavedSession } from "../../../ports/session-archive.ts";
 import { messageOf } from "../../unknown.ts";
-import type { Trace } from "../companions/companion.ts";
-import { companionOf } from "../companions/index.ts";
-import { type Findings, type Thread, threadsIn } from "../findings.ts";
+import { type Findings, threadsIn } from "../analysis/findings.ts";
 import type { Machine } from "../ports.ts";
 import { type Probe, probeRepositories } from "./git.ts";
 
@@ -30,8 +29,9 @@ export async function gatherEvidence(
   const threads = [...unacted, ...threadsIn(findings, "loose", "failed")].slice(-THREADS_TRACED);
   const traces = new Map<Thread, Trace[]>();
   for (const thread of threads) {
+    signal?.throwIfAborted();
     const unreadable = (error: unknown): Trace[] => [{ note: `Its files cannot be read: ${messageOf(error)}` }];
-    traces.set(thread, await companionOf(thread).traces(thread, machine).catch(unreadable));
+    traces.set(thread, await findings.rulesOf(thread).traces(thread, machine).catch(unreadable));
   }
 
   const commands = findings.interruptedCalls.map(({ args }) => (typeof args.command === "string" ? args.command : ""));
@@ -49,7 +49,7 @@ export async function gatherEvidence(
   const probe = await probeRepositories(
     paths.flatMap((path) => path || []),
     machine,
-    signal,
+    { signal, isAgents: (path) => threads.some((thread) => findings.rulesOf(thread).madeWorktree?.(path)) },
   );
   return { source, findings, traces, probe };
 }

@@ -16,6 +16,12 @@ export interface Probe {
   problem?: string;
 }
 
+interface ProbeOptions {
+  signal?: AbortSignal;
+  /** Whether a worktree was made for an agent, and so is to be looked at too. */
+  isAgents?: (worktree: string) => boolean;
+}
+
 const MAX_PATHS = 96;
 const MAX_REPOSITORIES = 12;
 const COMMAND_MS = 10_000;
@@ -43,8 +49,8 @@ type Git = (folder: string, args: readonly string[]) => Promise<string | undefin
 /** Looks at the repositories that hold these paths, and changes nothing. A file does not stand for its folder. */
 export async function probeRepositories(
   paths: readonly string[],
-  machine: Machine,
-  signal?: AbortSignal,
+  machine: Pick<Machine, "clock" | "files" | "processes">,
+  { signal, isAgents }: ProbeOptions = {},
 ): Promise<Probe> {
   const { clock, files, processes } = machine;
   const deadline = clock.now() + BUDGET_MS;
@@ -63,6 +69,7 @@ export async function probeRepositories(
   const queue = [...new Set(paths)].slice(0, MAX_PATHS);
   for (const path of queue) {
     if (probe.problem || probe.repositories.length === MAX_REPOSITORIES) break;
+    signal?.throwIfAborted();
     // A word that only looks like a path may be too long for one, or lead where we may not look.
     const info = await files.info(path).catch(() => undefined);
     const root = info?.kind === "folder" && (await git(path, ["rev-parse", "--show-toplevel"]));
@@ -70,7 +77,7 @@ export async function probeRepositories(
     const repository = await describe(path, root, git);
     probe.repositories.push(repository);
     // An agent whose call never returned has no id by which to find its worktree.
-    const ofAgents = repository.worktrees.filter((other) => /\/pi-agent-[^/]+$/.test(other) && !queue.includes(other));
+    const ofAgents = repository.worktrees.filter((other) => isAgents?.(other) && !queue.includes(other));
     queue.push(...ofAgents.slice(0, MAX_PATHS - queue.length));
   }
   return probe;

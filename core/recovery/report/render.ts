@@ -1,9 +1,8 @@
+import type { Thread, Trace } from "../../../ports/companion.ts";
 import { keepEnds } from "../../text/quoting.ts";
-import type { Trace } from "../companions/companion.ts";
-import { companionOf } from "../companions/index.ts";
-import { type Ending, type Result, type Thread, threadsIn } from "../findings.ts";
-import { nameOf, tally } from "../notices.ts";
-import { quoteCall } from "../prompt.ts";
+import { type Findings, type TurnEnd, type Result, threadsIn } from "../analysis/findings.ts";
+import { nameOf, tally } from "../messages/notices.ts";
+import { quoteCall } from "../messages/prompt.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Probe } from "./git.ts";
 import { fenced, inline, slug, table } from "./markdown.ts";
@@ -16,7 +15,7 @@ type Block = string | false | undefined;
 const QUOTED_CHARS = 4000;
 const SETTLED_LISTED = 100;
 
-const ENDINGS: Record<Ending, string> = {
+const ENDINGS: Record<TurnEnd, string> = {
   finished: "The last turn finished.",
   aborted: "The last turn was aborted, by the user or by a shutdown.",
   error: "The last turn was cut off by an error from the provider:",
@@ -88,7 +87,7 @@ export function renderReport({ source, findings, traces, probe }: Evidence, atta
       findings.interruptedCalls.map((call) => fenced(quoteCall(call, QUOTED_CHARS))),
     ),
     ...section("Results not acted on", findings.unactedResults.flatMap(resultBlocks)),
-    ...section("Loose threads", [loose.length > 0 && looseTable(loose), ...loose.flatMap(threadBlocks)]),
+    ...section("Loose threads", [loose.length > 0 && looseTable(loose, findings), ...loose.flatMap(threadBlocks)]),
     ...section("Repositories", repositoryBlocks(probe)),
     ...section("Finished", listBlocks(threadsIn(findings, "finished"), SETTLED_LISTED)),
     ...section("Not started", listBlocks(threadsIn(findings, "not-started"), SETTLED_LISTED)),
@@ -110,8 +109,8 @@ function facts(values: Record<string, string | undefined>): string {
     .join("\n");
 }
 
-function looseTable(threads: readonly Thread[]): string {
-  const rows = threads.map((thread) => [...rowOf(thread), companionOf(thread).advice(thread)]);
+function looseTable(threads: readonly Thread[], findings: Findings): string {
+  const rows = threads.map((thread) => [...rowOf(thread), findings.rulesOf(thread).advice(thread)]);
   return table(["Kind", "Id", "Label", "State", "Evidence", "Suggestion"], rows);
 }
 

@@ -1,6 +1,6 @@
 import type { SavedSession } from "../../../ports/session-archive.ts";
 import { messageOf } from "../../unknown.ts";
-import type { Findings } from "../findings.ts";
+import type { Findings } from "../analysis/findings.ts";
 import type { Machine } from "../ports.ts";
 import { gatherEvidence } from "./evidence.ts";
 import { slug } from "./markdown.ts";
@@ -23,6 +23,7 @@ export async function saveReport(
 
   async function saveUnder(root: string): Promise<{ path: string }> {
     const folder = `${root}/.ai-work/recover/${name}`;
+    signal?.throwIfAborted();
     // First, so that no session text is ever there for git to add. Last the report, so that it is never there alone.
     await files.writeText(`${folder}/.gitignore`, "*\n");
     for (let from = 0; from < attachments.length; from += WRITTEN_TOGETHER) {

@@ -2,18 +2,30 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { onTestFinished } from "vitest";
+import { knownCompanions } from "../../../adapters/companions/index.ts";
 import { manualClock } from "../../../adapters/fake/clock.ts";
 import { memoryFiles } from "../../../adapters/fake/file-system.ts";
 import { scriptedHost } from "../../../adapters/fake/host.ts";
 import { scriptedProcesses } from "../../../adapters/fake/process-runner.ts";
 import { memoryArchive } from "../../../adapters/fake/session-archive.ts";
 import { memorySession } from "../../../adapters/fake/session.ts";
+import { piProfile } from "../../../adapters/pi/profile.ts";
+import { genericProfile } from "../../../adapters/system/profile.ts";
 import { createRecovery, type RecoveryPorts } from "../../../core/recovery/index.ts";
-import { inspect } from "../../../core/recovery/inspect.ts";
+import { inspect as inspectWith } from "../../../core/recovery/saved/inspect.ts";
+import type { HostProfile } from "../../../ports/host-profile.ts";
+import type { SessionArchive } from "../../../ports/session-archive.ts";
 import type { Draft, ToolCall } from "../../../ports/transcript.ts";
 
 export const FIXTURES = path.resolve(import.meta.dirname, "../../fixtures/crashed-sessions");
 export const PLACES = { home: "/home/me", agentDir: "/home/me/.pi/agent", tmpDir: "/tmp", env: {} };
+const VOCABULARY = {
+  profile: { ...piProfile(genericProfile, PLACES), holders: undefined },
+  companions: knownCompanions,
+};
+
+export const inspect = (archive: SessionArchive, file: string) => inspectWith(archive, file, VOCABULARY);
+export const profileWith = (more: Partial<HostProfile>) => ({ profile: { ...VOCABULARY.profile, ...more } });
 
 export const user = (text = "Audit the project."): Draft => ({ kind: "user", text });
 export const says = (text = "Done."): Draft => ({ kind: "reply", text, calls: [], stop: "stop" });
@@ -89,6 +101,7 @@ export function openRecovery(earlier: (Draft | Draft[])[], overrides: Partial<Re
     processes: scriptedProcesses(() => ({ exit: { kind: "exited", code: 128 } })),
     archive: memoryArchive([{ ...saved, entries: session.entries() }]),
     places: PLACES,
+    ...VOCABULARY,
   };
   const ports = { ...fakes, ...overrides };
   const reports = () =>

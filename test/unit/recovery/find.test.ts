@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { piSessionFiles } from "../../../adapters/pi/session-files/index.ts";
-import { findSession, newestSession } from "../../../core/recovery/find.ts";
+import { findSession, newestSession } from "../../../core/recovery/saved/find.ts";
 import { piLines, PLACES, saved, scratchFolder } from "./builders.ts";
 
 describe("finding sessions", () => {

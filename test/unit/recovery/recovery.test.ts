@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { scriptedHost } from "../../../adapters/fake/host.ts";
 import { memorySession } from "../../../adapters/fake/session.ts";
 import { AUTOMATIC_DISCLAIMER } from "../../../core/authorship.ts";
@@ -12,6 +12,7 @@ import {
   notifies,
   openRecovery,
   placed,
+  profileWith,
   says,
   spawn,
   startJob,
@@ -86,7 +87,10 @@ describe("recover", () => {
     [{ ...job("j1", 5), startedAt: 6 }, true],
     [{ id: "j1" }, true],
   ] as const)("with %o in pi-jobs' registry, an earlier job is loose: %s", async ([held, isLoose]) => {
-    const { recovery } = openRecovery([user(), startJob("j1", 5), says()], { heldJobs: () => [held] });
+    const { recovery, session } = openRecovery([user(), startJob("j1", 5), says()]);
+    const registry = Symbol.for("pi-jobs.sessionOwners.v2");
+    Reflect.set(globalThis, registry, new Map([[session.id, { manager: { list: () => [held] } }]]));
+    onTestFinished(() => void Reflect.deleteProperty(globalThis, registry));
     expect("prompt" in (await recovery.recover())!).toBe(isLoose);
   });
 
@@ -105,7 +109,7 @@ describe("recover", () => {
 
   test("what another process started in this session is live until that process is gone", async () => {
     const holderOf = () => ({ pid: 7, boundary: 0, since: 0 });
-    const { recovery, processes } = openRecovery(CRASHED, { holderOf });
+    const { recovery, processes } = openRecovery(CRASHED, profileWith({ holders: { holderOf, hold: () => () => {} } }));
     processes.alive.add(7);
     expect((await recovery.recover())!.summary).toMatch(/nothing to recover.*open in process 7/);
     processes.alive.clear();
@@ -156,7 +160,7 @@ describe("notices", () => {
   });
 
   test("a subagent's session points to its parent", async () => {
-    const { recovery, host } = openRecovery([user()], { spawnedBy: () => "/sessions/parent.jsonl" });
+    const { recovery, host } = openRecovery([user()], profileWith({ spawnedBy: () => "/sessions/parent.jsonl" }));
     await recovery.hint("startup");
     expect(host.notices[0].text).toMatch(/subagent's session.*pi --session .*parent.jsonl/);
   });
@@ -165,7 +169,7 @@ describe("notices", () => {
     const told: string[] = [];
     const open = Array.from({ length: 23 }, (_, n) => spawn(`a${n}`));
     const earlier = [user(), spawn("over"), ends("over", "error"), ...open];
-    const { recovery, host } = openRecovery(earlier, { tellModel: (_, text) => void told.push(text) });
+    const { recovery, host } = openRecovery(earlier, profileWith({ tellModel: (_, text) => void told.push(text) }));
     await recovery.hint("reload");
     for (const text of [host.notices[0].text, told[0]]) {
       expect(text).toMatch(/23 unfinished agents[^]*\/tmp\/a19.output[^]*and 3 more/);
@@ -239,7 +243,7 @@ describe("checkpoints", () => {
     await expect(recovery.checkpoint("limit")).rejects.toThrow("could not be saved: ENOSPC");
   });
 
-  test("closing ends the work under way, and no port is touched afterwards", async () => {
+  test("closing ends the work under way, and nothing is written or shown afterwards", async () => {
     const { ports, files, host } = openRecovery(CRASHED);
     const closesMidway = { ...files, info: (path: string) => (recovery.close(), files.info(path)) };
     const recovery = createRecovery({ ...ports, files: closesMidway });

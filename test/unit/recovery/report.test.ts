@@ -128,7 +128,7 @@ describe("the git probe", () => {
     const worktree = `${scratchFolder()}/pi-agent-1a2b-3c4d`;
     git("worktree", "add", "--detach", worktree);
     for (let n = 0; n < 50; n++) fs.writeFileSync(`${worktree}/new-${n}`, "");
-    const { repositories } = await probeRepositories([root], machine);
+    const { repositories } = await probeRepositories([root], machine, { isAgents: (path) => path === worktree });
     expect(repositories.map(({ path }) => path)).toEqual([root, worktree]);
     expect(repositories[1].status!.split("\n").slice(40)).toEqual(["… and 11 more"]);
     expect((await probeRepositories([`${root}/a.txt`], machine)).repositories).toEqual([]);

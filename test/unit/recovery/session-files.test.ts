@@ -5,8 +5,7 @@ import { describe, expect, test } from "vitest";
 import { piSessionFiles } from "../../../adapters/pi/session-files/index.ts";
 import { MAX_LINE_BYTES } from "../../../adapters/pi/session-files/lines.ts";
 import { skimResult } from "../../../adapters/pi/session-files/skim.ts";
-import { inspect } from "../../../core/recovery/inspect.ts";
-import { FIXTURES, piCall, piLines, piResult, PLACES, saved, scratchFolder } from "./builders.ts";
+import { inspect, FIXTURES, piCall, piLines, piResult, PLACES, saved, scratchFolder } from "./builders.ts";
 
 const archive = piSessionFiles(PLACES);
 const expected = Object.entries<any>(JSON.parse(fs.readFileSync(`${FIXTURES}/expected.json`, "utf8")));

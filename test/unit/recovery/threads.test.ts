@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { memoryArchive } from "../../../adapters/fake/session-archive.ts";
 import { memorySession } from "../../../adapters/fake/session.ts";
 import { piSessionFiles } from "../../../adapters/pi/session-files/index.ts";
-import { inspect } from "../../../core/recovery/inspect.ts";
 import {
+  inspect,
   agentCall,
   bash,
   calls,

@@ -1,7 +1,6 @@
-import type { EntryOf } from "../../../ports/transcript.ts";
-import { fieldsOf, objectsIn, stringOf } from "./companion.ts";
-
-export const NOTIFICATION = "subagent-notification";
+import type { EntryOf } from "../../ports/transcript.ts";
+import { fieldsOf, objectsIn, stringOf } from "./fields.ts";
+import { AGENT_NOTICE } from "./names.ts";
 
 /** The end of an agent or workflow, as @tintinweb/pi-subagents tells the model. */
 export interface Notification {
@@ -16,7 +15,7 @@ const STATUS_LABELS = { Done: "completed", Wrapped: "steered", Aborted: "aborted
 
 /** One note may announce several. `details` has the raw statuses, and the text has the rest. */
 export function notificationsIn(entry: EntryOf<"note" | "record">): Notification[] {
-  if (entry.kind !== "note" || entry.type !== NOTIFICATION) return [];
+  if (entry.kind !== "note" || entry.type !== AGENT_NOTICE) return [];
   const found = new Map<string, Notification>();
   for (const block of entry.text.split("<task-notification>").slice(1)) {
     const id = element(block, "task-id");

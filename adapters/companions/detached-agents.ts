@@ -1,14 +1,10 @@
-import type { Book, Companion, Reader } from "./companion.ts";
-import { fieldsOf, objectsIn, refusal, stringOf } from "./companion.ts";
+import type { CompanionReader, CompanionRules, ThreadLog } from "../../ports/companion.ts";
+import { fieldsOf, objectsIn, refusal, stringOf } from "./fields.ts";
+import { RUN_NOTICE } from "./names.ts";
 import { logTail, parseObject, readRecord } from "./traces.ts";
 
-const NOTICE = "subagent-notify";
-
 /** The unscoped pi-subagents package. Its background runs are processes of their own, which outlive Pi. */
-export const detachedAgents: Companion = {
-  name: "pi-subagents",
-  tools: ["subagent"],
-  wakes: [NOTICE],
+export const detachedAgents: CompanionRules = {
   reader,
 
   launch({ args: { task, ...options } }) {
@@ -36,13 +32,13 @@ export const detachedAgents: Companion = {
   },
 };
 
-function reader(book: Book): Reader {
+function reader(log: ThreadLog): CompanionReader {
   function onNotice(details: unknown, text: string, isDelivered: boolean): void {
     for (const { runId, status } of objectsIn(fieldsOf(details).runs)) {
-      const tracked = book.find(stringOf(runId) ?? "");
+      const tracked = log.find(stringOf(runId) ?? "");
       if (!tracked || typeof status !== "string") continue;
-      book.end(tracked, { state: status === "completed" ? "finished" : "failed", evidence: status, result: text });
-      if (isDelivered) book.deliver(tracked);
+      log.end(tracked, { state: status === "completed" ? "finished" : "failed", evidence: status, result: text });
+      if (isDelivered) log.deliver(tracked);
     }
   }
 
@@ -53,22 +49,22 @@ function reader(book: Book): Reader {
       const folder = stringOf(details.asyncDir);
       const id = stringOf(details.asyncId) ?? (folder && stringOf(details.runId));
       if (id) {
-        book.started(tracked, id);
+        log.started(tracked, id);
         if (folder)
           Object.assign(tracked.thread, { outputPath: `${folder}/output-0.log`, extraPath: `${folder}/status.json` });
         return;
       }
       const runs = objectsIn(details.results);
-      if (result.isError && runs.length === 0) return book.end(tracked, refusal(result));
+      if (result.isError && runs.length === 0) return log.end(tracked, refusal(result));
       const failed = result.isError || runs.some(({ exitCode }) => typeof exitCode === "number" && exitCode !== 0);
-      if (failed) book.end(tracked, { state: "failed", evidence: result.text, error: result.text });
-      else book.end(tracked, { state: "finished", evidence: "completed", result: result.text });
-      book.deliver(tracked);
+      if (failed) log.end(tracked, { state: "failed", evidence: result.text, error: result.text });
+      else log.end(tracked, { state: "finished", evidence: "completed", result: result.text });
+      log.deliver(tracked);
     },
 
     onEntry(entry) {
-      if (entry.kind === "note" && entry.type === NOTICE) onNotice(entry.details, entry.text, true);
-      if (entry.kind !== "record" || entry.type !== `${NOTICE}-pending`) return;
+      if (entry.kind === "note" && entry.type === RUN_NOTICE) onNotice(entry.details, entry.text, true);
+      if (entry.kind !== "record" || entry.type !== `${RUN_NOTICE}-pending`) return;
       const { details, content } = fieldsOf(fieldsOf(entry.data).message);
       onNotice(details, stringOf(content) ?? "", false);
     },

@@ -1,8 +1,8 @@
-import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
+import type { SavedSession, SessionArchive } from "../../../ports/session-archive.ts";
 import { examineSaved } from "./inspect.ts";
-import type { Machine } from "./ports.ts";
-import { recoveryPrompt } from "./prompt.ts";
-import { saveReport } from "./report/save.ts";
+import type { Machine } from "../ports.ts";
+import { recoveryPrompt } from "../messages/prompt.ts";
+import { saveReport } from "../report/save.ts";
 
 /** The prompt with which a supervisor starts a killed session again. A report that cannot be saved does not stop it. */
 export async function restartPrompt(

@@ -1,18 +1,16 @@
-import type { Thread } from "../findings.ts";
-import type { Book, Companion, Reader } from "./companion.ts";
-import { fieldsOf, labelled, objectsIn, refusal, stringOf } from "./companion.ts";
+import type { CompanionReader, CompanionRules, Thread, ThreadLog } from "../../ports/companion.ts";
+import { fieldsOf, labelled, objectsIn, refusal, stringOf } from "./fields.ts";
+import { JOB_NOTICE } from "./names.ts";
 import { logTail } from "./traces.ts";
 
 type Snapshot = Record<string, unknown>;
 
+const JOB_OWNERS = Symbol.for("pi-jobs.sessionOwners.v2");
 const FINAL = /^(?:succeeded|failed|timed[ _-]out|killed|matched)$/;
 const ENDING_LINE = /^(?:\[\d+\/\d+\] )?(?:Job|Watch) (\S+) (succeeded|failed|timed[ _-]out|killed|matched)\b/gm;
 
 /** The jobs and watches of @woksin/pi-jobs. */
-export const jobs: Companion = {
-  name: "@woksin/pi-jobs",
-  tools: ["job_start", "job_watch", "job_kill", "job_output", "job_list"],
-  wakes: ["pi-jobs"],
+export const jobs: CompanionRules = {
   reader,
 
   launch({ tool, args: { command, check, label, ...options } }) {
@@ -27,18 +25,18 @@ export const jobs: Companion = {
       ? "Run its check once, and watch again only if it is still needed."
       : "Read its log and make sure that the command is not still running, then start it again if it is still needed.",
 
-  async stillRunning(thread, world) {
+  async stillRunning(thread, _around, sessionId) {
     const isSame = (job: Snapshot): boolean =>
       job.id === thread.id &&
       !conflicts(job, thread) &&
       (job.startedAt === thread.startedAt || (job.logPath !== undefined && job.logPath === thread.outputPath));
-    return objectsIn(world.heldJobs?.()).some(isSame) ? "pi-jobs still holds it" : undefined;
+    return jobsHeldFor(sessionId).some(isSame) ? "pi-jobs still holds it" : undefined;
   },
 
   traces: ({ outputPath }, { files }) => logTail(files, "Log", outputPath),
 };
 
-function reader(book: Book): Reader {
+function reader(log: ThreadLog): CompanionReader {
   /** Threads whose start time is the job's own, and so can tell two jobs with one id apart. */
   const timed = new WeakSet<Thread>();
 
@@ -46,11 +44,11 @@ function reader(book: Book): Reader {
   function onSnapshot(job: Snapshot, isNews: boolean): void {
     const status = stringOf(job.status) ?? "";
     if (!FINAL.test(status)) return;
-    const tracked = book.find(stringOf(job.id) ?? "", ({ thread }) => !conflicts(job, thread, timed.has(thread)));
+    const tracked = log.find(stringOf(job.id) ?? "", ({ thread }) => !conflicts(job, thread, timed.has(thread)));
     if (tracked?.thread.state !== "loose") return;
     const evidence = typeof job.exitCode === "number" ? `${status}, exit code ${job.exitCode}` : status;
-    book.end(tracked, { state: "finished", evidence, result: isNews ? evidence : undefined });
-    book.deliver(tracked);
+    log.end(tracked, { state: "finished", evidence, result: isNews ? evidence : undefined });
+    log.deliver(tracked);
   }
 
   return {
@@ -63,9 +61,9 @@ function reader(book: Book): Reader {
         return;
       }
       const id = stringOf(job.id) ?? /^Started (?:job|watch) (\S+)/.exec(result.text)?.[1];
-      if (result.isError || !id) return book.end(tracked, refusal(result));
+      if (result.isError || !id) return log.end(tracked, refusal(result));
       const { thread } = tracked;
-      book.started(tracked, id);
+      log.started(tracked, id);
       thread.outputPath = stringOf(job.logPath) ?? labelled(result.text, "log");
       thread.cwd = stringOf(job.cwd) ?? thread.cwd;
       if (typeof job.startedAt === "number") timed.add(Object.assign(thread, { startedAt: job.startedAt }));
@@ -76,10 +74,10 @@ function reader(book: Book): Reader {
       if (entry.kind !== "note") return;
       const details = fieldsOf(entry.details);
       if (entry.type === "pi-jobs-reload") {
-        const lost = book.find(stringOf(fieldsOf(details.unadopted).id) ?? "")?.thread;
+        const lost = log.find(stringOf(fieldsOf(details.unadopted).id) ?? "")?.thread;
         if (lost?.state === "loose") lost.evidence = "lost in a reload";
       }
-      if (entry.type !== "pi-jobs") return;
+      if (entry.type !== JOB_NOTICE) return;
       const completions = objectsIn(details.completions);
       for (const { job } of completions) onSnapshot(fieldsOf(job), true);
       if (completions.length > 0) return;
@@ -92,4 +90,11 @@ function reader(book: Book): Reader {
 function conflicts({ logPath, startedAt }: Snapshot, thread: Thread, isTimed = true): boolean {
   const otherLog = typeof logPath === "string" && thread.outputPath !== undefined && logPath !== thread.outputPath;
   return otherLog || (isTimed && typeof startedAt === "number" && startedAt !== thread.startedAt);
+}
+
+/** pi-jobs keeps its jobs in a registry of this process, which outlasts `/reload`. */
+function jobsHeldFor(sessionId: string): Snapshot[] {
+  const owners: unknown = Reflect.get(globalThis, JOB_OWNERS);
+  const manager = fieldsOf(fieldsOf(owners instanceof Map ? owners.get(sessionId) : undefined).manager);
+  return typeof manager.list === "function" ? objectsIn((manager as { list(): unknown }).list()) : [];
 }

@@ -1,16 +1,21 @@
-import type { ToolResult } from "../../../ports/transcript.ts";
-import { oneLine } from "../../text/quoting.ts";
-import type { Thread } from "../findings.ts";
-import type { Machine } from "../ports.ts";
-import type { Book, Companion, Reader, ThreadEnding, Trace, Tracked } from "./companion.ts";
-import { fieldsOf, labelled, MAX_LABEL_CHARS, refusal, stringOf } from "./companion.ts";
-import { NOTIFICATION, notificationsIn } from "./notifications.ts";
+import type { ToolResult } from "../../ports/transcript.ts";
+import { oneLine } from "../../core/text/quoting.ts";
+import type {
+  CompanionReader,
+  CompanionRules,
+  Surroundings,
+  Thread,
+  ThreadEnd,
+  ThreadLog,
+  Trace,
+  Tracked,
+} from "../../ports/companion.ts";
+import { MAX_LABEL_CHARS } from "../../ports/companion.ts";
+import { fieldsOf, labelled, refusal, stringOf } from "./fields.ts";
+import { notificationsIn } from "./notifications.ts";
 
 /** The agents of @tintinweb/pi-subagents. They run inside Pi's process, and end with it. */
-export const agents: Companion = {
-  name: "@tintinweb/pi-subagents",
-  tools: ["Agent", "get_subagent_result", "steer_subagent"],
-  wakes: [NOTIFICATION],
+export const agents: CompanionRules = {
   reader,
 
   launch({ tool, args: { prompt, description, ...options } }) {
@@ -22,22 +27,24 @@ export const agents: Companion = {
   advice: () =>
     "See what it got done, then start a new agent for the rest from its saved prompt. Its id does not outlive a restart or reload.",
 
-  async traces(thread, machine) {
+  madeWorktree: (path) => /\/pi-agent-[^/]+$/.test(path),
+
+  async traces(thread, around) {
     const { outputPath } = thread;
-    const output = outputPath && (await machine.files.info(outputPath));
+    const output = outputPath && (await around.files.info(outputPath));
     const state = output ? `was last written at ${new Date(output.modifiedAt).toISOString()}` : "is missing";
     return [
       ...(outputPath ? [{ note: `Transcript ${outputPath} ${state}` }] : []),
-      ...(await worktree(thread, machine)),
+      ...(await worktree(thread, around)),
     ];
   },
 };
 
-function reader(book: Book): Reader {
+function reader(log: ThreadLog): CompanionReader {
   /** Calls that have not returned, by description. Their agents' ids are not known yet. */
   const unnamed = new Map<string, Tracked[]>();
   /** Endings that were recorded before the call returned, by agent id. */
-  const early = new Map<string, ThreadEnding>();
+  const early = new Map<string, ThreadEnd>();
   const schedules = new Map<string, { tracked: Tracked; once: boolean }>();
 
   function onLaunch(tracked: Tracked): void {
@@ -54,8 +61,8 @@ function reader(book: Book): Reader {
     unnamed.delete(thread.label);
     if (!id) return onNoAgent(tracked, result);
 
-    const resumed = book.find(id, (other) => other !== tracked);
-    book.started(tracked, id);
+    const resumed = log.find(id, (other) => other !== tracked);
+    log.started(tracked, id);
     Object.assign(thread, { endedAt: undefined, error: undefined });
     if (resumed) carryOver(resumed, thread);
     const recorded = early.get(id);
@@ -63,13 +70,13 @@ function reader(book: Book): Reader {
     const ending = endingOf(details.status, recorded?.result ?? result.text, details.error);
     if (!ending) thread.outputPath = labelled(result.text, "Output file") ?? thread.outputPath;
     const known = ending ?? recorded;
-    if (known) book.end(tracked, known);
-    if (ending) book.deliver(tracked);
+    if (known) log.end(tracked, known);
+    if (ending) log.deliver(tracked);
   }
 
   function onNoAgent(tracked: Tracked, result: ToolResult): void {
     const schedule = /^Scheduled ".*" \(id: ([^\s,]+), type: (\w+)\)\.(?: Next run: \S+)?/m.exec(result.text);
-    if (!schedule) return book.end(tracked, refusal(result));
+    if (!schedule) return log.end(tracked, refusal(result));
     Object.assign(tracked.thread, { id: schedule[1], state: "scheduled", evidence: schedule[0] });
     schedules.set(tracked.thread.label, { tracked, once: schedule[2] === "once" });
   }
@@ -77,8 +84,8 @@ function reader(book: Book): Reader {
   function onRecord({ id, description, status, result, error }: Record<string, unknown>): void {
     const ending = endingOf(status, stringOf(result) ?? "", error);
     if (typeof id !== "string" || !ending) return;
-    const running = book.find(id);
-    if (running?.thread.state === "loose") return book.end(running, ending);
+    const running = log.find(id);
+    if (running?.thread.state === "loose") return log.end(running, ending);
     early.set(id, ending);
 
     // Pi saves the results of a batch together, so a crash can leave this record as the only sign of an ending.
@@ -87,27 +94,27 @@ function reader(book: Book): Reader {
     const tracked = only ? !another && only : firedBy(label, id, ending);
     if (!tracked) return;
     if (only) tracked.thread.id = id;
-    book.end(tracked, ending);
+    log.end(tracked, ending);
   }
 
   /** A schedule's runs have no call. One that repeats will run again, so a failed run is not loose. */
-  function firedBy(label: string, id: string, ending: ThreadEnding): Tracked | undefined {
+  function firedBy(label: string, id: string, ending: ThreadEnd): Tracked | undefined {
     const schedule = schedules.get(label);
     if (!schedule) return undefined;
     const { callId, kind, prompt, options } = schedule.tracked.thread;
     if (schedule.once) schedules.delete(label);
     else schedule.tracked.thread.evidence = `repeats; its last run: ${ending.evidence}`;
     if (!schedule.once && ending.state === "failed") return undefined;
-    const run = schedule.once ? schedule.tracked : book.open(callId, { kind, label, prompt, options });
-    book.started(run, id);
+    const run = schedule.once ? schedule.tracked : log.open(callId, { kind, label, prompt, options });
+    log.started(run, id);
     early.delete(id);
     return run;
   }
 
-  function onDelivery(tracked: Tracked | undefined, ending: ThreadEnding | undefined): void {
+  function onDelivery(tracked: Tracked | undefined, ending: ThreadEnd | undefined): void {
     if (!tracked || !ending) return;
-    if (tracked.thread.state === "loose") book.end(tracked, ending);
-    book.deliver(tracked);
+    if (tracked.thread.state === "loose") log.end(tracked, ending);
+    log.deliver(tracked);
   }
 
   return {
@@ -117,9 +124,9 @@ function reader(book: Book): Reader {
       if (tracked) return onLaunchResult(tracked, result);
       const fetched = /^Agent: (\S+)\r?\nType: .*?\| Status: (\w+)/.exec(result.text);
       if (fetched?.[1])
-        onDelivery(book.find(fetched[1]), endingOf(fetched[2], result.text, labelled(result.text, "Error")));
+        onDelivery(log.find(fetched[1]), endingOf(fetched[2], result.text, labelled(result.text, "Error")));
       const steered = /^Steering message (?:sent to|queued for) agent ([^\s.]+)/.exec(result.text)?.[1];
-      const thread = steered && book.find(steered)?.thread;
+      const thread = steered && log.find(steered)?.thread;
       if (thread) (thread.steering ??= []).push(stringOf(call.args.message) ?? "");
     },
 
@@ -127,8 +134,8 @@ function reader(book: Book): Reader {
       if (entry.kind === "record" && entry.type === "subagents:record") onRecord(fieldsOf(entry.data));
       for (const { id, status, result, error } of notificationsIn(entry)) {
         // A notice waits for the turn to end, by which time the agent may have been resumed.
-        const awaitsNotice = book.find(id, ({ thread, delivered }) => thread.state !== "loose" && !delivered);
-        onDelivery(awaitsNotice ?? book.find(id), endingOf(status, result, error));
+        const awaitsNotice = log.find(id, ({ thread, delivered }) => thread.state !== "loose" && !delivered);
+        onDelivery(awaitsNotice ?? log.find(id), endingOf(status, result, error));
       }
     },
   };
@@ -144,7 +151,7 @@ function carryOver({ thread: earlier }: Tracked, thread: Thread): void {
   if (earlier.state === "loose" || earlier.state === "failed") earlier.state = "superseded";
 }
 
-function endingOf(status: unknown, result: string, cause: unknown): ThreadEnding | undefined {
+function endingOf(status: unknown, result: string, cause: unknown): ThreadEnd | undefined {
   if (status === "completed") return { state: "finished", evidence: "completed", result };
   if (status === "steered")
     return { state: "finished", evidence: "wrapped up at its turn limit, perhaps partly done", result };
@@ -154,7 +161,7 @@ function endingOf(status: unknown, result: string, cause: unknown): ThreadEnding
 }
 
 /** The session does not name the worktree. It lies in the temporary folder of that run, as the transcript does. */
-async function worktree({ id, options, outputPath }: Thread, { files, places }: Machine): Promise<Trace[]> {
+async function worktree({ id, options, outputPath }: Thread, { files, places }: Surroundings): Promise<Trace[]> {
   if (options.isolation !== "worktree" || !id) return [];
   const tmpDir = /^(.*)[/\\]pi-subagents-[^/\\]+[/\\]/.exec(outputPath ?? "")?.[1] ?? places.tmpDir;
   for (const parent of new Set([tmpDir, places.tmpDir])) {

@@ -1,14 +1,14 @@
-import type { Entry, EntryOf, ToolCall } from "../../ports/transcript.ts";
-import { userWordsIn } from "../authorship.ts";
-import { succeeded } from "../context.ts";
-import { ANSWER_TOOL, isNudge } from "../watchdog/nudge.ts";
-import { RETRY_NOTE } from "../watchdog/silence.ts";
-import { startsThread, wakesModel } from "./companions/index.ts";
-import type { Ending } from "./findings.ts";
+import type { Entry, EntryOf, ToolCall } from "../../../ports/transcript.ts";
+import { userWordsIn } from "../../authorship.ts";
+import { succeeded } from "../../context.ts";
+import { ANSWER_TOOL, isNudge } from "../../watchdog/nudge.ts";
+import { RETRY_NOTE } from "../../watchdog/silence.ts";
+import type { Vocabulary } from "../ports.ts";
+import type { TurnEnd } from "./findings.ts";
 
 /** Where a conversation stands. Indexes count the session's entries in the order written. */
 export interface Turn {
-  ending: Exclude<Ending, "running">;
+  ending: Exclude<TurnEnd, "running">;
   /** The index of the entry that made it so, and its time in epoch ms. */
   endingAt: number;
   endingTime: number;
@@ -24,19 +24,25 @@ export interface Turn {
   /** Those of them that are known to have been cut short. */
   aborted: ToolCall[];
   previous?: Entry;
+  vocabulary?: Vocabulary;
 }
 
-const ABORTED_TOOL = /(?:^|\n)(?:Command|Operation) aborted\s*$/;
-/** Esc during a tool sometimes arrives as an error. */
-const ABORTED_REQUEST = /^(?:(?:this |the )?operation|request)(?: was)? aborted\.?$/i;
-
-export function newTurn(): Turn {
+export function newTurn(vocabulary?: Vocabulary): Turn {
   const indexes = { endingAt: -1, requestAt: -1, replyAt: -1, textAt: -1 };
-  return { ending: "finished", endingTime: 0, lastRequest: "", lastReply: "", unfinished: [], aborted: [], ...indexes };
+  return {
+    ending: "finished",
+    endingTime: 0,
+    lastRequest: "",
+    lastReply: "",
+    unfinished: [],
+    aborted: [],
+    vocabulary,
+    ...indexes,
+  };
 }
 
 export function followTurn(turn: Turn, entry: Entry, index: number): void {
-  const ending = endingAfter(entry);
+  const ending = endingAfter(entry, turn.vocabulary);
   if (ending) {
     turn.ending = ending;
     turn.endingAt = index;
@@ -58,12 +64,16 @@ export function isRequest({ previous }: Turn, entry: Entry): boolean {
   return userWordsIn(previous ? [previous] : [])(entry);
 }
 
-function endingAfter(entry: Entry): Turn["ending"] | undefined {
+function endingAfter(entry: Entry, vocabulary?: Vocabulary): Turn["ending"] | undefined {
   if (entry.kind === "user") return "unanswered";
   if (entry.kind === "note")
-    return isNudge(entry) || entry.type === RETRY_NOTE || wakesModel(entry.type) ? "unanswered" : undefined;
+    return isNudge(entry) ||
+      entry.type === RETRY_NOTE ||
+      vocabulary?.companions.some(({ wakes }) => wakes.includes(entry.type))
+      ? "unanswered"
+      : undefined;
   if (entry.kind !== "reply") return undefined;
-  if (entry.stop === "error") return ABORTED_REQUEST.test(entry.error ?? "") ? "aborted" : "error";
+  if (entry.stop === "error") return vocabulary?.profile.wasAborted?.(entry) ? "aborted" : "error";
   if (entry.stop === "aborted") return "aborted";
   return entry.calls.every(endsRun) ? "finished" : "unanswered";
 }
@@ -73,7 +83,7 @@ function endsRun({ tool, args }: ToolCall): boolean {
 }
 
 function noteReply(turn: Turn, reply: EntryOf<"reply">, index: number): void {
-  turn.unfinished = reply.calls.filter((call) => !startsThread(call) && !endsRun(call));
+  turn.unfinished = reply.calls.filter((call) => !endsRun(call));
   turn.aborted = [];
   turn.replyAt = index;
   if (!reply.text) return;
@@ -85,5 +95,5 @@ function noteResult(turn: Turn, result: EntryOf<"result">): void {
   const at = turn.unfinished.findIndex(({ id }) => id === result.callId);
   if (at < 0) return;
   const ended = turn.unfinished.splice(at, 1);
-  if (result.isError && ABORTED_TOOL.test(result.text.slice(-40))) turn.aborted.push(...ended);
+  if (result.isError && turn.vocabulary?.profile.wasAborted?.(result)) turn.aborted.push(...ended);
 }

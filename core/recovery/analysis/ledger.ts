@@ -1,34 +1,61 @@
-import type { Entry, EntryOf, ToolCall } from "../../ports/transcript.ts";
-import { succeeded } from "../context.ts";
-import { oneLine } from "../text/quoting.ts";
-import { type Book, type Companion, MAX_LABEL_CHARS, type Reader, type Tracked } from "./companions/companion.ts";
-import { COMPANIONS } from "./companions/index.ts";
+import type {
+  Companion,
+  CompanionReader,
+  CompanionRules,
+  Thread,
+  ThreadLog,
+  Tracked,
+} from "../../../ports/companion.ts";
+import { MAX_LABEL_CHARS } from "../../../ports/companion.ts";
+import type { Entry, EntryOf, ToolCall } from "../../../ports/transcript.ts";
+import { succeeded } from "../../context.ts";
+import { oneLine } from "../../text/quoting.ts";
 
-/** An id is used again by a resume, or by a restarted pi-jobs. An ending belongs to one of its last few uses. */
+/** An id is used again by a resume, or by a companion that counts from 1 in each process. An ending belongs to one of its last few uses. */
 const USES_SEARCHED = 100;
 
 /** Every thread of a session, on every branch, as the companions' records tell it. */
 export interface Ledger {
+  /** Must come before the first entry that names one of the companion's tools. */
+  follow: (companion: Companion, rules: CompanionRules) => void;
   add(entry: Entry, index: number): void;
+  rulesOf: (thread: Thread) => CompanionRules;
+  startsThread: (call: ToolCall) => boolean;
   readonly threads: readonly Tracked[];
   /** Threads whose result has been put before the model, with no good reply since. */
   readonly unanswered: ReadonlySet<Tracked>;
 }
 
+interface Followed {
+  rules: CompanionRules;
+  log: ThreadLog;
+  reader: CompanionReader;
+}
+
 export function createLedger(): Ledger {
   const threads: Tracked[] = [];
   const unanswered = new Set<Tracked>();
-  const awaited = new Map<string, { call: ToolCall; reader: Reader; tracked?: Tracked }>();
+  const awaited = new Map<string, { call: ToolCall; reader: CompanionReader; tracked?: Tracked }>();
   const now = { index: 0, at: 0, id: null as string | null };
   /** Since the last good reply, an entry has not followed its parent. */
   let followsGap = false;
-  const readers = COMPANIONS.map((companion) => {
-    const book = bookOf(companion);
-    return { companion, book, reader: companion.reader(book) };
-  });
-  const byTool = new Map(readers.flatMap((part) => part.companion.tools.map((tool) => [tool, part] as const)));
+  const followed = new Map<string, Followed>();
+  const byTool = new Map<string, Followed>();
 
-  function bookOf(companion: Companion): Book {
+  function follow(companion: Companion, rules: CompanionRules): void {
+    const log = logOf(companion);
+    const part = { rules, log, reader: rules.reader(log) };
+    followed.set(companion.name, part);
+    for (const tool of companion.tools) byTool.set(tool, part);
+  }
+
+  function rulesOf({ companion }: Thread): CompanionRules {
+    const part = followed.get(companion);
+    if (!part) throw new Error(`No companion is named ${companion}`);
+    return part.rules;
+  }
+
+  function logOf(companion: Companion): ThreadLog {
     const byId = new Map<string, Tracked[]>();
     return {
       open(callId, launch) {
@@ -77,8 +104,8 @@ export function createLedger(): Ledger {
   function onCall(call: ToolCall): void {
     const part = byTool.get(call.tool);
     if (!part) return;
-    const launch = part.companion.launch(call);
-    const tracked = launch && part.book.open(call.id, launch);
+    const launch = part.rules.launch(call);
+    const tracked = launch && part.log.open(call.id, launch);
     if (tracked) part.reader.onLaunch?.(tracked);
     awaited.set(call.id, { call, reader: part.reader, tracked });
   }
@@ -101,8 +128,10 @@ export function createLedger(): Ledger {
     // The calls of a failed or aborted reply never ran.
     if (entry.kind === "reply" && succeeded(entry)) onReply(entry);
     if (entry.kind === "result") onResult(entry);
-    if (entry.kind === "note" || entry.kind === "record") for (const { reader } of readers) reader.onEntry(entry);
+    if (entry.kind === "note" || entry.kind === "record")
+      for (const { reader } of followed.values()) reader.onEntry(entry);
   }
 
-  return { add, threads, unanswered };
+  const startsThread = (call: ToolCall): boolean => byTool.get(call.tool)?.rules.launch(call) !== undefined;
+  return { follow, add, rulesOf, startsThread, threads, unanswered };
 }

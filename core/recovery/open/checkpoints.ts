@@ -1,8 +1,8 @@
-import { succeeded } from "../context.ts";
+import { succeeded } from "../../context.ts";
 import type { CurrentSession } from "./current.ts";
-import type { Findings } from "./findings.ts";
-import type { OpenSession } from "./ports.ts";
-import { saveReport } from "./report/save.ts";
+import type { Findings } from "../analysis/findings.ts";
+import type { OpenSession } from "../ports.ts";
+import { saveReport } from "../report/save.ts";
 
 export type Checkpoints = (cause: "limit" | "gave-up") => Promise<string | undefined>;
 

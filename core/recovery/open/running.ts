@@ -1,19 +1,19 @@
-import { oneLine } from "../text/quoting.ts";
+import { oneLine } from "../../text/quoting.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { currentSession } from "./current.ts";
-import { threadsIn } from "./findings.ts";
-import type { Recovery } from "./index.ts";
-import { limitNotice, nameOf, reloadNotice, startNotice, subagentNotice } from "./notices.ts";
-import type { OpenSession } from "./ports.ts";
+import { threadsIn } from "../analysis/findings.ts";
+import type { Recovery } from "../api.ts";
+import { limitNotice, nameOf, reloadNotice, startNotice, subagentNotice } from "../messages/notices.ts";
+import type { OpenSession } from "../ports.ts";
 
 export type Running = Omit<Recovery, "close">;
 
 const RELOAD_NOTE = "stamina:reload";
 
 /** What stands behind `createRecovery`. Reports and the git probe are loaded only when one is written. */
-export function runningRecovery(session: OpenSession): Running {
-  const open = { ...session, ports: untilClosed(session.ports, session.closed) };
-  const { ports } = open;
+export function runningRecovery(open: OpenSession): Running {
+  const { ports, closed } = open;
+  const { profile } = ports;
   const current = currentSession(open);
   const toldOfLimit = new Set<string>();
   let checkpoints: Promise<Checkpoints> | undefined;
@@ -26,14 +26,14 @@ export function runningRecovery(session: OpenSession): Running {
       const findings = await current.findings();
       if (hasRecovered) return;
       if (reason === "reload") {
-        const text = reloadNotice(findings);
+        const text = reloadNotice(findings, profile);
         if (!text) return;
         ports.host.notify({ level: "warning", text: text.forUser });
-        ports.tellModel?.(RELOAD_NOTE, text.forModel);
+        profile.tellModel?.(RELOAD_NOTE, text.forModel);
         return;
       }
-      const parent = reason === "startup" ? ports.spawnedBy?.() : undefined;
-      const text = parent ? subagentNotice(parent) : startNotice(findings);
+      const parent = reason === "startup" ? profile.spawnedBy?.() : undefined;
+      const text = parent ? subagentNotice(parent, profile) : startNotice(findings, profile);
       if (text) ports.host.notify({ level: "warning", text });
     },
 
@@ -52,8 +52,8 @@ export function runningRecovery(session: OpenSession): Running {
         const key = `${callId} ${endedAt}`;
         return !toldOfLimit.has(key) && toldOfLimit.add(key);
       });
-      const text = failed.length > 0 && (await limitNotice(failed, ports.clock.now()));
-      if (text) ports.host.notify({ level: "warning", text });
+      const text = failed.length > 0 && (await limitNotice(failed, ports.clock.now(), profile));
+      if (text && !closed.aborted) ports.host.notify({ level: "warning", text });
     },
 
     async checkpoint(cause) {
@@ -67,18 +67,4 @@ export function runningRecovery(session: OpenSession): Running {
       return (await import("./recover.ts")).recover(open, current, request);
     },
   };
-}
-
-/** Makes every use of a port throw once the session has closed, which ends detached work wherever it has got to. */
-function untilClosed<Ports extends object>(ports: Ports, closed: AbortSignal): Ports {
-  const guard = <T extends object>(target: T, wrap: (value: object) => object): T =>
-    new Proxy({} as T, {
-      get(_, key) {
-        closed.throwIfAborted();
-        const value: unknown = Reflect.get(target, key);
-        if (typeof value === "function") return value.bind(target) as unknown;
-        return typeof value === "object" && value !== null ? wrap(value) : value;
-      },
-    });
-  return guard(ports, (port) => guard(port, (value) => value));
 }

@@ -1,49 +1,4 @@
-/**
- * - `loose`: started, with no end on record, and nothing shows that it still runs.
- * - `live`: still running, in this process or another.
- * - `finished`: it ended and has a result. A job that exits with an error has finished too.
- * - `failed`: an agent or workflow that ended without doing its work.
- * - `not-started`: the call was refused.
- * - `superseded`: an answered recovery prompt, or a resume, has taken it over.
- * - `scheduled`: it will start by itself.
- */
-export type ThreadState = "loose" | "live" | "finished" | "failed" | "not-started" | "superseded" | "scheduled";
-
-/** Work that a tool call started, and that goes on beside the conversation. */
-export interface Thread {
-  kind: "agent" | "workflow" | "job" | "watch" | "process";
-  /** The package that runs it. */
-  companion: string;
-  callId: string;
-  /** The companion's id for it. Absent when the call never returned. */
-  id?: string;
-  label: string;
-  state: ThreadState;
-  /** What was last recorded about it, in words. */
-  evidence: string;
-  /** It was started on a branch that the session has since left. */
-  abandoned: boolean;
-  /** Epoch ms, like `endedAt`. */
-  startedAt: number;
-  endedAt?: number;
-  /** An agent's prompt, a workflow's script or a job's command. */
-  prompt: string;
-  /** The id of the agent or workflow that this call resumed. */
-  resumes?: string;
-  /** The prompt that first started a resumed agent, when the session holds it. */
-  spawnPrompt?: string;
-  /** Messages that the agent accepted while it ran. */
-  steering?: string[];
-  /** The call's other arguments, which a relaunch needs. */
-  options: Record<string, unknown>;
-  cwd?: string;
-  /** Its log or transcript. */
-  outputPath?: string;
-  /** Its other files: a workflow's script, a process's stderr, a detached run's status. */
-  extraPath?: string;
-  pid?: number;
-  error?: string;
-}
+import type { CompanionRules, Thread, ThreadState } from "../../../ports/companion.ts";
 
 /** The result of a finished thread that the model has not answered. */
 export interface Result {
@@ -77,12 +32,14 @@ export interface Inspection {
 }
 
 /** How the active branch ends. */
-export type Ending = "finished" | "aborted" | "error" | "unanswered" | "running";
+export type TurnEnd = "finished" | "aborted" | "error" | "unanswered" | "running";
 
 /** All that a session's entries tell. */
 export interface Findings extends Omit<Inspection, "needsRecovery" | "loose" | "live" | "superseded" | "scheduled"> {
   threads: Thread[];
-  ending: Ending;
+  /** The rules of the companion that runs one of these threads. */
+  rulesOf(thread: Thread): CompanionRules;
+  ending: TurnEnd;
   /** The provider's words, when the ending is an error. */
   error?: string;
   /** The id of another process that has the session open. */

@@ -1,5 +1,5 @@
-import type { Book, Companion, Reader } from "./companion.ts";
-import { fieldsOf, objectsIn, refusal, stringOf } from "./companion.ts";
+import type { CompanionReader, CompanionRules, ThreadLog } from "../../ports/companion.ts";
+import { fieldsOf, objectsIn, refusal, stringOf } from "./fields.ts";
 import { logTail } from "./traces.ts";
 
 const NOTICE = "ad-process:notification";
@@ -7,10 +7,7 @@ const NOTICE = "ad-process:notification";
 const ENDINGS: readonly unknown[] = ["success", "failure", "crash", "killed"];
 
 /** The processes of @aliou/pi-processes. A clean shutdown ends them, and a kill leaves them running. */
-export const processes: Companion = {
-  name: "@aliou/pi-processes",
-  tools: ["process"],
-  wakes: [],
+export const processes: CompanionRules = {
   reader,
 
   launch({ args: { action, command, name, ...options } }) {
@@ -30,12 +27,12 @@ export const processes: Companion = {
   },
 };
 
-function reader(book: Book): Reader {
+function reader(log: ThreadLog): CompanionReader {
   function onEnd(id: unknown, evidence: string, result?: string): void {
-    const tracked = book.find(stringOf(id) ?? "");
+    const tracked = log.find(stringOf(id) ?? "");
     if (tracked?.thread.state !== "loose") return;
-    book.end(tracked, { state: "finished", evidence, result });
-    book.deliver(tracked);
+    log.end(tracked, { state: "finished", evidence, result });
+    log.deliver(tracked);
   }
 
   return {
@@ -43,8 +40,8 @@ function reader(book: Book): Reader {
       const details = fieldsOf(result.details);
       const started = fieldsOf(details.process);
       if (tracked) {
-        if (typeof started.id !== "string") return book.end(tracked, refusal(result));
-        book.started(tracked, started.id);
+        if (typeof started.id !== "string") return log.end(tracked, refusal(result));
+        log.started(tracked, started.id);
         Object.assign(tracked.thread, {
           pid: typeof started.pid === "number" ? started.pid : undefined,
           cwd: stringOf(started.cwd),

@@ -1,6 +1,6 @@
-import type { Entry } from "../../ports/transcript.ts";
-import { succeeded } from "../context.ts";
-import { isObject } from "../unknown.ts";
+import type { Entry } from "../../../ports/transcript.ts";
+import { succeeded } from "../../context.ts";
+import { isObject } from "../../unknown.ts";
 
 /** The record that goes before a recovery prompt, and says what the prompt covers. */
 export const RECEIPT = "stamina:recovered";

@@ -1,7 +1,8 @@
-import type { Entry } from "../../ports/transcript.ts";
+import type { Companion, Thread, Tracked } from "../../../ports/companion.ts";
+import type { Entry } from "../../../ports/transcript.ts";
+import type { Vocabulary } from "../ports.ts";
 import { createBranches } from "./branches.ts";
-import type { Tracked } from "./companions/companion.ts";
-import type { Findings, Result, Thread } from "./findings.ts";
+import type { Findings, Result } from "./findings.ts";
 import { createLedger } from "./ledger.ts";
 import { coverage, createReceipts, type Receipt } from "./receipts.ts";
 import { followTurn, newTurn, type Turn } from "./turn.ts";
@@ -20,18 +21,31 @@ export interface Viewpoint {
 
 /** Takes a session's entries one at a time, and keeps little of them. More may be added after a look at the findings. */
 export interface Analysis {
+  /** Loads the companions' rules. Must come before the first entry that names one of their tools. */
+  follow(companions: readonly Companion[]): Promise<void>;
+  /** Whether the results of this tool matter. */
+  readsResultsOf: (tool: string) => boolean;
   add: (entry: Entry) => void;
   findings(replay: Replay, viewpoint: Viewpoint): Promise<Findings>;
   readonly receipts: readonly Receipt[];
 }
 
-export function createAnalysis(): Analysis {
+export function createAnalysis(vocabulary: Vocabulary): Analysis {
   const ledger = createLedger();
   const branches = createBranches();
   const receipts = createReceipts();
-  const latest = newTurn();
+  const latest = newTurn(vocabulary);
   const span = { from: 0, to: 0 };
+  const tools = new Set(vocabulary.companions.flatMap((companion) => companion.tools));
+  const followed = new Set<Companion>();
   let length = 0;
+
+  async function follow(companions: readonly Companion[]): Promise<void> {
+    for (const companion of companions) {
+      if (!followed.has(companion)) ledger.follow(companion, await companion.load());
+      followed.add(companion);
+    }
+  }
 
   function add(entry: Entry): void {
     branches.add(entry);
@@ -45,7 +59,7 @@ export function createAnalysis(): Analysis {
   async function findings(replay: Replay, viewpoint: Viewpoint): Promise<Findings> {
     const { boundary = Infinity, receipts: elsewhere = [] } = viewpoint;
     const active = branches.active(viewpoint.leafId);
-    const turn = dependsOnlyOn(active, latest) ? latest : await turnAlong(active, replay);
+    const turn = dependsOnlyOn(active, latest) ? latest : await turnAlong(active, replay, vocabulary);
     const ending = turn.ending === "unanswered" && turn.endingAt >= boundary ? "running" : turn.ending;
     const settledElsewhere = elsewhere.some(({ at }) => at >= turn.endingTime);
     const isCovered = coverage([
@@ -79,8 +93,11 @@ export function createAnalysis(): Analysis {
     const unfinished = turn.replyAt < boundary ? turn.unfinished : [];
     return {
       threads,
+      rulesOf: ledger.rulesOf,
       unactedResults,
-      interruptedCalls: settledElsewhere ? [] : [...turn.aborted, ...unfinished],
+      interruptedCalls: settledElsewhere
+        ? []
+        : [...turn.aborted, ...unfinished].filter((call) => !ledger.startsThread(call)),
       turnCutOff: !settledElsewhere && (ending === "error" || ending === "unanswered"),
       ending,
       error: turn.error,
@@ -91,7 +108,7 @@ export function createAnalysis(): Analysis {
     };
   }
 
-  return { add, findings, receipts: receipts.answered };
+  return { follow, readsResultsOf: (tool) => tools.has(tool), add, findings, receipts: receipts.answered };
 }
 
 /** The order of the file is that of the active branch, unless the user has just moved to another. */
@@ -99,8 +116,8 @@ function dependsOnlyOn(active: Uint8Array, { requestAt, textAt }: Turn): boolean
   return !active.includes(0, Math.max(0, Math.min(requestAt, textAt)));
 }
 
-async function turnAlong(active: Uint8Array, replay: Replay): Promise<Turn> {
-  const turn = newTurn();
+async function turnAlong(active: Uint8Array, replay: Replay, vocabulary: Vocabulary): Promise<Turn> {
+  const turn = newTurn(vocabulary);
   let index = 0;
   await replay((entry) => {
     if (active[index]) followTurn(turn, entry, index);

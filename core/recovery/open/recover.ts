@@ -1,15 +1,15 @@
-import type { SavedSession } from "../../ports/session-archive.ts";
-import { count } from "../text/wording.ts";
+import type { SavedSession } from "../../../ports/session-archive.ts";
+import { count } from "../../text/wording.ts";
 import type { CurrentSession } from "./current.ts";
-import { findSession } from "./find.ts";
-import { type Findings, threadsIn } from "./findings.ts";
-import type { RecoveryOutcome, RecoveryRequest } from "./index.ts";
-import { examineSaved } from "./inspect.ts";
-import { caveatsOf, tally } from "./notices.ts";
-import type { OpenSession } from "./ports.ts";
-import { recoveryPrompt } from "./prompt.ts";
-import { RECEIPT } from "./receipts.ts";
-import { saveReport } from "./report/save.ts";
+import { findSession } from "../saved/find.ts";
+import { type Findings, threadsIn } from "../analysis/findings.ts";
+import type { RecoveryOutcome, RecoveryRequest } from "../api.ts";
+import { examineSaved } from "../saved/inspect.ts";
+import { caveatsOf, tally } from "../messages/notices.ts";
+import type { OpenSession } from "../ports.ts";
+import { recoveryPrompt } from "../messages/prompt.ts";
+import { RECEIPT } from "../analysis/receipts.ts";
+import { saveReport } from "../report/save.ts";
 
 /** What `/recover` does, up to the sending of the prompt. */
 export async function recover(
@@ -37,6 +37,7 @@ export async function recover(
   const covered = [...threadsIn(findings, "loose", "failed"), ...findings.unactedResults.map(({ thread }) => thread)];
   const callIds = covered.map(({ callId }) => callId);
   const at = new Date(ports.clock.now()).toISOString();
+  closed.throwIfAborted();
   ports.session.record(RECEIPT, { version: 1, reportPath, sourceFile: source.path, external, callIds, at });
   return { summary, reportPath, prompt: recoveryPrompt(findings, report, external ? "another" : "this") };
 }

@@ -1,7 +1,9 @@
-import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
-import { oneLine, tagged } from "../text/quoting.ts";
-import { count, localTime } from "../text/wording.ts";
-import { type Findings, inspectionOf, type Thread, threadsIn } from "./findings.ts";
+import type { Thread } from "../../../ports/companion.ts";
+import type { HostProfile } from "../../../ports/host-profile.ts";
+import { AUTOMATIC_DISCLAIMER } from "../../authorship.ts";
+import { oneLine, tagged } from "../../text/quoting.ts";
+import { count, localTime } from "../../text/wording.ts";
+import { type Findings, inspectionOf, threadsIn } from "../analysis/findings.ts";
 
 const AGENTS_LISTED = 20;
 
@@ -30,17 +32,25 @@ export function caveatsOf({ malformedLines, openIn }: Findings): string[] {
   ].filter((caveat) => caveat !== false);
 }
 
-export function startNotice(findings: Findings): string | undefined {
+export function startNotice(findings: Findings, { commands }: HostProfile): string | undefined {
   if (!inspectionOf(findings).needsRecovery) return undefined;
-  return `This session has ${tally(findings)}. Run /recover to pick up the work, or /recover --dry to see the report.`;
+  const preview = commands.previewRecovery ? `, or ${commands.previewRecovery} to see the report` : "";
+  const advice = commands.recover ? ` Run ${commands.recover} to pick up the work${preview}.` : "";
+  return `This session has ${tally(findings)}.${advice}`;
 }
 
-export function subagentNotice(parentPath: string): string {
-  return `This is a subagent's session, not its parent's. To recover the parent, run /recover after: pi --session ${JSON.stringify(parentPath)}`;
+export function subagentNotice(parentPath: string, { commands }: HostProfile): string {
+  const { recover, openSession } = commands;
+  const advice =
+    recover && openSession ? `To recover the parent, run ${recover} after: ${openSession}` : "The parent is";
+  return `This is a subagent's session, not its parent's. ${advice} ${JSON.stringify(parentPath)}`;
 }
 
 /** A reload ends the agents that run inside the host, and the model would wait for them for ever. */
-export function reloadNotice(findings: Findings): { forUser: string; forModel: string } | undefined {
+export function reloadNotice(
+  findings: Findings,
+  { commands }: HostProfile,
+): { forUser: string; forModel: string } | undefined {
   const open = threadsIn(findings, "loose").filter(
     ({ kind, abandoned }) => !abandoned && (kind === "agent" || kind === "workflow"),
   );
@@ -54,7 +64,7 @@ export function reloadNotice(findings: Findings): { forUser: string; forModel: s
   if (open.length > lines.length) lines.push(`and ${open.length - lines.length} more`);
   const ended = `After the reload, ${count(open.length, "unfinished agent")} will not report back`;
   return {
-    forUser: `${ended}. Run /recover to pick up the work. ${lines.join("; ")}`,
+    forUser: `${ended}.${commands.recover ? ` Run ${commands.recover} to pick up the work.` : ""} ${lines.join("; ")}`,
     forModel: [
       `[pi-stamina] ${AUTOMATIC_DISCLAIMER}`,
       `${ended}. Their ids can no longer be fetched or resumed, and their output may be partial. None was relaunched.`,
@@ -64,12 +74,16 @@ export function reloadNotice(findings: Findings): { forUser: string; forModel: s
 }
 
 /** When to come back, if any of these threads failed on a limit that has yet to lift. */
-export async function limitNotice(failed: readonly Thread[], now: number): Promise<string | undefined> {
-  const { classifyProviderError } = await import("../reading/errors/index.ts");
+export async function limitNotice(
+  failed: readonly Thread[],
+  now: number,
+  { commands }: HostProfile,
+): Promise<string | undefined> {
+  const { classifyProviderError } = await import("../../reading/errors/index.ts");
   const resets = failed
     .map(({ error = "", endedAt = now }) => classifyProviderError({ message: error, now: endedAt }).resetAt ?? 0)
     .filter((resetAt) => resetAt > now);
   if (resets.length === 0) return undefined;
   const last = resets.reduce((a, b) => Math.max(a, b));
-  return `${count(resets.length, "subagent")} stopped on a limit. Run /recover after ${localTime(last, now)}, when it resets.`;
+  return `${count(resets.length, "subagent")} stopped on a limit. ${commands.recover ? `Run ${commands.recover}` : "Recover"} after ${localTime(last, now)}, when it resets.`;
 }

@@ -1,11 +1,11 @@
-import type { Entry } from "../../ports/transcript.ts";
-import { createAnalysis } from "./analysis.ts";
-import { isCompanionTool } from "./companions/index.ts";
-import type { Findings } from "./findings.ts";
-import { liveHolder } from "./holder.ts";
-import { withLiveThreads } from "./liveness.ts";
-import type { History, OpenSession } from "./ports.ts";
-import type { Receipt } from "./receipts.ts";
+import type { History } from "../../../ports/host-profile.ts";
+import type { Entry } from "../../../ports/transcript.ts";
+import { createAnalysis } from "../analysis/analysis.ts";
+import type { Findings } from "../analysis/findings.ts";
+import { liveHolder } from "../holder.ts";
+import { withLiveThreads } from "../analysis/liveness.ts";
+import type { OpenSession } from "../ports.ts";
+import type { Receipt } from "../analysis/receipts.ts";
 
 /** How long reading may keep the host from its own work. */
 const SLICE_MS = 15;
@@ -20,14 +20,14 @@ export interface CurrentSession {
 
 export function currentSession(open: OpenSession): CurrentSession {
   const { ports, closed } = open;
-  const analysis = createAnalysis();
+  const analysis = createAnalysis(ports);
   let read = 0;
   let lastLook: Promise<unknown> = Promise.resolve();
 
   async function feed(history: History, from: number, onEntry: (entry: Entry) => void): Promise<void> {
     let sliceEnd = ports.clock.now() + SLICE_MS;
     for (let index = from; index < history.length; index++) {
-      const entry = history.at(index, isCompanionTool);
+      const entry = history.at(index, analysis.readsResultsOf);
       if (entry) onEntry(entry);
       if (index % ENTRIES_BETWEEN_LOOKS > 0 || ports.clock.now() < sliceEnd) continue;
       // The soonest time that is sure to be in the future when the clock reads it.
@@ -39,6 +39,7 @@ export function currentSession(open: OpenSession): CurrentSession {
   async function look(): Promise<Findings> {
     closed.throwIfAborted();
     const history = open.history();
+    await analysis.follow(ports.companions);
     await feed(history, read, (entry) => {
       read++;
       analysis.add(entry);
@@ -47,7 +48,9 @@ export function currentSession(open: OpenSession): CurrentSession {
     const holder = liveHolder(ports.session.id, ports);
     const boundary = Math.min(open.boundary, holder?.boundary ?? Infinity);
     const findings = await analysis.findings(replay, { boundary, leafId: history.leafId });
-    return withLiveThreads({ ...findings, openIn: holder?.pid }, ports);
+    const found = await withLiveThreads({ ...findings, openIn: holder?.pid }, ports.session.id, ports);
+    closed.throwIfAborted();
+    return found;
   }
 
   return {

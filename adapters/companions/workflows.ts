@@ -1,44 +1,40 @@
-import { keepEnds } from "../../text/quoting.ts";
-import { isObject } from "../../unknown.ts";
-import type { Companion, ThreadEnding } from "./companion.ts";
-import { fieldsOf, labelled, refusal, stringOf } from "./companion.ts";
-import { NOTIFICATION, type Notification, notificationsIn } from "./notifications.ts";
+import { keepEnds } from "../../core/text/quoting.ts";
+import { isObject } from "../../core/unknown.ts";
+import type { CompanionRules, ThreadEnd } from "../../ports/companion.ts";
+import { fieldsOf, labelled, refusal, stringOf } from "./fields.ts";
+import { type Notification, notificationsIn } from "./notifications.ts";
 import { parseObject, readRecord } from "./traces.ts";
 
 const STEPS_QUOTED = 50;
 
 /** The workflows of @tintinweb/pi-subagents: scripts that run agents, and keep a journal of the steps that are over. */
-export const workflows: Companion = {
-  name: "@tintinweb/pi-subagents workflows",
-  tools: ["SubagentWorkflow"],
-  wakes: [NOTIFICATION],
-
+export const workflows: CompanionRules = {
   launch({ args: { script, ...options } }) {
     const label = stringOf(options.name) ?? stringOf(options.scriptPath) ?? "workflow";
     const resumes = stringOf(options.resumeFromRunId);
     return { kind: "workflow", label, prompt: stringOf(script) ?? "", options, resumes };
   },
 
-  reader: (book) => ({
+  reader: (log) => ({
     onResult(result, _call, tracked) {
       if (!tracked) return;
       const { thread } = tracked;
       const id = stringOf(fieldsOf(result.details).taskId) ?? labelled(result.text, "Task ID");
-      if (!id) return book.end(tracked, refusal(result));
-      const earlier = book.find(thread.resumes ?? "")?.thread;
+      if (!id) return log.end(tracked, refusal(result));
+      const earlier = log.find(thread.resumes ?? "")?.thread;
       if (earlier?.state === "loose" || earlier?.state === "failed") earlier.state = "superseded";
-      book.started(tracked, id);
+      log.started(tracked, id);
       thread.label = /^Workflow "(.{1,120})" started/m.exec(result.text)?.[1] ?? thread.label;
       thread.extraPath = labelled(result.text, "Script");
-      if (thread.extraPath?.endsWith(`${id}.workflow.js`)) thread.outputPath = `${thread.extraPath}onl`;
+      thread.outputPath = journalBeside(thread.extraPath, id);
     },
 
     onEntry(entry) {
       for (const notification of notificationsIn(entry)) {
-        const tracked = book.find(notification.id);
+        const tracked = log.find(notification.id);
         if (tracked?.thread.state !== "loose") continue;
-        book.end(tracked, endingOf(notification));
-        book.deliver(tracked);
+        log.end(tracked, endingOf(notification));
+        log.deliver(tracked);
       }
     },
   }),
@@ -62,7 +58,15 @@ export const workflows: Companion = {
   },
 };
 
-function endingOf({ status, summary, result, error }: Notification): ThreadEnding {
+/** The journal is not named in the session. It lies beside the copy of the script that the run made. */
+function journalBeside(scriptPath: string | undefined, runId: string): string | undefined {
+  const script = `${runId}.workflow.js`;
+  if (!scriptPath?.endsWith(script)) return undefined;
+  const folder = scriptPath.slice(0, -script.length);
+  return `${folder}${runId}.workflow.jsonl`;
+}
+
+function endingOf({ status, summary, result, error }: Notification): ThreadEnd {
   if (status !== "completed") return { state: "failed", evidence: error ? `${status}: ${error}` : status, error };
   // A failed step gives the script null, so a run can complete though every one of its agents failed.
   if (/\b0\/[1-9]\d* agents\b/.test(summary)) return { state: "failed", evidence: "completed, but no agent succeeded" };

@@ -1,4 +1,4 @@
-import type { SavedSession, SessionArchive, SessionFile } from "../../ports/session-archive.ts";
+import type { SavedSession, SessionArchive, SessionFile } from "../../../ports/session-archive.ts";
 
 const CANDIDATES_LISTED = 10;
 const READ_TOGETHER = 16;

@@ -1,0 +1,20 @@
+/* The names under which our tools and messages appear in a session. All are released, so none may change. */
+
+export const ANSWER_TOOL = "watchdog_answer";
+export const STATE_TOOL = "compaction_continue_state";
+export const RECALL_TOOL = "stamina_recall";
+
+/** Types of the notes that we put before the model. */
+export const NUDGE = "compaction-continue:watchdog-nudge";
+export const RETRY_NOTE = "stamina:retry";
+export const WARNING_NOTE = "stamina:warning";
+export const CHECK_NOTE = "stamina:check";
+
+/** Opens the prompt that the user asks for with `/recover` or `pi-stamina resume`. */
+export const RECOVERY_MARK = "[pi-stamina recovery prompt]";
+/** Opens the prompt of a supervisor, which cannot write a receipt. It covers everything before it. */
+export const RESTART_MARK = "[pi-stamina restart]";
+
+export function isOwnTool(tool: string): boolean {
+  return tool === ANSWER_TOOL || tool === STATE_TOOL || tool === RECALL_TOOL;
+}

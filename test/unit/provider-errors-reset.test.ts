@@ -40,6 +40,25 @@ test.each([
   expect(resetOf(words)).toBe(after(seconds));
 });
 
+test.each([{}, { message: "The usage limit has been reached" }])(
+  "a stream's error event under the message gives the reset and status (%#)",
+  (more) => {
+    const event = {
+      type: "error",
+      error: { type: "usage_limit_reached", resets_at: now / 1000 + 5000, ...more },
+      status: 429,
+    };
+    const message = `Codex error: The usage limit has been reached\n${JSON.stringify(event)}`;
+    expect(classifyProviderError({ message, now, status: 200 })).toEqual({
+      kind: "usage-limit",
+      curable: true,
+      status: 429,
+      resetAt: after(5000),
+      gist: expect.stringMatching(/^(Codex error: )?The usage limit has been reached$/),
+    });
+  },
+);
+
 describe("a wall-clock time", () => {
   test.each([
     ["Resets at 2026-03-04T15:00:00.250+02:00", "2026-03-04T13:00:00.250Z"],
@@ -124,6 +143,11 @@ describe("headers", () => {
     ],
   ])("give the reset from %s", (_, headers, seconds) => {
     expect(resetOf("No", { headers })).toBe(after(seconds));
+  });
+
+  test("may be a Headers object, or hold values that are absent", () => {
+    expect(resetOf("No", { headers: new Headers({ "Retry-After": "30" }) })).toBe(after(30));
+    expect(resetOf("No", { headers: { "retry-after-ms": undefined, "retry-after": "30" } })).toBe(after(30));
   });
 
   test("and the message disagree: the later time counts", () => {

@@ -153,19 +153,23 @@ test("any input gives a well-formed fault", async () => {
   );
 });
 
-test("95% of the collected errors get their labelled kind and reset", ({ skip, onTestFinished }) => {
-  const file = new URL("../../../shared/data/provider-errors.jsonl", import.meta.url);
-  skip(!existsSync(file), "../shared/data is absent");
-  vi.stubEnv("TZ", "UTC");
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const rows = readFileSync(file, "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  const right = rows.filter((row) => {
-    const { kind, resetAt } = classifyProviderError({ ...row, now: Date.parse(row.now) });
-    const onTime = row.resetAt ? Math.abs((resetAt ?? 0) - Date.parse(row.resetAt)) <= 1000 : resetAt === undefined;
-    return kind === row.kind && onTime;
-  });
-  expect(right.length / rows.length).toBeGreaterThanOrEqual(0.95);
-});
+test.for(["provider-errors", "provider-errors-more"])(
+  "every error in %s gets its labelled kind and reset",
+  (name, { skip, onTestFinished }) => {
+    const file = new URL(`../../../shared/data/${name}.jsonl`, import.meta.url);
+    skip(!existsSync(file), "../shared/data is absent");
+    vi.stubEnv("TZ", "UTC");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const rows = readFileSync(file, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    const wrong = rows.filter((row) => {
+      const { kind, resetAt, curable, cause } = classifyProviderError({ ...row, now: Date.parse(row.now) });
+      const onTime = row.resetAt ? Math.abs((resetAt ?? 0) - Date.parse(row.resetAt)) <= 1000 : resetAt === undefined;
+      const isTriedAgain = curable || cause === undefined || cause === "sample";
+      return kind !== row.kind || !onTime || (row.note?.includes("Curable by waiting") && !isTriedAgain);
+    });
+    expect(wrong).toEqual([]);
+  },
+);

@@ -25,7 +25,7 @@ const SERVER_TROUBLE = anyOf(
   /\b(?:retry|try|repeat) (?:your|the) request|retry delay/,
 );
 
-/** Gateways say these of bad requests too, and a bad request may quote them. */
+/** Signs of a passing fault that also turn up in rejections, so they count only when nothing says that the request was bad. */
 const PERHAPS_TRANSIENT = anyOf(
   /time ?out|terminated|provider returned (?:an )?error|upstream[\w ]{0,12}(?:error|fail)|\[unavailable\]|type : api error/,
   /(?:try again|retry) (?:later|shortly|soon|in|after)\b|please (?:try again|retry)|稍后[重再]试/,
@@ -47,9 +47,9 @@ export function isCurable(kind: ProviderErrorKind, { words, status = 0 }: ErrorE
   if (kind !== "other") return kind === "usage-limit" || kind === "rate-limit" || kind === "overloaded";
   if (isUnknownModel(words)) return false;
   if (status >= 500 || TRANSIENT_CLIENT_STATUSES.has(status)) return true;
-  // A timer and a dropped socket abort a request too; any other abort is somebody's wish.
+  // A timeout or a dropped socket is also reported as an abort. Any other abort was deliberate, and must not be retried.
   if (ABORT.test(words)) return /time ?out|timed out|connection aborted|\beconn/.test(words);
-  if (isBrokenConnection(words) || CUT_REPLY.test(words) || SERVER_TROUBLE.test(words)) {
+  if (isCutOff(words) || SERVER_TROUBLE.test(words)) {
     return status < 400 || !BAD_REQUEST.test(words) || words.includes("schema enforcement failed");
   }
   return status < 400 && !BAD_REQUEST.test(words) && PERHAPS_TRANSIENT.test(words);
@@ -57,6 +57,11 @@ export function isCurable(kind: ProviderErrorKind, { words, status = 0 }: ErrorE
 
 export function isUnknownModel(words: string): boolean {
   return UNKNOWN_MODEL.test(words);
+}
+
+/** Whether the connection failed, or the reply broke off. */
+export function isCutOff(words: string): boolean {
+  return isBrokenConnection(words) || CUT_REPLY.test(words);
 }
 
 export function isBrokenConnection(words: string): boolean {

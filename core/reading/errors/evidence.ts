@@ -1,3 +1,4 @@
+import { describeError } from "./describe.ts";
 import type { ProviderError } from "./fault.ts";
 import { plainHeaders } from "./headers.ts";
 import { unescaped, wordsOf } from "./text.ts";
@@ -29,15 +30,17 @@ const STATUS_PLACES = [
 ];
 
 export function evidenceOf(error: ProviderError): ErrorEvidence {
-  const message = bothEnds(error.message);
+  const thrown = describeError(error.error);
+  const message = bothEnds(error.message || thrown.message);
+  const status = error.status ?? thrown.status;
   const text = unescaped(message).normalize("NFKC").replace(/[‘’]/g, "'").replace(/\s+/g, " ").trim();
   return {
     message,
     text,
     words: wordsOf(text),
-    status: error.status !== undefined && error.status >= 400 ? error.status : (statusIn(text) ?? error.status),
+    status: status !== undefined && status >= 400 ? status : (statusIn(text) ?? status),
     provider: error.provider?.toLowerCase() ?? "",
-    headers: plainHeaders(error.headers),
+    headers: { ...thrown.headers, ...plainHeaders(error.headers) },
     stopReason: wordsOf(error.stopReason ?? ""),
     now: error.now,
   };

@@ -3,7 +3,9 @@ import type { HttpHeaders } from "../../../ports/llm-host.ts";
 /** A failed model request, as far as the host can see it. */
 export interface ProviderError {
   /** The error text: a sentence, a JSON body, or both. Of a very long one, the first and last 16,000 characters count. */
-  message: string;
+  message?: string;
+  /** What an SDK threw, as it is. It supplies the message, status and headers that are not given beside it. */
+  error?: unknown;
   /** When the error arrived, in epoch ms. "In 5 minutes" and "at 3pm" count from here. */
   now: number;
   /** The provider's id, such as `zai`. It settles what the text leaves open, such as the zone of a time. */
@@ -53,7 +55,7 @@ export type RejectionCause =
 /** What a provider error means for the run. */
 export interface ProviderFault {
   kind: ProviderErrorKind;
-  /** Absent when the words give no reason that is known. */
+  /** Absent when the words give no reason that is known. A server error may have a cause and still be curable. */
   cause?: RejectionCause;
   /** With the cause `image-count`: the most that the message says a request may hold. */
   maxImages?: number;
@@ -63,12 +65,12 @@ export interface ProviderFault {
   status?: number;
   /**
    * Whether waiting can cure it: limits, overload, server errors, cut streams, timeouts and network failures.
-   * Never an abort, a bad request or an unknown model.
+   * Never an abort, a bad request, refused content or an unknown model.
    */
   curable: boolean;
-  /** Overflow only: the most tokens that the message says a request may hold. */
+  /** Overflow in tokens only: the most tokens that the message says a request may hold. */
   windowTokens?: number;
-  /** Overflow only: the size of the input that the message states. */
+  /** Overflow in tokens only: the size of the input that the message states. */
   requestTokens?: number;
   /** The error's own sentence without its JSON envelope: one line of at most 200 characters, with no control codes. */
   gist: string;

@@ -35,7 +35,7 @@ export function fieldsIn(text: string): Fields {
 
 /** The reset in a field such as `resets_at` or `retry-after`, from the most exact one. */
 export function statedReset(fields: Fields, present: Present, which: "reset" | "retry"): number | undefined {
-  // A span does not depend on two clocks agreeing, and one in ms is finer than one in seconds.
+  // Prefer a delay to a timestamp, since our clock may differ from the provider's, and a delay in ms to one in seconds.
   const rank = (name: string) => Number(/-(?:in|after|delay)\b/.test(name)) + Number(name.endsWith("after-ms"));
   return [...fields]
     .filter(([name]) => name.includes("reset") === (which === "reset") && RESET.test(name) && !BUCKET.test(name))
@@ -45,8 +45,9 @@ export function statedReset(fields: Fields, present: Present, which: "reset" | "
 }
 
 /**
- * When the exhausted buckets have all refilled. Every response reports every bucket, so one with room left says
- * nothing. Buckets of unknown level count only for a request that was `refused` for a limit.
+ * When every spent allowance ("bucket") in the rate-limit headers has refilled. Providers list all buckets in every
+ * response, so those with room left are ignored. A bucket that does not say how full it is counts only when the request
+ * was `refused` for a limit.
  */
 export function bucketReset(fields: Fields, present: Present, refused: boolean): number | undefined {
   const exhausted: number[] = [];
@@ -73,8 +74,7 @@ function isSpent(sibling: (part: string) => string | undefined): boolean | undef
 }
 
 function instantOf(name: string, written: string, present: Present): number | undefined {
-  // Callers in JavaScript hand over numbers and arrays as header values too.
-  const value = [written].join().trim().slice(0, 100);
+  const value = written.trim().slice(0, 100);
   if (/^\d+(?:\.\d+)?$/.test(value)) {
     const number = Number(value);
     if (number >= 1e9) return fromEpoch(number);

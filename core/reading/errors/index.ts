@@ -3,16 +3,18 @@ import { isCurable } from "./curable.ts";
 import { evidenceOf } from "./evidence.ts";
 import type { ProviderError, ProviderFault } from "./fault.ts";
 import { gistOf } from "./gist.ts";
-import { statedMaxImages } from "./images.ts";
+import { statedMaxImages } from "./image-count.ts";
 import { kindOf } from "./kind.ts";
 import { statedSizes } from "./overflow.ts";
 import { readReset } from "./reset.ts";
 
+export { describeError, type ErrorDescription } from "./describe.ts";
 export type { ProviderError, ProviderErrorKind, ProviderFault, RejectionCause } from "./fault.ts";
 export { isErrorAsReply } from "./reply.ts";
 
 /**
- * Says what kind of failure a provider reported, whether waiting can cure it, and until when. Never throws.
+ * Says what kind of failure a provider reported, what it is about, whether waiting can cure it, and until when.
+ * Never throws.
  * A time without a zone is read in the machine's zone, unless the provider is known to use another.
  *
  * @example

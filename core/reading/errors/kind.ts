@@ -5,7 +5,7 @@ import type { Reset } from "./reset.ts";
 import type { ErrorEvidence } from "./evidence.ts";
 import { anyOf } from "./text.ts";
 
-/** A wait this long is the end of an allowance, whatever the provider calls it. */
+/** A limit that lasts this long is a usage limit, even when the provider calls it a rate limit. */
 const LONG_WAIT_MS = 15 * 60_000;
 const SHORT_WAIT_MS = 2 * 60_000;
 
@@ -30,7 +30,7 @@ const LONG_WINDOW = anyOf(
   /[每今当本][日天周月]/,
 );
 
-/** A bad request may quote a limit's name, in a tool's for one. A real limit also says that it was hit. */
+/** A rejection may mention a limit by chance, as in a tool named `check_quota`. A real limit also says that it was hit. */
 const SPENT =
   /exceed|exhaust|reach|\bhit\b|used up|out of|too many|limited|throttl|limit error|resets?\b|\p{Script=Han}/u;
 
@@ -45,7 +45,7 @@ const UNPAID = anyOf(
   /\bnot (?:available|included) (?:on|in|with) [^.]{0,30}\bplan|\beligible [^.]{0,30}\bplan|plan does not (?:yet )?include|usage not included/,
   /余额不足|欠费|充值|套餐已[到过]期/,
 );
-/** Throttles borrow these words, so they count only when no window is named. */
+/** Some rate limits use these words too, so they mean an unpaid bill only when no period such as "per minute" is named. */
 const PERHAPS_UNPAID =
   /insufficient (?:user )?quota|plan and billing|\btop up|(?:add|buy|purchase) (?:more )?(?:credits|funds)|额度不足/;
 /** A quota of zero never refills: the plan does not include the model. */
@@ -77,7 +77,7 @@ export function kindOf(evidence: ErrorEvidence, reset: Reset | undefined): Provi
   const limited = speaksOfLimit(words, status, reset);
   if (limited ? outgrowsBucket(words) : isOverflow(evidence)) return "overflow";
   if (ZERO_QUOTA.test(words) && limited) return "billing";
-  // Credit that comes back by itself is an allowance.
+  // Credit that the message says will be renewed is a usage limit: waiting cures it.
   if (isUnpaid(evidence)) return reset?.inMessage && status !== 402 ? "usage-limit" : "billing";
   if (BUSY.test(words) && !ALLOWANCE.test(words) && !isRefusal(status)) return "overloaded";
   if (status === 401 && BAD_CREDENTIALS.test(words)) return "auth";
@@ -108,7 +108,8 @@ function isUnpaid({ words, text, status }: ErrorEvidence): boolean {
   const namesWindow = SHORT_WINDOW.test(words) || LONG_WINDOW.test(words);
   if (UNPAID.test(words))
     return status === 402 || !(SHORT_WINDOW.test(words) || /\b(?:hourly|daily|weekly)\b/.test(words));
-  // Alibaba and Google throttle in OpenAI's words for an empty account; only the link or the status name differs.
+  // Alibaba and Google report a rate limit with the sentence that OpenAI uses for an empty account.
+  // Only the link or the status name tells them apart.
   const borrowed = /#token-limit|\/rate-limits?\b|RESOURCE_EXHAUSTED|Allocated quota/.test(text);
   const offersUpgrade = ALLOWANCE.test(words) || /rate limit(?! error)|\bconcurren/.test(words);
   return PERHAPS_UNPAID.test(words) && !namesWindow && !borrowed && !offersUpgrade;

@@ -1,6 +1,6 @@
 import { instantsOf, wallTimeAt, zoneIn, type Zone } from "./zone.ts";
 
-/** What a written time leaves unsaid: the present, and the zone to assume. */
+/** What is needed to read a time such as "3pm": the current instant, and the zone to assume when none is named. */
 export interface Present {
   now: number;
   zone: Zone;
@@ -27,7 +27,7 @@ const WEEKDAY = /\b(sun|mon|tue|wed|thu|fri|sat)(?:day|s|sday|nesday|rs?|rsday|u
 const TWELVE_HOUR = /(?<![\d:])(\d\d?)(?:[:.](\d\d)(?::(\d\d))?)? ?([ap])\.?m\b/i;
 const TWENTY_FOUR_HOUR = /(?<![\d:+-])(\d\d?)(?::(\d\d)(?::(\d\d(?:\.\d{1,9})?))?| ?点(?:(\d\d?)分)?)/;
 
-/** The instant that a short phrase names: an epoch, a date, a time of day or both. An open date means the next one. */
+/** The instant that a short phrase names: an epoch, a date, a time of day or both. Without a date, it is the next such time. */
 export function momentIn(phrase: string, { now, zone: usual }: Present): number | undefined {
   const epoch = /^\d{10}(?:\d{3}|\.\d+)?(?!\w)/.exec(phrase);
   if (epoch) return fromEpoch(Number(epoch[0]));
@@ -38,7 +38,7 @@ export function momentIn(phrase: string, { now, zone: usual }: Present): number 
   const today = wallTimeAt(now, zone);
   const days = date ? datedDays(date, today) : openDays(phrase, today, time !== undefined);
   const instants = days.flatMap((day) => instantsOf(day + (time ?? 0), zone));
-  // A date a few days back is a stale report, not one of next year.
+  // A date with no year that passed in the last month is an old reset, and does not mean next year.
   const earliest = now - (date ? 30 * DAY : JUST_PASSED_MS);
   return instants.find((instant) => instant >= earliest) ?? instants.at(-1);
 }

@@ -2,7 +2,7 @@ import { leadingDuration } from "./duration.ts";
 import { momentIn, type Present } from "./moment.ts";
 import { anyOf } from "./text.ts";
 
-/** A time counts only after one of these. Others are the limit's window, a log stamp or how long a request took. */
+/** Words that announce a reset. A time with none before it may be the limit's period, a log stamp or a request's length. */
 const CUE = new RegExp(
   anyOf(
     /(?<!connection |stream |last |was |-)\bresets?\b|\bresetting\b|\b(?:re)?try(?:ing)?(?: \w+ \w+)? again\b|\bretry(?:ing)?\b|\bwait\b/,
@@ -23,7 +23,7 @@ const ROUGHLY = String.raw`(?:(?:about|around|approx\w*\.?|roughly|at least|up t
 const BEFORE_DURATION = new RegExp(String.raw`^(?:\D{0,40}?\b(?:in|after|for|within)\b)?[ :=(-]{0,3}${ROUGHLY}`, "i");
 const BEFORE_MOMENT = /^(?:\D{0,40}?\b(?:at|on|until|after|by|time|date|is)\b)?[ :=(|]{0,3}/i;
 const STARTS_MOMENT = /^[^\d(:=]{0,24}(?:\d|midnight|noon)|^(?:next )?[a-z]{3,6}day\b/i;
-/** What follows these is a report, a period or a log stamp. */
+/** Phrases after a cue whose time is no reset: "retry failed after 30s", "resets every 5 hours". */
 const NAMES_NO_RESET =
   /^\D{0,20}\b(?:failed|exhausted|timed out|gave up|every(?= \d))\b|^ later\b(?!,? \(?(?:in|at|after)\b)/i;
 

@@ -5,11 +5,11 @@ import type { ErrorEvidence } from "./evidence.ts";
 export interface Reset {
   /** Epoch ms. */
   at: number;
-  /** The error itself promises an end. Headers come with every response, even one that no wait can cure. */
+  /** Whether the message states it. That is stronger evidence than a header, which even an incurable error may carry. */
   inMessage: boolean;
 }
 
-/** Further from the present than this, a number was not a time. */
+/** A reset further from now than this is taken for a misread number. */
 const PLAUSIBLE_MS = 400 * 86_400_000;
 const LATEST_NOW = Date.UTC(9999, 0);
 
@@ -39,7 +39,7 @@ export function readReset({ text, words, headers, provider, status, now }: Error
     resetInWords(text, present),
     statedReset(body, present, "retry"),
   ].find(isPlausible);
-  // Where the message and `retry-after` disagree, the earlier one would only earn another refusal.
+  // When the message and `retry-after` disagree, take the later: a retry at the earlier time would be refused again.
   const stated = [inMessage, statedReset(head, present, "retry")].filter(isPlausible);
   if (stated.length > 0) return { at: Math.round(Math.max(...stated)), inMessage: inMessage !== undefined };
 

@@ -1,3 +1,5 @@
+import { tzOffset } from "@date-fns/tz/tzOffset";
+
 /** An IANA name, minutes east of UTC, or `undefined` for the machine's own zone. */
 export type Zone = string | number | undefined;
 
@@ -43,7 +45,8 @@ const OFFSET = /(?:(?:UTC|GMT) ?|(?<=:\d\d(?:\.\d{1,9})?|[AaPp][Mm]) ?)([+−-])
 /** The zone that a written time names, or else `usual`. */
 export function zoneIn(text: string, usual: Zone): Zone {
   const name = IANA_NAME.exec(text)?.[0];
-  if (name && isKnown(name)) return name;
+  // "Weekly/Monthly" has the shape of a zone too, but no offset.
+  if (name && !Number.isNaN(offsetAt(0, name))) return name;
   const offset = OFFSET.exec(text);
   if (offset) return (offset[1] === "+" ? 1 : -1) * (Number(offset[2]) * 60 + Number(offset[3] ?? 0));
   for (const [abbreviation] of text.matchAll(/(?<![A-Za-z])(?:[A-Z]{1,4}|utc|gmt)(?![A-Za-z])/g)) {
@@ -60,7 +63,10 @@ export function wallTimeAt(instant: number, zone: Zone): Date {
   return new Date(instant + offsetAt(instant, zone));
 }
 
-/** When clocks in the zone show `wall`, earliest first: twice where they go back, and just after the gap where they skip it. */
+/**
+ * The instants at which clocks in the zone show `wall`, earliest first. On the night that clocks go back there are two.
+ * A time that is skipped when they go forward is read with the offset from before the change.
+ */
 export function instantsOf(wall: number, zone: Zone): number[] {
   const guesses = [wall - DAY, wall + DAY].map((near) => wall - offsetAt(near, zone));
   const exact = guesses.filter((instant) => instant + offsetAt(instant, zone) === wall);
@@ -70,16 +76,5 @@ export function instantsOf(wall: number, zone: Zone): number[] {
 function offsetAt(instant: number, zone: Zone): number {
   if (typeof zone === "number") return zone * MINUTE;
   if (zone === undefined) return -new Date(instant).getTimezoneOffset() * MINUTE;
-  const written = new Date(instant).toLocaleString("en-US", { timeZone: zone, timeZoneName: "longOffset" });
-  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(written) ?? [];
-  return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE;
-}
-
-function isKnown(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en-US", { timeZone }));
-  } catch {
-    // "Weekly/Monthly" has the shape of a zone too.
-    return false;
-  }
+  return tzOffset(zone, new Date(instant)) * MINUTE;
 }

@@ -32,7 +32,7 @@ export function inspectSession(path: string): Promise<Inspection> {
 
 export { type MemorySession, memorySession } from "../adapters/fake/session.ts";
 export { contextOf, type Message } from "../core/context.ts";
-export { classifyProviderError } from "../core/reading/errors/index.ts";
+export { classifyProviderError, describeError } from "../core/reading/errors/index.ts";
 export { classifyEnding } from "../core/reading/endings/index.ts";
 
 export type { Compactor } from "../core/compaction/compactor.ts";
@@ -42,7 +42,7 @@ export type { Recovery } from "../core/recovery/index.ts";
 export type { Call, Inspection, Result } from "../core/recovery/saved/inspect.ts";
 export type { PartialSettings, Settings } from "../core/settings/schema.ts";
 export type { Stamina } from "../core/stamina.ts";
-export type { ProviderError, ProviderFault } from "../core/reading/errors/index.ts";
+export type { ErrorDescription, ProviderError, ProviderFault, RejectionCause } from "../core/reading/errors/index.ts";
 export type { Waits } from "../core/waits/waits.ts";
 export type { Watchdog } from "../core/watchdog/watchdog.ts";
 export type * from "../ports/agent-cli.ts";

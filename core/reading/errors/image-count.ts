@@ -5,7 +5,7 @@ const TOO_MANY = anyOf(
   /\b(?:number|count|amount) of (?:\w+ )?images\b[^.]{0,50}(?:exceed|limit|allowed|more than|greater|at most|must|\bis \d)/,
   /\bmax(?:imum)? (?:\w+ ){0,3}images\b|\bimages? (?:count|number|limit per)|\bimages per (?:\w+ )?(?:request|prompt|message|conversation)/,
   /\b(?:at most|up to|more than|maximum of|limit of|limited to|only(?: supports?| accepts?)?|exceeds?|exceeded) (?:[1-9]\d*|one|a single) (?:input )?(?:image|picture)/,
-  /\bimages? limit\b[^.]{0,20}\b\d{1,3}\b(?! ?[kmg]i?b|\.\d)|\bmax data uri|\b\d+ images\b[^.]{0,40}(?:exceed|limit|max|allowed|only|up to|>)|图[片像](?:数量|张数|个数|过多)|\d+ ?张图/,
+  /\bimages? limit\b[^.,\d]{0,20}\b\d{1,3}\b(?! ?[kmg]i?b|\.\d)|\bmax data uri|\b\d+ images\b[^.]{0,40}(?:exceed|limit|max|allowed|only|up to|>)|图[片像](?:数量|张数|个数|过多)|\d+ ?张图/,
 );
 
 const STATED_MAXIMUMS = [

@@ -55,8 +55,8 @@ export function isErrorAsReply(text: string): boolean {
 /** The error in a text that is one JSON error envelope, with no other field and nothing after it. */
 function errorIn(json: string): unknown {
   try {
-    const envelope: object = JSON.parse(json);
-    if (!Object.keys(envelope).every((name) => ENVELOPE_FIELD.test(name))) return undefined;
+    const envelope: unknown = JSON.parse(json);
+    if (!Object.keys(envelope ?? {}).every((name) => ENVELOPE_FIELD.test(name))) return undefined;
     return fieldOf(envelope, "error") ?? (fieldOf(envelope, "object") === "error" ? envelope : undefined);
   } catch {
     // Words follow the object, or it is not JSON.

@@ -1,5 +1,6 @@
 import { Container, ContainerModule, type ServiceIdentifier } from "inversify";
 import { knownCompanions } from "../adapters/companions/index.ts";
+import { ralph } from "../adapters/companions/ralph.ts";
 import { diskFiles } from "../adapters/disk/file-system.ts";
 import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemClock } from "../adapters/system/clock.ts";
@@ -7,15 +8,47 @@ import { systemPlaces } from "../adapters/system/places.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import { systemProcesses } from "../adapters/system/process-runner.ts";
 import { createCompactor } from "../core/compaction/compactor.ts";
+import { type ReportFailure, reportOnce } from "../core/failures.ts";
+import { followJournal, type ReadJournal } from "../core/journal/reader.ts";
 import { createKeeper } from "../core/keeper/keeper.ts";
+import { budgetPolicy } from "../core/policies/budget.ts";
+import { checkPolicy } from "../core/policies/check.ts";
+import { finishPolicy } from "../core/policies/finish.ts";
+import { limitPolicy } from "../core/policies/limit.ts";
+import { loopPolicy } from "../core/policies/loop.ts";
+import { rejectionPolicy } from "../core/policies/rejection/index.ts";
+import { silencePolicy } from "../core/policies/silence.ts";
+import { stallPolicy } from "../core/policies/stall.ts";
+import { userPolicy } from "../core/policies/user.ts";
+import type { Policy } from "../core/policies/policy.ts";
 import { createRecovery } from "../core/recovery/index.ts";
 import { defaultSettings } from "../core/settings/schema.ts";
 import type { Ports, Stamina } from "../core/stamina.ts";
 import { createWaits } from "../core/waits/waits.ts";
 import { createWatchdog } from "../core/watchdog/watchdog.ts";
 
-type Services = Ports & Stamina & { ports: Ports; stamina: Stamina };
+type Services = Ports &
+  Stamina & {
+    ports: Ports;
+    stamina: Stamina;
+    journal: ReadJournal;
+    report: ReportFailure;
+    policies: readonly Policy[];
+  };
 type Get = <Name extends keyof Services>(name: Name) => Services[Name];
+
+/** In the order in which they are asked. The first that answers decides. */
+export const POLICIES: readonly Policy[] = [
+  userPolicy,
+  budgetPolicy,
+  loopPolicy,
+  silencePolicy,
+  rejectionPolicy,
+  limitPolicy,
+  stallPolicy,
+  checkPolicy,
+  finishPolicy,
+];
 
 const PORTS = [
   "session",
@@ -49,6 +82,9 @@ export const ids = {
   companions: id("companions"),
   profile: id("profile"),
   loops: id("loops"),
+  policies: id("policies"),
+  journal: id("journal"),
+  report: id("report"),
   watchdog: id("watchdog"),
   waits: id("waits"),
   compactor: id("compactor"),
@@ -78,26 +114,33 @@ export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => 
   bind(ids.archive).toResolvedValue((places, { cwd }) => piSessionFiles(places, { cwd }), [ids.places, ids.session]);
 
   bind(ids.profile).toConstantValue(genericProfile);
-  bind(ids.loops).toConstantValue([]);
+  part("loops", (get) => (get("places").offLimits ? [] : [ralph(get("files"))]));
+  bind(ids.policies).toConstantValue(POLICIES);
 
   part("ports", (get) => Object.fromEntries(PORTS.map((name) => [name, get(name)])) as unknown as Ports);
   part("recovery", (get) => createRecovery(get("ports")));
-  part("watchdog", (get) => createWatchdog({ ...get("ports"), recovery: get("recovery") }));
-  part("waits", (get) => createWaits(get("ports")));
-  part("compactor", (get) => createCompactor({ ...get("ports"), recovery: get("recovery") }));
-  part("keeper", (get) =>
-    createKeeper({
-      ...get("ports"),
-      watchdog: get("watchdog"),
-      waits: get("waits"),
-      compactor: get("compactor"),
-      recovery: get("recovery"),
-    }),
-  );
-  bind(ids.stamina).toResolvedValue(
-    (keeper, watchdog, waits, compactor, recovery) => ({ keeper, watchdog, waits, compactor, recovery }),
-    [ids.keeper, ids.watchdog, ids.waits, ids.compactor, ids.recovery],
-  );
+  part("journal", (get) => followJournal(get("ports")));
+  part("report", (get) => reportOnce(get("host")));
+  const shared = (get: Get) => ({
+    ...get("ports"),
+    journal: get("journal"),
+    report: get("report"),
+    recovery: get("recovery"),
+  });
+  part("watchdog", (get) => ({
+    ...createWatchdog(shared(get)),
+    judge: (_reply, standDown) => get("keeper").stopped({ continuing: standDown !== undefined }),
+  }));
+  part("waits", (get) => ({ ...createWaits(shared(get)), afterFault: (fault) => get("keeper").stopped({ fault }) }));
+  part("compactor", (get) => createCompactor(shared(get)));
+  const parts = (get: Get) => ({
+    watchdog: get("watchdog"),
+    waits: get("waits"),
+    compactor: get("compactor"),
+    recovery: get("recovery"),
+  });
+  part("keeper", (get) => createKeeper({ ...shared(get), ...parts(get), policies: get("policies") }));
+  part("stamina", (get) => ({ keeper: get("keeper"), ...parts(get) }));
 });
 
 /** A container for one session, with these ports in place of the defaults. */

@@ -6,7 +6,9 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { diskFiles } from "../adapters/disk/file-system.ts";
 import { registerCommands } from "../adapters/pi/commands.ts";
-import { type Attached, listen } from "../adapters/pi/events.ts";
+import type { Attached } from "../adapters/pi/attached.ts";
+import type { Inputs } from "../adapters/pi/inputs.ts";
+import { listen } from "../adapters/pi/events.ts";
 import { piHost } from "../adapters/pi/host.ts";
 import { registerNoticeRenderer } from "../adapters/pi/notices.ts";
 import type { OutsideProvider } from "../adapters/pi/outside-agent/index.ts";
@@ -20,7 +22,6 @@ import { versionProblem } from "../adapters/pi/version.ts";
 import { systemClock } from "../adapters/system/clock.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
 import { systemProcesses } from "../adapters/system/process-runner.ts";
-import { reportOnce } from "../core/failures.ts";
 import { createSettingsStore } from "../core/settings/store.ts";
 import { ids, staminaContainer } from "./container.ts";
 import { registerMuse } from "./muse.ts";
@@ -35,41 +36,42 @@ export default async function piStamina(pi: ExtensionAPI): Promise<void> {
   if (!isFirstCopy(pi)) return;
 
   const muse = await registerMuse(pi, { places: systemPlaces(), processes: systemProcesses, clock: systemClock });
-  const current = listen(pi, (event, ctx) => {
+  const current = listen(pi, (event, ctx, inputs) => {
     registerTools(pi, current);
-    return attach(pi, muse, event, ctx);
+    return attach({ pi, muse, inputs }, event, ctx);
   });
   registerCommands(pi, current);
   registerNoticeRenderer(pi);
 }
 
 async function attach(
-  pi: ExtensionAPI,
-  muse: OutsideProvider,
+  { pi, muse, inputs }: { pi: ExtensionAPI; muse: OutsideProvider; inputs: Inputs },
   event: SessionStartEvent,
   ctx: ExtensionContext,
 ): Promise<Attached> {
   const places = systemPlaces();
   const role = claimRole(ctx);
-  const host = piHost(pi, ctx, role.audience);
+  const host = piHost(pi, ctx, role.audience, () => inputs.hasSteer());
   const session = piSession(ctx.sessionManager, (type, data) => pi.appendEntry(type, data));
   const store = createSettingsStore(diskFiles, places, ctx.cwd);
   const settings = () => store.current();
-  const report = reportOnce(host);
 
   const predecessors = findPredecessors(pi);
   for (const text of [...(await store.load()), ...(predecessors ? [predecessors.advice] : [])])
     host.notify({ level: "warning", text });
 
   const { archive, profile } = piRecoveryPorts(pi, ctx, places, genericProfile);
-  const stamina = staminaContainer({
+  const container = staminaContainer({
     session,
     host,
     settings,
     places,
     archive,
     profile,
-  }).get(ids.stamina);
+  });
+  const stamina = container.get(ids.stamina);
+  const report = container.get(ids.report);
+  stamina.keeper.onDecision((decision) => role.concluded(decision));
   const detachMuse = muse.attach({ ctx, session, host, settings });
   if (predecessors?.nudges) stamina.watchdog.yieldNudges();
   if (role.audience !== "child")
@@ -81,5 +83,5 @@ async function attach(
     role.release();
     await detachMuse();
   }
-  return { ...stamina, session, host, settings: store, role, report, detach };
+  return { ...stamina, session, host, journal: container.get(ids.journal), settings: store, role, report, detach };
 }

@@ -37,7 +37,8 @@ export { classifyEnding } from "../core/reading/endings/index.ts";
 
 export type { Compactor } from "../core/compaction/compactor.ts";
 export type { Decision } from "../core/decision.ts";
-export type { Happening, Keeper } from "../core/keeper/keeper.ts";
+export type { Keeper, Stop } from "../core/keeper/contract.ts";
+export type { Happening } from "../core/keeper/happenings.ts";
 export type { Recovery } from "../core/recovery/index.ts";
 export type { Call, Inspection, Result } from "../core/recovery/saved/inspect.ts";
 export type { PartialSettings, Settings } from "../core/settings/schema.ts";

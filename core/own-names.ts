@@ -10,6 +10,11 @@ export const RETRY_NOTE = "stamina:retry";
 export const WARNING_NOTE = "stamina:warning";
 export const CHECK_NOTE = "stamina:check";
 
+/** The record that stands before our edits and names their targets, so that recall may look behind them. */
+export const CLIPPED = "stamina:clipped";
+/** A record for a summary that keeps nothing to point at, where the summary is appended only later. */
+export const CUT = "stamina:cut";
+
 /** Opens the prompt that the user asks for with `/recover` or `pi-stamina resume`. */
 export const RECOVERY_MARK = "[pi-stamina recovery prompt]";
 /** Opens the prompt of a supervisor, which cannot write a receipt. It covers everything before it. */

@@ -13,6 +13,8 @@ export interface Model extends ModelChoice {
   maxRequestBytes?: number;
   /** False when the host knows no price for it, so that its requests seem free. */
   hasPrice?: boolean;
+  /** It only passes each request on to one of several models, which the replies name. */
+  isRouter?: boolean;
   /** An agent outside the host, such as Muse: any request to it starts a whole run of that agent. */
   isAgent?: boolean;
 }
@@ -71,6 +73,8 @@ export interface LlmHost {
    * Returns "unqueued" if that took back messages with which the user meant to steer the run: it must then not go on.
    */
   abort?(): "unqueued" | void;
+  /** A tool has ignored an abort, so the run can never end. A host that will be restarted may end its process. */
+  abandon?(): void;
   /** Shows a short text for as long as it holds, in the place named by `key`. Undefined clears it. */
   status?(key: string, text: string | undefined): void;
 }

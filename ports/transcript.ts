@@ -62,6 +62,7 @@ export interface ToolCall {
 export interface Reply {
   kind: "reply";
   text: string;
+  /** Empty for thinking that the provider shows only as a signature. Absent when there is none. */
   thinking?: string;
   calls: readonly ToolCall[];
   /**

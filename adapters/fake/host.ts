@@ -10,6 +10,7 @@ export interface HostScript {
   preambleChars?: number;
   ownCompaction?: { enabled: boolean; threshold: number };
   onAbort?: () => void;
+  onAbandon?: () => void;
 }
 
 export interface ScriptedHost extends Required<LlmHost> {
@@ -35,6 +36,7 @@ export function scriptedHost(script: HostScript = {}): ScriptedHost {
     hasTool: (name) => script.tools?.includes(name) ?? false,
     ownCompaction: () => script.ownCompaction ?? { enabled: true, threshold: Infinity },
     windowOf: ({ provider, id }) => models.find((known) => known.provider === provider && known.id === id)?.window,
+    abandon: () => script.onAbandon?.(),
     abort: () => script.onAbort?.(),
     status: (key, text) => void (text === undefined ? host.statuses.delete(key) : host.statuses.set(key, text)),
 

@@ -1,4 +1,10 @@
-import { describeCompaction, describeDecisions, describeWaits, describeWatchdog } from "../../core/keeper/status.ts";
+import {
+  describeCompaction,
+  describeDecisions,
+  describeLessons,
+  describeWaits,
+  describeWatchdog,
+} from "../../core/keeper/status.ts";
 import { defaultSettings } from "../../core/settings/schema.ts";
 import type { Invocation } from "./commands.ts";
 import { openCompactionMenu } from "./compaction-menu.ts";
@@ -12,8 +18,14 @@ const SWITCH = new Map([
   ["disable", false],
 ]);
 
-export async function stamina({ ctx, pi, attached }: Invocation): Promise<void> {
+export async function stamina({ args, ctx, pi, attached }: Invocation): Promise<void> {
   const { watchdog, waits, compactor, keeper, recovery, session } = attached;
+  const enabled = SWITCH.get(args.toLowerCase());
+  if (args && enabled === undefined) throw new Error(`"${args}" is not one of on and off`);
+  if (enabled !== undefined) keeper.setEnabled(enabled);
+  if (!keeper.isEnabled())
+    return show(ctx, ["pi-stamina is off in this session, apart from your budget. /stamina on switches it on."]);
+
   const settings = attached.settings.current();
   const running = await recovery.openWork();
   const hasMuse = ctx.modelRegistry.getAvailable().some(({ api }) => api === OUTSIDE_API);
@@ -26,6 +38,7 @@ export async function stamina({ ctx, pi, attached }: Invocation): Promise<void> 
     ...describeCompaction(compactor.state(), settings),
     `Recovery: ${session.path ? "on" : "no checkpoints, as the session is not saved"}; agents and jobs running: ${running.length}`,
     `Muse: ${hasMuse ? `installed; muse.sandbox is ${settings.muse.sandbox}${flags.join("")}` : "not installed"}`,
+    ...describeLessons(attached.journal(), Date.now()),
     ...describeDecisions(keeper.decisions(), Date.now()),
   ]);
 }

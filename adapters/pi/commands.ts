@@ -1,8 +1,7 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { end } from "../../core/decision.ts";
 import { messageOf } from "../../core/unknown.ts";
 import type * as Handlers from "./command-handlers.ts";
-import type { Attached } from "./events.ts";
+import type { Attached } from "./attached.ts";
 import { show } from "./notices.ts";
 
 export interface Invocation {
@@ -13,7 +12,11 @@ export interface Invocation {
 }
 
 export const COMMANDS: Record<string, { description: string; handler: keyof typeof Handlers; words: string[] }> = {
-  stamina: { description: "Show what pi-stamina is doing, and its recent decisions", handler: "stamina", words: [] },
+  stamina: {
+    description: "Show what pi-stamina is doing, and its recent decisions",
+    handler: "stamina",
+    words: ["on", "off"],
+  },
   "compaction-continue": {
     description: "Show the stall watchdog, or switch it on or off",
     handler: "watchdog",
@@ -54,7 +57,7 @@ export function registerCommands(pi: ExtensionAPI, current: () => Attached | und
         } catch (error) {
           const reason = `/${name} failed: ${messageOf(error)}`;
           show(ctx, [`pi-stamina: ${reason}`], "error");
-          current()?.role.concluded(end("give-up", reason));
+          current()?.role.concluded({ outcome: "gave-up" });
         }
       },
     });

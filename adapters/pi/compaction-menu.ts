@@ -3,7 +3,7 @@ import { Container, type SettingItem, SettingsList, Text } from "@earendil-works
 import { effectiveThreshold } from "../../core/keeper/status.ts";
 import { type Settings, STRATEGIES } from "../../core/settings/schema.ts";
 import { messageOf } from "../../core/unknown.ts";
-import type { Attached } from "./events.ts";
+import type { Attached } from "./attached.ts";
 
 type Compaction = Settings["compaction"];
 

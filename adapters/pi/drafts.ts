@@ -1,9 +1,14 @@
-import type { SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
-import type { SessionStore } from "../../ports/session-store.ts";
-import type { Draft, Summary } from "../../ports/transcript.ts";
-import { toEntry } from "./entries.ts";
+import type { ImageContent, TextContent, ThinkingContent, ToolCall } from "@earendil-works/pi-ai";
+import type { ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
+import type { Draft, Edit } from "../../ports/transcript.ts";
+import { contentOf, toEntry } from "./entries.ts";
 
-export function toBoundaryDrafts(drafts: readonly Draft[]): SessionBoundaryDraft[] {
+type Part = TextContent | ImageContent | ThinkingContent | ToolCall;
+
+export function toBoundaryDrafts(
+  drafts: readonly Draft[],
+  { sessionManager }: ExtensionContext,
+): SessionBoundaryDraft[] {
   return drafts.map((draft): SessionBoundaryDraft => {
     switch (draft.kind) {
       case "record":
@@ -16,12 +21,18 @@ export function toBoundaryDrafts(drafts: readonly Draft[]): SessionBoundaryDraft
           display: false,
           details: draft.details,
         };
-      case "edit":
+      case "edit": {
+        const target = sessionManager.getEntry(draft.targetId);
+        const content =
+          draft.text === null
+            ? undefined
+            : editedContent(target?.type === "message" ? target.message : {}, draft, draft.text);
         return {
           type: "context_edit",
           targetId: draft.targetId,
-          replacement: draft.text === null ? null : { content: draft.text },
+          replacement: content ? { content: content as TextContent[] } : null,
         };
+      }
       case "summary":
         return { type: "compaction", summary: draft.text, firstKeptEntryId: draft.firstKeptId, details: draft.details };
       default:
@@ -34,9 +45,19 @@ export function fromBoundaryDrafts(drafts: readonly SessionBoundaryDraft[]): Dra
   return drafts.map((draft) => toEntry({ ...draft, fromHook: true }));
 }
 
-/** A summary that keeps nothing has to name an entry all the same, where it is not appended at once. */
-export function firstKeptIdOf(summary: Summary, session: SessionStore): string {
-  if (summary.firstKeptId !== null) return summary.firstKeptId;
-  session.record("stamina:cut", { version: 1 });
-  return session.branch().at(-1)?.id ?? "";
+/** The content of a message after an edit. The parts of a reply that stay are kept as they are, with their signatures. */
+export function editedContent(message: { role?: string; content?: unknown }, edit: Edit, text: string): Part[] {
+  const written: Part[] = text ? [{ type: "text", text }] : [];
+  if (message.role !== "assistant" || !Array.isArray(message.content)) {
+    return [...written, ...(edit.images ?? []).map((image): Part => ({ type: "image", ...image }))];
+  }
+  const isSameText = contentOf(message.content).text === text;
+  const kept = (message.content as Part[]).filter((part) => {
+    if (part.type === "toolCall") return edit.callIds?.includes(part.id) ?? true;
+    return part.type === "thinking"
+      ? edit.keepsThinking
+      : isSameText && part.type === "text" && part.text.trim() !== "";
+  });
+  const callsAt = kept.findIndex(({ type }) => type === "toolCall");
+  return isSameText ? kept : kept.toSpliced(callsAt < 0 ? kept.length : callsAt, 0, ...written);
 }

@@ -1,10 +1,11 @@
 import { isObject } from "../../core/unknown.ts";
-import type { Draft, Entry, Image, Reply, ToolCall } from "../../ports/transcript.ts";
+import type { Draft, Entry, Image, NestedCall, Reply, ToolCall, Usage } from "../../ports/transcript.ts";
 
 type Stored = Record<string, unknown>;
 
 /** The type of the note that stands for a branch which the user left with `/tree`. */
 const BRANCH_SUMMARY = "branch-summary";
+const REFUSALS: readonly unknown[] = ["refusal", "sensitive", "content_filter"];
 const STOPS: readonly unknown[] = ["stop", "length", "toolUse", "error", "aborted"] satisfies Reply["stop"][];
 
 /**
@@ -34,11 +35,25 @@ function toDraft(entry: Stored): Draft {
     case "compaction": {
       const firstKeptId = (entry.firstKeptEntryId !== entry.id && string(entry.firstKeptEntryId)) || null;
       const byExtension = entry.fromHook === true;
-      return { kind: "summary", text: string(entry.summary), firstKeptId, byExtension, details: entry.details };
+      return {
+        kind: "summary",
+        text: string(entry.summary),
+        firstKeptId,
+        byExtension,
+        details: entry.details,
+        usage: usageOf(entry.usage),
+      };
     }
     case "context_edit": {
-      const replacement = isObject(entry.replacement) ? contentOf(entry.replacement.content) : { text: null };
-      return { kind: "edit", targetId: string(entry.targetId), ...replacement };
+      const targetId = string(entry.targetId);
+      if (!isObject(entry.replacement)) return { kind: "edit", targetId, text: null };
+      const { calls, thinking } = toReply(entry.replacement);
+      const kept = { callIds: calls.map(({ id }) => id), keepsThinking: thinking !== undefined };
+      return { kind: "edit", targetId, ...contentOf(entry.replacement.content), ...kept };
+    }
+    case "usage": {
+      const usage = usageOf(entry.usage);
+      return usage ? { kind: "expense", usage } : { kind: "other" };
     }
     default:
       return { kind: "other" };
@@ -59,6 +74,8 @@ function fromMessage(message: Stored): Draft {
         ...contentOf(message.content),
         isError: message.isError === true,
         details: message.details,
+        nested: isObject(message.nestedCalls) ? partsOf(message.nestedCalls.calls).map(toNestedCall) : undefined,
+        usage: usageOf(message.usage),
       };
     case "custom":
     case "hookMessage":
@@ -81,25 +98,57 @@ function fromMessage(message: Stored): Draft {
   }
 }
 
-function toReply(message: Stored): Reply {
+export function toReply(stored: object): Reply {
+  const message = stored as Stored;
   const calls: ToolCall[] = [];
-  let thinking = "";
+  let thinking: string | undefined;
   for (const part of partsOf(message.content)) {
-    if (part.type === "thinking") thinking += string(part.thinking);
+    if (part.type === "thinking") thinking = (thinking ?? "") + string(part.thinking);
     if (part.type !== "toolCall") continue;
     calls.push({ id: string(part.id), tool: string(part.name), args: isObject(part.arguments) ? part.arguments : {} });
   }
-  const usage = isObject(message.usage) ? message.usage : {};
+  const usage = usageOf(message.usage);
   return {
     kind: "reply",
     text: contentOf(message.content).text,
     thinking,
     calls,
-    stop: STOPS.includes(message.stopReason) ? (message.stopReason as Reply["stop"]) : "stop",
+    stop: stopOf(message),
     error: string(message.errorMessage) || undefined,
     model: { provider: string(message.provider), id: string(message.model) },
-    inputTokens: number(usage.input) + number(usage.cacheRead) + number(usage.cacheWrite) || undefined,
+    inputTokens: (usage && usage.input + usage.cacheRead + usage.cacheWrite) || undefined,
+    usage,
     ownToolRuns: number(message.ownToolRuns) || undefined,
+  };
+}
+
+/** Pi has no stop reason for a turn that is not over, nor for a refusal, but it keeps what the provider said. */
+function stopOf({ stopReason, rawStopReason, endTurn }: Stored): Reply["stop"] {
+  if (stopReason === "stop" && (rawStopReason === "pause_turn" || endTurn === false)) return "paused";
+  if (stopReason === "error" && REFUSALS.includes(rawStopReason)) return "refusal";
+  return STOPS.includes(stopReason) ? (stopReason as Reply["stop"]) : "stop";
+}
+
+function toNestedCall({ id, name, arguments: args, argumentsBytes, status }: Stored): NestedCall {
+  // Pi keeps only the size of arguments that are very long.
+  return {
+    id: string(id),
+    tool: string(name),
+    args: isObject(args) ? args : { argumentsBytes },
+    isError: status !== "ok",
+  };
+}
+
+export function usageOf(usage: unknown): Usage | undefined {
+  if (!isObject(usage)) return undefined;
+  const cost = number(isObject(usage.cost) && usage.cost.total);
+  const { input, output, cacheRead, cacheWrite } = usage;
+  return {
+    input: number(input),
+    output: number(output),
+    cacheRead: number(cacheRead),
+    cacheWrite: number(cacheWrite),
+    cost,
   };
 }
 
@@ -125,5 +174,5 @@ function string(value: unknown): string {
 }
 
 function number(value: unknown): number {
-  return typeof value === "number" ? value : 0;
+  return typeof value === "number" && value > 0 ? value : 0;
 }

@@ -13,14 +13,29 @@ const VIRTUAL_API = "pi-virtual";
 
 type ThinkingLevel = Parameters<ExtensionAPI["setThinkingLevel"]>[0];
 
-export function piHost(pi: ExtensionAPI, ctx: ExtensionContext, audience: Audience): Required<LlmHost> {
+export function piHost(
+  pi: ExtensionAPI,
+  ctx: ExtensionContext,
+  audience: Audience,
+  hasSteer: () => boolean = () => true,
+): Required<LlmHost> {
   let preamble: { run: AbortSignal | undefined; tools: string; chars: number } | undefined;
 
   function model(): Model {
-    const { provider = "none", id = "none", contextWindow = 0, api } = ctx.model ?? {};
+    const { provider = "none", id = "none", contextWindow = 0, api, cost, inputLimits } = ctx.model ?? {};
     // A virtual model's window is that of the model which it last chose.
     const window = api === VIRTUAL_API ? (ctx.getContextUsage()?.contextWindow ?? 0) : contextWindow;
-    return { provider, id, window, thinking: pi.getThinkingLevel() };
+    return {
+      provider,
+      id,
+      window,
+      thinking: pi.getThinkingLevel(),
+      maxImages: inputLimits?.images?.maxPerRequest,
+      maxRequestBytes: inputLimits?.maxRequestBytes,
+      hasPrice: api === VIRTUAL_API || Boolean(cost?.input || cost?.output),
+      isRouter: api === VIRTUAL_API,
+      isAgent: api === OUTSIDE_API,
+    };
   }
 
   return {
@@ -34,9 +49,13 @@ export function piHost(pi: ExtensionAPI, ctx: ExtensionContext, audience: Audien
       whilePiListens(() => {
         // The TUI moves queued messages back to the editor.
         const unqueues = ctx.mode === "tui" && ctx.hasPendingMessages();
+        if (unqueues)
+          showNotice(pi, ctx, audience, { level: "warning", text: "Your queued message is back in the editor." });
         ctx.abort();
-        return unqueues ? "unqueued" : undefined;
+        return unqueues && hasSteer() ? "unqueued" : undefined;
       }),
+    // The supervisor sees that the run was not told to end, and starts it again.
+    abandon: () => void (audience === "supervised" && process.kill(process.pid, "SIGKILL")),
     complete: (request, signal) =>
       complete(pi, ctx, request, signal).catch((error) => ({ ok: false, error: messageOf(error) })),
 
@@ -90,9 +109,13 @@ async function complete(
 
   const { provider, usage, stopReason } = reply;
   if (usage.totalTokens > 0 || usage.cost.total > 0) {
-    whilePiListens(() => pi.appendUsage({ kind: "stamina-summary", provider, model: reply.model, usage }));
+    whilePiListens(() =>
+      pi.appendUsage({ kind: `stamina-${request.purpose ?? "summary"}`, provider, model: reply.model, usage }),
+    );
   }
-  if (stopReason === "stop") return { ok: true, text: contentOf(reply.content).text };
+  // A probe only asks whether a request gets through.
+  if (stopReason === "stop" || (stopReason === "length" && request.purpose === "probe"))
+    return { ok: true, text: contentOf(reply.content).text };
   return { ok: false, error: reply.errorMessage ?? `the reply ended with "${stopReason}"` };
 }
 

@@ -1,6 +1,7 @@
 import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { keepEnds, tagged } from "../../core/text/quoting.ts";
 import type { Draft } from "../../ports/transcript.ts";
+import { editedContent } from "./drafts.ts";
 import { contentOf } from "./entries.ts";
 
 type PiMessage = ContextEvent["messages"][number];
@@ -21,9 +22,7 @@ interface Source {
  */
 export function preview(messages: readonly PiMessage[], drafts: readonly Draft[], ctx: ExtensionContext): PiMessage[] {
   const summary = drafts.findLast((draft) => draft.kind === "summary");
-  const clips = new Map(
-    drafts.flatMap((draft) => (draft.kind === "edit" ? [[draft.targetId, draft.text] as const] : [])),
-  );
+  const clips = new Map(drafts.flatMap((draft) => (draft.kind === "edit" ? [[draft.targetId, draft] as const] : [])));
   const sources = sourcesByKey(ctx, summary?.firstKeptId);
   const covered: PiMessage[] = [];
   const kept: PiMessage[] = [];
@@ -37,8 +36,9 @@ export function preview(messages: readonly PiMessage[], drafts: readonly Draft[]
       covered.push(message);
       wasChanged ||= !isAsStored;
     } else if (clip) {
-      const text = isAsStored ? clip : keepEnds(textOf(message), clip.length);
-      kept.push({ ...message, content: [{ type: "text", text }] } as PiMessage);
+      if (clip.text === null) continue;
+      const text = isAsStored ? clip.text : keepEnds(textOf(message), clip.text.length);
+      kept.push({ ...message, content: editedContent(message, clip, text) } as PiMessage);
     } else kept.push(message);
   }
   if (!summary) return kept;

@@ -1,10 +1,9 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Decision } from "../../core/decision.ts";
+import type { RecordedOutcome } from "../../core/journal/records.ts";
 import type { Audience } from "../../ports/llm-host.ts";
 
 const PROBE = "pi-stamina:probe";
-const EXIT_GAVE_UP = 1;
-const EXIT_ASKING = 3;
+const EXIT_CODES: Partial<Record<RecordedOutcome, number>> = { "gave-up": 1, asking: 3, "over-budget": 4 };
 
 /** Subagents run inside their parent's process and load our modules anew, so what sessions share is global. */
 interface ProcessState {
@@ -19,7 +18,7 @@ interface ProcessState {
 export interface ProcessRole {
   audience: Audience;
   /** Sets the exit code of a headless Pi by how its run ended. */
-  concluded(decision: Decision): void;
+  concluded(ending: { outcome?: RecordedOutcome }): void;
   release(): void;
 }
 
@@ -43,9 +42,10 @@ export function claimRole(ctx: ExtensionContext): ProcessRole {
     audience: !isRoot ? "child" : ctx.hasUI ? "interactive" : state.supervised ? "supervised" : "script",
     release: () => void (state.hasRoot &&= !isRoot),
 
-    concluded({ action }) {
-      if (!isHeadlessRoot) return;
-      const code = action === "give-up" ? EXIT_GAVE_UP : action === "ask" && state.supervised ? EXIT_ASKING : undefined;
+    concluded({ outcome }) {
+      if (!isHeadlessRoot || !outcome) return;
+      // A plain `pi -p` that prints a question has done its job.
+      const code = outcome === "asking" && !state.supervised ? undefined : EXIT_CODES[outcome];
       if (code !== undefined || state.ownsExitCode) process.exitCode = code;
       state.ownsExitCode = code !== undefined;
     },

@@ -1,66 +1,69 @@
-import type {
-  BoundaryResult,
-  ContextEvent,
-  ContextEventResult,
-  ExtensionContext,
-  TurnEndEvent,
-} from "@earendil-works/pi-coding-agent";
-import type { Stamina } from "../../core/stamina.ts";
-import type { SessionStore } from "../../ports/session-store.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { trialIn } from "../../core/context.ts";
+import { firstKeptIdOf } from "../../core/keeper/room.ts";
 import type { Draft } from "../../ports/transcript.ts";
-import { firstKeptIdOf, fromBoundaryDrafts, toBoundaryDrafts } from "./drafts.ts";
-import { preview } from "./preview.ts";
-
-type Parts = Pick<Stamina, "keeper" | "compactor"> & { session: SessionStore };
+import type { Guard } from "./attached.ts";
 
 /** Gets the room that the keeper makes into Pi, which takes entries only when a turn ends. */
-export interface RoomMaker {
-  beforeRequest(event: ContextEvent, parts: Parts, ctx: ExtensionContext): Promise<ContextEventResult | undefined>;
+export interface Room {
   /** A message is being added to the context. */
   grew(message: object): void;
-  turnEnded(event: TurnEndEvent, parts: Parts, ctx: ExtensionContext): Promise<BoundaryResult>;
-  reset(): void;
+  /** Hands over the room that was made just before this turn's request, to be appended now. */
+  takeHeld(): Draft[];
 }
 
-/**
- * For any `turn_end` handler, Pi rebuilds the whole branch three times a turn. So `subscribe` is called only for turns
- * that may need room, and what it returns ends the subscription.
- */
-export function createRoomMaker(subscribe: () => () => void): RoomMaker {
-  /** Room that was made just before a request. It goes into the session when that turn ends. */
-  let held: Draft[] = [];
+/** `hearTurnEnd` is called in each turn whose end may have entries to append. */
+export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () => void): Room {
+  const held: Draft[] = [];
   let headroom = 0;
-  let unsubscribe: (() => void) | undefined;
 
-  function watchTurnEnd(isNeeded: boolean): void {
-    if (!isNeeded) unsubscribe?.();
-    unsubscribe = isNeeded ? (unsubscribe ?? subscribe()) : undefined;
-  }
+  pi.on(
+    "context",
+    guard(async (event, attached, ctx) => {
+      const { keeper, compactor, session } = attached;
+      if (!ctx.signal || ctx.signal.aborted) return undefined;
+      if ((await keeper.beforeRequest(held))?.continue === false) return void ctx.abort();
 
-  return {
-    async beforeRequest(event, { keeper, compactor, session }, ctx) {
       for (const draft of await keeper.fitContext({ pending: held, signal: ctx.signal })) {
-        held.push(draft.kind === "summary" ? { ...draft, firstKeptId: firstKeptIdOf(draft, session) } : draft);
+        held.push(draft.kind === "summary" ? { ...draft, firstKeptId: firstKeptIdOf(draft, attached) } : draft);
       }
       headroom = compactor.headroom();
-      watchTurnEnd(held.length > 0);
-      return held.length > 0 ? { messages: preview(event.messages, held, ctx) } : undefined;
-    },
+      if (!ctx.signal?.aborted) keeper.observe({ type: "request-sent" });
+
+      const changes = [...held, ...trialIn(session.branch())];
+      if (changes.length === 0) return undefined;
+      hearTurnEnd();
+      const { preview } = await import("./preview.ts");
+      return { messages: preview(event.messages, changes, ctx) };
+    }),
+  );
+
+  pi.on(
+    "session_before_compact",
+    guard(async ({ reason, signal, preparation }, attached) => {
+      // To Pi, Esc during a compaction of its own only cancels that compaction.
+      if (reason !== "manual") signal.addEventListener("abort", () => attached.host.abort?.(), { once: true });
+      const summary = await attached.keeper.hostCompacting(reason, signal);
+      if (typeof summary === "string") return summary === "cancel" ? { cancel: true } : undefined;
+      const { text, details } = summary;
+      return {
+        compaction: {
+          summary: text,
+          firstKeptEntryId: firstKeptIdOf(summary, attached),
+          tokensBefore: preparation.tokensBefore,
+          details,
+        },
+      };
+    }),
+  );
+
+  return {
+    takeHeld: () => held.splice(0),
 
     // A character is seldom more than a token. Where it is, the check before the next request still makes the room.
     grew(message) {
       headroom -= JSON.stringify(message).length;
-      if (headroom < 0) watchTurnEnd(true);
+      if (headroom < 0) hearTurnEnd();
     },
-
-    async turnEnded(event, { keeper }, ctx) {
-      const earlier = held.splice(0);
-      const pending = [...earlier, ...fromBoundaryDrafts(event.entries)];
-      const goesOn = event.toolResults.length > 0 && !ctx.signal?.aborted;
-      const made = goesOn ? await keeper.fitContext({ pending, hostIsNext: true, signal: ctx.signal }) : [];
-      return { entries: [...toBoundaryDrafts(earlier), ...event.entries, ...toBoundaryDrafts(made)] };
-    },
-
-    reset: () => void (held = []),
   };
 }

@@ -1,12 +1,10 @@
 import type { Draft, Edit } from "../../ports/transcript.ts";
 import type { Message } from "../context.ts";
+import { CLIPPED, RECALL_TOOL } from "../own-names.ts";
 import { count } from "../text/wording.ts";
 import type { Reading } from "./gauge.ts";
 import { evenCap, shrink, sum } from "./weight.ts";
 
-export const RECALL_TOOL = "stamina_recall";
-/** The record that stands before our clips and names their targets, to tell them from other extensions' edits. */
-export const CLIPPED = "stamina:clipped";
 /** Room for the marker and a line or two on each side. */
 export const LEAST_CLIPPED_WEIGHT = 100;
 const ENVELOPE_WEIGHT = 10;

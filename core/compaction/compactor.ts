@@ -2,21 +2,21 @@ import type { Clock } from "../../ports/clock.ts";
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Entry, Summary } from "../../ports/transcript.ts";
-import { withPending } from "../context.ts";
-import { reportOnce } from "../failures.ts";
-import type { Recovery } from "../recovery/index.ts";
+import { type Message, trialIn, withPending } from "../context.ts";
+import type { ReportFailure } from "../failures.ts";
+import { lessonFor, squeezedTo } from "../journal/journal.ts";
+import type { ReadJournal } from "../journal/reader.ts";
+import { RECALL_TOOL } from "../own-names.ts";
+import type { Room } from "../policies/policy.ts";
 import type { Settings } from "../settings/schema.ts";
 import { count } from "../text/wording.ts";
-import type { ProviderFault } from "../reading/errors/index.ts";
 import { type Budget, budgetFor } from "./budget.ts";
-import { RECALL_TOOL } from "./clip.ts";
 import { chooseCut, unansweredFrom } from "./cut.ts";
 import { createGauge } from "./gauge.ts";
 import { recall, type Recalled, type RecallRequest } from "./recall.ts";
 import { fits, isFull, isWorthSummarising, load, planClips, planCut, worstOf } from "./room.ts";
 import { createSummariser, type Situation } from "./summariser.ts";
 import { composeSummary, isOurs, narrativeOf } from "./summary.ts";
-import { createWindowSense } from "./window.ts";
 
 export interface CompactorPorts {
   session: SessionStore;
@@ -24,7 +24,9 @@ export interface CompactorPorts {
   clock: Clock;
   settings: () => Settings;
   /** Names the agents and jobs that are still running, for a summary to carry. */
-  recovery?: Pick<Recovery, "openWork">;
+  recovery?: { openWork(): Promise<string[]> };
+  journal: ReadJournal;
+  report: ReportFailure;
 }
 
 export interface FitOptions {
@@ -52,16 +54,12 @@ export interface Compactor {
   summarise(signal?: AbortSignal): Promise<Summary | undefined>;
   /** For a session at rest: if it is full, starts the summary that the next prompt will need. */
   prepare(): void;
-  /** Whether this rejection may mean that the request was too large, though it does not say so. */
-  suspects(fault: ProviderFault): boolean;
-  /** Learns from a request that did not fit, so that the next `fit` makes room. */
-  rejected(fault: ProviderFault): void;
   /** The tokens that were left below the threshold at the last `fit`. Costs nothing. */
   headroom(): number;
-  /** Whether the next `fit` has anything to take away. */
-  canMakeRoom(): boolean;
-  /** The provider has answered a request of this size. */
-  accepted(tokens: number): void;
+  /** The size of the next request as things stand, with `pending` and what is on trial. */
+  room(pending?: readonly Draft[]): Room;
+  /** The text of a message as the provider has been sent it. Undefined when that is not known. */
+  asSent(message: Message): string | undefined;
   /** Fetches what has left the context. Throws, in words for the model, on a request that names nothing. */
   recall(request: RecallRequest): Recalled;
   state(): CompactionState;
@@ -75,21 +73,25 @@ interface Made {
 }
 
 export function createCompactor(ports: CompactorPorts): Compactor {
-  const { session, host, settings } = ports;
+  const { session, host, settings, journal, clock, report } = ports;
   const gauge = createGauge(host);
-  const window = createWindowSense(host);
   const summariser = createSummariser(ports);
-  const report = reportOnce(host);
   const closed = new AbortController();
   let headroom = 0;
   const canRecall = (): boolean => host.hasTool?.(RECALL_TOOL) ?? false;
+
+  function currentWindow(): number {
+    const model = host.model();
+    const learnt = lessonFor(journal(), model, clock.now())?.windowTokens ?? Infinity;
+    return Math.floor(Math.min(model.window > 0 ? model.window : Infinity, learnt));
+  }
 
   function survey(pending: readonly Draft[] = []): Situation {
     const branch = withPending(session.branch(), pending);
     const reading = gauge.read(branch);
     const limits = {
-      window: window.current(),
-      squeezedTo: window.squeezedTo(),
+      window: currentWindow(),
+      squeezedTo: squeezedTo(journal()),
       hostThreshold: host.ownCompaction?.().threshold ?? Infinity,
       fixed: reading.fixed,
     };
@@ -99,7 +101,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
   function standingDown(branch: readonly Entry[]): string | undefined {
     if (!settings().compaction.enabled) return "compaction.enabled is off";
     if (host.ownCompaction?.().enabled === false) return "auto-compaction is off in the host";
-    if (window.current() === Infinity) return "the model declares no window";
+    if (currentWindow() === Infinity) return "the model declares no window";
     const isForeign = (entry: Entry): boolean => entry.kind === "summary" && entry.byExtension && !isOurs(entry);
     return branch.some(isForeign) ? "another extension compacts this session" : undefined;
   }
@@ -160,9 +162,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
 
   return {
     headroom: () => headroom,
-    accepted: (tokens) => window.accepted(tokens),
     recall: (request) => recall(session.branch(), request),
-    suspects: (fault) => window.suspects(fault, survey().reading),
 
     async fit({ pending, hostIsNext = false, signal } = {}) {
       const situation = survey(pending);
@@ -197,19 +197,15 @@ export function createCompactor(ports: CompactorPorts): Compactor {
       if (isFull(situation)) startAhead(situation, chooseCut(situation.reading, situation.budget));
     },
 
-    rejected(fault) {
-      const { reading } = survey();
-      if (fault.requestTokens) gauge.correct(reading, fault.requestTokens);
-      window.learn(fault, survey().reading);
-      const situation = survey();
-      if (fits(situation) || fault.kind !== "overflow") window.squeeze(fault, situation.reading);
-    },
+    asSent: (message) => message.text,
 
-    canMakeRoom() {
-      const situation = survey();
-      const canSummarise =
-        isFull(situation) && !standingDown(situation.branch) && planCut(situation, undefined) !== undefined;
-      return canSummarise || clipsFor(situation, undefined, false).length > 0;
+    room(pending = []) {
+      const situation = survey([...pending, ...trialIn(session.branch())]);
+      const { tokens, fixed } = situation.reading;
+      const why = standingDown(situation.branch);
+      const canSummarise = isFull(situation) && !why && planCut(situation, undefined) !== undefined;
+      const canFit = fits(situation) || canSummarise || clipsFor(situation, undefined, false).length > 0;
+      return { tokens, fixed, canFit, standingDown: why };
     },
 
     state() {

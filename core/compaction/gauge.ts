@@ -1,6 +1,6 @@
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { Entry, EntryOf } from "../../ports/transcript.ts";
-import { contextOf, type Message, succeeded } from "../context.ts";
+import { shownOf, type Message, succeeded } from "../context.ts";
 import { CHARS_PER_TOKEN, sum, weigh } from "./weight.ts";
 
 /** Tokens for each unit of weight. A report outside these bounds is not about our text. */
@@ -28,8 +28,6 @@ export interface Reading {
 /** Estimates the size of the context, calibrated by the usage that the provider reports. */
 export interface Gauge {
   read(branch: readonly Entry[]): Reading;
-  /** The provider has said, in a rejection, how large this context is. */
-  correct(reading: Reading, tokens: number): void;
 }
 
 export function createGauge(host: LlmHost): Gauge {
@@ -54,10 +52,8 @@ export function createGauge(host: LlmHost): Gauge {
   }
 
   return {
-    correct: (reading, tokens) => calibrate(reading.messages, tokens),
-
     read(branch) {
-      const messages = contextOf(branch);
+      const messages = shownOf(branch);
       const reply = lastTrustedUsage(branch);
       const counted = reply
         ? Math.max(

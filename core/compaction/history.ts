@@ -1,7 +1,7 @@
 import type { Entry, ToolCall, ToolResult } from "../../ports/transcript.ts";
 import { type Message, messagesOf } from "../context.ts";
 import { isObject } from "../unknown.ts";
-import { CLIPPED } from "./clip.ts";
+import { CLIPPED } from "../own-names.ts";
 
 /**
  * Every message of a branch that the model was meant to see, before our clips and whatever the compactions.

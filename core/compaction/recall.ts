@@ -2,7 +2,7 @@ import type { Entry, Image } from "../../ports/transcript.ts";
 import { userWordsIn } from "../authorship.ts";
 import type { Message } from "../context.ts";
 import { head, oneLine } from "../text/quoting.ts";
-import { RECALL_TOOL } from "./clip.ts";
+import { RECALL_TOOL } from "../own-names.ts";
 import { fullText, historyOf, senderOf } from "./history.ts";
 
 const PAGE_CHARS = 8000;

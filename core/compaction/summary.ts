@@ -6,7 +6,7 @@ import { tagged } from "../text/quoting.ts";
 import { count } from "../text/wording.ts";
 import { isObject } from "../unknown.ts";
 import type { Budget } from "./budget.ts";
-import { RECALL_TOOL } from "./clip.ts";
+import { RECALL_TOOL } from "../own-names.ts";
 import { digest } from "./digest.ts";
 import type { Reading } from "./gauge.ts";
 import { fullText, historyOf, senderOf } from "./history.ts";

@@ -60,6 +60,11 @@ const RecordedDecision = v.object({
   /** The provider's words, when the decision answers a failed request. */
   error: v.optional(v.string()),
   block: v.optional(Block),
+  /** For a repair: the stated cause that it answers, and how many drafts of the trial came from earlier repairs. */
+  cause: v.optional(v.string()),
+  draftsKept: v.optional(amount),
+  /** The size of the rejected request, as we estimate it. */
+  requestTokens: v.optional(amount),
   /** Until a request passes, keep requests below this many tokens. */
   squeezeTo: v.optional(positive),
   /** What is learnt if the next request passes. */

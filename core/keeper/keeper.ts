@@ -1,167 +1,165 @@
-import type { Clock } from "../../ports/clock.ts";
-import type { LlmHost } from "../../ports/llm-host.ts";
-import type { SessionStore } from "../../ports/session-store.ts";
-import type { Draft, Entry, Summary } from "../../ports/transcript.ts";
-import type { Compactor, FitOptions } from "../compaction/compactor.ts";
-import { succeeded } from "../context.ts";
-import type { Decision } from "../decision.ts";
-import { reportOnce } from "../failures.ts";
-import type { Recovery } from "../recovery/index.ts";
-import { type Settings, SUPERVISED_BASH_TIMEOUT_SECONDS } from "../settings/schema.ts";
-import { isLimit } from "../waits/schedule.ts";
-import type { Waits } from "../waits/waits.ts";
-import { createSilenceWatch } from "../watchdog/silence.ts";
-import type { CompactionCause, Watchdog } from "../watchdog/watchdog.ts";
-import { createRejections, type HttpResponse } from "./rejections.ts";
-import { decideStop, lastReply, type Stop } from "./stop.ts";
-
-const DECISIONS_KEPT = 10;
-
-export interface KeeperPorts {
-  session: SessionStore;
-  host: LlmHost;
-  clock: Clock;
-  settings: () => Settings;
-  watchdog: Watchdog;
-  waits: Waits;
-  compactor: Compactor;
-  recovery: Pick<Recovery, "checkpoint" | "idle" | "close">;
-}
-
-/** What the keeper needs to know and has nothing to say about. A harness reports those that it has. */
-export type Happening =
-  /** The request has gone out; content has come; the reply is over, before any tool runs. */
-  | { type: "request-sent" | "content" | "reply-ended" }
-  | ({ type: "response" } & HttpResponse)
-  | { type: "dialog-opened" | "dialog-closed" | "user-input" | "model-selected" }
-  /** The session has been opened; its run is over, and nothing happens until the user says so. */
-  | { type: "opened" | "idle" }
-  | { type: "host-compacted"; cause: CompactionCause };
-
-/** The one decision-maker for a session. It changes no message itself: the host appends the entries that it returns. */
-export interface Keeper {
-  /** Call before each request. Sits out a wait that was decided on, until `signal` aborts. */
-  beforeTurn(signal?: AbortSignal): Promise<void>;
-  /** Call before each request, after `beforeTurn`. Returns the entries that make it fit the window. */
-  fitContext(options?: FitOptions): Promise<Draft[]>;
-  /** Call once whenever a reply ends the run: it has no tool call, or it failed or was aborted. */
-  stopped(stop?: Stop): Promise<Decision>;
-  /** Call before the host's own compaction. Returns a summary to use in its place, or whether it should go ahead. */
-  hostCompacting(cause: CompactionCause, signal?: AbortSignal): Promise<Summary | "proceed" | "cancel">;
-  observe(happening: Happening): void;
-  /** The timeout for a shell command for which the model has set none. */
-  commandTimeoutSeconds(): number | undefined;
-  /** The latest decisions, oldest first. */
-  decisions(): readonly (Pick<Decision, "action" | "reason"> & { at: number })[];
-  /** Ends every timer and side request. */
-  close(): void;
-}
+import type { Draft } from "../../ports/transcript.ts";
+import { type Decision, end, goOn } from "../decision.ts";
+import { deadlineOf, spendingOf, tightestAllowance } from "../journal/allowance.ts";
+import { hasCalled } from "../journal/calls.ts";
+import { QUEUED, recordOf } from "../journal/records.ts";
+import { reportOf } from "../journal/report.ts";
+import { NEARLY_SPENT } from "../policies/budget.ts";
+import { timeoutSeconds } from "../settings/limits.ts";
+import { oneLine } from "../text/quoting.ts";
+import { trialRecord } from "../trial.ts";
+import type { Keeper } from "./contract.ts";
+import type { NamedRuling } from "./decide.ts";
+import { carryOut, learn, provenEntries, save } from "./effects.ts";
+import type { Happening } from "./happenings.ts";
+import type { KeeperPorts } from "./parts.ts";
+import { fitContext, hostCompacting } from "./room.ts";
+import { type Live, rule, ruleOnStop } from "./rulings.ts";
+import { createWatch } from "./watch.ts";
 
 export function createKeeper(ports: KeeperPorts): Keeper {
-  const { session, host, clock, settings, watchdog, waits, compactor, recovery } = ports;
-  const silence = createSilenceWatch(ports);
-  const rejections = createRejections(clock, compactor);
-  const parts = { watchdog, silence, waits, compactor, rejections };
-  const report = reportOnce(host);
-  const checkpoint: Recovery["checkpoint"] = (cause) =>
-    recovery.checkpoint(cause).catch((error) => void report("save a recovery checkpoint", error));
-  let decisions: ReturnType<Keeper["decisions"]> = [];
-  let lastProgress: Entry | undefined;
+  const { session, host, clock, settings, journal, watchdog, waits, compactor, recovery, report } = ports;
+  const audience = () => host.audience?.() ?? "supervised";
+  const closed = new AbortController();
+  const live: Live = { isEnabled: true, closed: closed.signal };
+  const watch = createWatch({
+    ...ports,
+    isOn: () => live.isEnabled && watchdog.isEnabled(),
+    learn: (lesson) => learn(lesson, ports),
+  });
+  const listeners: Parameters<Keeper["onDecision"]>[0][] = [];
 
-  /** Only a good reply or a new message starts the caps afresh. */
-  function noteProgress(): void {
-    const latest = session
-      .branch()
-      .findLast((entry) => entry.kind === "user" || (entry.kind === "reply" && succeeded(entry)));
-    if (latest === lastProgress) return;
-    lastProgress = latest;
-    silence.progressed();
-    rejections.progressed();
-    waits.progressed(latest?.kind === "reply" ? host.model() : undefined);
-    const isThisModels = latest?.kind === "reply" && (latest.model ?? host.model()).id === host.model().id;
-    compactor.accepted(isThisModels ? (latest.inputTokens ?? 0) : 0);
+  async function commit(ruling: NamedRuling): Promise<Decision> {
+    if (!ruling.continue) watch.reset();
+    if (ruling.check?.passed) setCheck(undefined);
+    const decision = await carryOut(ruling, ports);
+    for (const listener of listeners)
+      await Promise.resolve(decision)
+        .then(listener)
+        .catch((error: unknown) => report("tell of a decision", error));
+    return decision;
   }
 
-  async function announce({ action, reason, continue: goesOn }: Decision): Promise<void> {
-    decisions = [...decisions, { action, reason, at: clock.now() }].slice(-DECISIONS_KEPT);
-    if (goesOn) host.notify({ level: "info", text: `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.` });
-    if (action !== "give-up") return;
-    const path = await checkpoint("gave-up");
-    host.notify({ level: "error", text: `Gave up: ${reason}.${path ? ` Checkpoint: ${path}` : ""}` });
+  function setCheck(command: string | undefined): void {
+    const { requests, ending } = journal();
+    live.check = command ? { command, taskRequest: requests + (live.turn && !ending ? 0 : 1) } : undefined;
+    host.status?.("stamina-until", command && `until: ${oneLine(command, 40)}`);
+  }
+
+  /** What the user did is recorded as a decision of theirs, so that a restart knows of it too. */
+  function recordUsers(ruling: ReturnType<typeof end>): void {
+    if (ruling.rule !== "wait-ended" && journal().trouble.trial.length > 0) save(trialRecord([]), ports);
+    save(recordOf({ ...ruling, policy: "user" }), ports);
+    waits.interrupt();
+  }
+
+  function observe(happening: Happening): void {
+    switch (happening.type) {
+      case "response":
+        return void (live.response = { ...live.response, ...happening });
+      case "user-input":
+        return journal().wait && recordUsers(goOn("retry", "your message ended the wait", { rule: "wait-ended" }));
+      case "model-selected":
+        if (waits.isSwitching()) return;
+        waits.cancelReturn();
+        if (journal().trouble.decisions.length > 0 || journal().blocks.size > 0)
+          recordUsers(goOn("retry", "you chose another model", { rule: "model-chosen" }));
+        return;
+      case "interrupted":
+        if (journal().ending) return;
+        return recordUsers(end("leave", "the process was told to end", { outcome: "stopped", rule: "interrupted" }));
+      case "queued":
+        return session.record(QUEUED, { version: 1, text: happening.text });
+      case "opened":
+        for (const text of journal().queued)
+          host.notify({ level: "warning", text: `This queued message was never sent: ${text}` });
+        return compactor.prepare();
+      case "idle":
+        watch.reset();
+        if (live.isEnabled) compactor.prepare();
+        return void recovery.idle().catch((error: unknown) => report("look for loose threads", error));
+      case "host-compacted":
+        return void (live.compactedBy = happening.cause);
+      default:
+        return watch.observe(happening);
+    }
   }
 
   return {
-    decisions: () => decisions,
+    observe,
+    setCheck,
+    check: () => live.check?.command,
+    isEnabled: () => live.isEnabled,
+    setEnabled: (enabled) => void (live.isEnabled = enabled),
+    onDecision: (listener) => void listeners.push(listener),
+    cut: () => watch.cut()?.kind,
+    decisions: () => journal().recent.map(({ action, reason, at }) => ({ action, reason, at })),
+    report: () => reportOf(journal(), { sessionId: session.id, isLive: true, now: clock.now() }),
+    commandTimeoutSeconds: () =>
+      live.isEnabled ? timeoutSeconds(settings().watchdog.bashTimeoutSeconds, audience()) : undefined,
 
     async beforeTurn(signal) {
-      noteProgress();
-      rejections.responded(undefined);
-      await waits.beforeTurn(signal);
+      live.response = undefined;
+      live.turn = { after: journal().step.reply };
+      await waits.beforeTurn(signal, deadlineOf(spendingOf(journal(), audience()), settings().budget));
     },
 
-    async fitContext(options) {
-      noteProgress();
-      const entries = await compactor.fit(options);
-      if (entries.some(({ kind }) => kind === "summary")) watchdog.compacted("threshold");
+    async beforeRequest(pending = []) {
+      const ruling = await rule({ type: "request" }, { pending }, live, ports);
+      if (ruling?.continue !== false) watch.keepDeadline();
+      return ruling && commit(ruling);
+    },
+
+    async fitContext(options = {}) {
+      if (!live.isEnabled) return provenEntries(options.pending ?? [], ports);
+      const entries = await fitContext(options, ports);
+      if (entries.some(({ kind }) => kind === "summary")) live.compactedBy = "threshold";
       return entries;
     },
 
+    async stepEnded() {
+      const ruling = await rule({ type: "step" }, {}, live, ports);
+      return ruling && commit(ruling);
+    },
+
+    mayWarnAfter(reply) {
+      const read = journal();
+      if (
+        reply.stop === "length" ||
+        reply.calls.some((call) => hasCalled(read.calls, call) || ports.profile.useOf(call).kind === "other")
+      )
+        return true;
+      const spent = spendingOf(read, audience());
+      const after = { ...spent, turns: spent.turns + 1, cost: spent.cost + (reply.usage?.cost ?? 0) };
+      return !spent.wasWarned && (tightestAllowance(after, settings().budget, clock.now())?.share ?? 0) >= NEARLY_SPENT;
+    },
+
+    async prepareStop(signal) {
+      await ruleOnStop({ signal }, { cut: () => watch.cut(), isRehearsal: true }, live, ports);
+    },
+
     async stopped(stop = {}) {
-      silence.stop();
+      watch.observe({ type: "reply-ended" });
       waits.interrupt();
-      noteProgress();
-      const reply = lastReply(session.branch());
-      const decision = await decideStop(stop, session.branch(), parts);
-      const fault = decision.continue && reply ? rejections.faultOf(reply) : undefined;
-      if (fault && (isLimit(fault) || fault.kind === "overloaded")) void checkpoint("limit");
-      await announce(decision);
-      return decision;
+      const { ending } = journal();
+      // We end a run by aborting it, and that abort must not pass for the user's.
+      if (stop.aborted && ending && !watch.cut())
+        return { ...ending, action: ending.action as Decision["action"], entries: [], continue: false };
+
+      const ruling = await ruleOnStop(stop, { cut: () => watch.cut() }, live, ports);
+      if (watch.cut()) watch.reset();
+      live.turn = live.gathered = undefined;
+      const decision = await commit(ruling);
+      const proven: Draft[] = provenEntries(stop.pending ?? [], ports);
+      return { ...decision, entries: [...proven, ...decision.entries] };
     },
 
-    async hostCompacting(cause, signal) {
-      if (cause === "manual") return "proceed";
-      noteProgress();
-      const reply = lastReply(session.branch());
-      // A host may take "too many tokens" in a limit for an overflow. A summary asked for now would meet that limit too.
-      const isWaitedOut = reply && rejections.faultOf(reply)?.curable;
-      if (compactor.state().standingDown) return isWaitedOut && cause === "overflow" ? "cancel" : "proceed";
-      return (!isWaitedOut && (await compactor.summarise(signal))) || "cancel";
-    },
-
-    observe(happening) {
-      switch (happening.type) {
-        case "request-sent":
-          return watchdog.isEnabled() ? silence.start() : undefined;
-        case "content":
-          return silence.heard();
-        case "reply-ended":
-          return silence.stop();
-        case "response":
-          return rejections.responded({ status: happening.status, headers: happening.headers });
-        case "dialog-opened":
-        case "dialog-closed":
-          return silence.dialog(happening.type === "dialog-opened" ? 1 : -1);
-        case "user-input":
-          return waits.interrupt();
-        case "model-selected":
-          return waits.modelSelected();
-        case "opened":
-          return compactor.prepare();
-        case "idle":
-          compactor.prepare();
-          return void recovery.idle().catch((error) => report("look for loose threads", error));
-        case "host-compacted":
-          return watchdog.compacted(happening.cause);
-      }
-    },
-
-    commandTimeoutSeconds() {
-      const isSupervised = (host.audience?.() ?? "supervised") === "supervised";
-      return settings().watchdog.bashTimeoutSeconds ?? (isSupervised ? SUPERVISED_BASH_TIMEOUT_SECONDS : undefined);
-    },
+    hostCompacting: async (cause, signal) =>
+      live.isEnabled ? hostCompacting({ cause, signal, response: live.response }, ports) : "proceed",
 
     close() {
-      silence.stop();
+      closed.abort();
+      watch.reset();
       waits.interrupt();
       compactor.close();
       recovery.close();

@@ -1,10 +1,11 @@
 import type { CompactionState } from "../compaction/compactor.ts";
+import { type Journal, LESSON_LASTS_MS } from "../journal/journal.ts";
 import type { Settings } from "../settings/schema.ts";
 import { duration, localTime } from "../text/wording.ts";
 import { nameOf } from "../model-names.ts";
 import type { WaitsState } from "../waits/waits.ts";
 import type { WatchdogState } from "../watchdog/watchdog.ts";
-import type { Keeper } from "./keeper.ts";
+import type { Keeper } from "./contract.ts";
 
 const onOff = (enabled: boolean): string => (enabled ? "on" : "off");
 
@@ -46,4 +47,20 @@ export function describeDecisions(decisions: ReturnType<Keeper["decisions"]>, no
     "Recent decisions:",
     ...decisions.map(({ at, action, reason }) => `  ${localTime(at, now)} ${action}: ${reason}`),
   ];
+}
+
+/** A line for each model that has shown a limit which still holds. */
+export function describeLessons({ lessons }: Journal, now: number): string[] {
+  return [...lessons.values()].flatMap(({ model, at, windowTokens, maxImages, maxImageBytes, silenceMs }) => {
+    const lapsing = [
+      windowTokens && `a window of ${windowTokens} tokens`,
+      maxImages && `at most ${maxImages} images`,
+      maxImageBytes && `at most ${maxImageBytes} bytes of images`,
+    ].filter((limit) => limit && now < at + LESSON_LASTS_MS);
+    const learnt = [
+      lapsing.length > 0 && `${lapsing.join(", ")}, until ${localTime(at + LESSON_LASTS_MS, now)}`,
+      silenceMs && `silences of up to ${duration(silenceMs)}`,
+    ].filter(Boolean);
+    return learnt.length > 0 ? [`Learnt of ${model}: ${learnt.join("; ")}`] : [];
+  });
 }

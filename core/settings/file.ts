@@ -1,3 +1,4 @@
+import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
 import type { FileSystem } from "../../ports/file-system.ts";
 import { oneLine } from "../text/quoting.ts";
@@ -12,7 +13,8 @@ export async function readSettingsFile(files: FileSystem, path: string): Promise
   try {
     const text = await files.readText(path, MAX_BYTES);
     if (text === undefined) return undefined;
-    const value: unknown = text.trim() ? JSON.parse(text) : {};
+    const json = stripJsonComments(text, { trailingCommas: true });
+    const value: unknown = json.trim() ? JSON.parse(json) : {};
     if (isObject(value)) return value;
     throw new Error("it must hold a JSON object");
   } catch (cause) {

@@ -6,7 +6,7 @@ import {
   type PartialSettings,
   SECTIONS,
   type Settings,
-  SUPERVISED_BASH_TIMEOUT_SECONDS,
+  SUPERVISED_TIMEOUT_SECONDS,
 } from "./schema.ts";
 
 /** Whether a layer may change a setting from `current` to `wanted`. */
@@ -18,7 +18,8 @@ const offOnly: Permission = (wanted, current) => wanted === false || wanted === 
 const onOnly: Permission = (wanted, current) => wanted === true || wanted === current;
 const lowerOnly: Permission = (wanted, current) => Number(wanted) <= Number(current);
 const shorterTimeout: Permission = (wanted, current) =>
-  wanted === current || lowerOnly(wanted ?? Infinity, current ?? SUPERVISED_BASH_TIMEOUT_SECONDS);
+  wanted === current || lowerOnly(wanted ?? Infinity, current ?? SUPERVISED_TIMEOUT_SECONDS);
+const tighterBound: Permission = (wanted, current) => lowerOnly(wanted ?? Infinity, current ?? Infinity);
 const emptyOnly: Permission = (wanted, current) => never(wanted, []) || never(wanted, current);
 
 /** A repository is not the user: it may make us do less, never more. Every setting must take a side here. */
@@ -28,6 +29,10 @@ const PROJECT_MAY: { [Name in keyof Settings]: Record<keyof Settings[Name], Perm
     maxNudges: lowerOnly,
     streamSilenceSeconds: lowerOnly,
     bashTimeoutSeconds: shorterTimeout,
+    toolTimeoutSeconds: shorterTimeout,
+    loops: offOnly,
+    // Without it there are more nudges, so this is not a feature that a project may switch off.
+    secondOpinion: onOnly,
   },
   waits: {
     enabled: offOnly,
@@ -44,8 +49,11 @@ const PROJECT_MAY: { [Name in keyof Settings]: Record<keyof Settings[Name], Perm
     keepRecentPercent: freely,
     strategy: freely,
     background: offOnly,
+    economy: offOnly,
     debug: freely,
   },
+  budget: { maxCost: tighterBound, maxHours: tighterBound, maxTurns: tighterBound },
+  notify: { command: never },
   muse: { sandbox: onOnly, trustWorkspace: offOnly },
 };
 

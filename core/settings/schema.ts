@@ -2,8 +2,8 @@ import * as v from "valibot";
 
 export const STRATEGIES = ["keep-recent", "keep-bookends", "summarize-all"] as const;
 
-/** What a `bashTimeoutSeconds` of null means where nobody is there to end a command. */
-export const SUPERVISED_BASH_TIMEOUT_SECONDS = 3600;
+/** What a timeout of null means where nobody is there to end a command or a tool. */
+export const SUPERVISED_TIMEOUT_SECONDS = 3600;
 
 const flag = (about: string) => v.pipe(v.boolean(), v.description(about));
 const amount = (min: number, max: number, about: string) =>
@@ -21,6 +21,9 @@ export const SECTIONS = {
     maxNudges: v.optional(whole(0, 20, "Nudges in a row without progress, before giving up."), 3),
     streamSilenceSeconds: v.optional(amount(0.1, 86_400, "How long a reply may send no content."), 600),
     bashTimeoutSeconds: v.optional(v.nullable(amount(0.1, 604_800, "Timeout for commands that set none.")), null),
+    toolTimeoutSeconds: v.optional(v.nullable(amount(0.1, 604_800, "How long any other tool may stay silent.")), null),
+    loops: v.optional(flag("Notice calls and text that repeat without progress."), true),
+    secondOpinion: v.optional(flag("Ask the model before a nudge that rests on wording."), true),
   }),
   waits: section({
     enabled: v.optional(flag("Wait out limits and outages."), true),
@@ -40,7 +43,26 @@ export const SECTIONS = {
     keepRecentPercent: v.optional(amount(1, 50, "The share of the window that is kept word for word."), 15),
     strategy: v.optional(v.pipe(v.picklist(STRATEGIES), v.description("What is kept word for word.")), "keep-recent"),
     background: v.optional(flag("Write the summary while the agent works."), true),
+    economy: v.optional(flag("On a window above 300,000 tokens, compact at about 180,000 to save money."), true),
     debug: v.optional(flag("Report the context's size at every check."), false),
+  }),
+  budget: section({
+    maxCost: v.optional(v.nullable(amount(0.000_001, 1_000_000, "The most US dollars that a run may spend.")), null),
+    maxHours: v.optional(v.nullable(amount(0.000_001, 8760, "The most hours that a run may take.")), null),
+    maxTurns: v.optional(v.nullable(whole(1, 1_000_000, "The most replies that a run may take.")), null),
+  }),
+  notify: section({
+    command: v.optional(
+      v.nullable(
+        v.pipe(
+          v.string(),
+          v.nonEmpty(),
+          v.maxLength(10_000),
+          v.description("Gets the report on standard input when a run ends."),
+        ),
+      ),
+      null,
+    ),
   }),
   muse: section({
     sandbox: v.optional(flag("Run Muse in its sandbox."), true),
@@ -58,6 +80,8 @@ export function defaultSettings(): Settings {
     watchdog: v.parse(SECTIONS.watchdog, {}),
     waits: v.parse(SECTIONS.waits, {}),
     compaction: v.parse(SECTIONS.compaction, {}),
+    budget: v.parse(SECTIONS.budget, {}),
+    notify: v.parse(SECTIONS.notify, {}),
     muse: v.parse(SECTIONS.muse, {}),
   };
 }

@@ -1,32 +1,22 @@
 import type { Clock } from "../../ports/clock.ts";
 import type { LlmHost, ModelChoice } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
-import type { ModelRef } from "../../ports/transcript.ts";
-import { type Decision, end, goOn } from "../decision.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { ReadJournal } from "../journal/reader.ts";
+import { type Away, FALLBACK } from "../journal/records.ts";
+import { nameOf } from "../model-names.ts";
+import { longestWait } from "../settings/limits.ts";
 import type { Settings } from "../settings/schema.ts";
 import { duration, localTime } from "../text/wording.ts";
-import type { ProviderFault } from "../reading/errors/index.ts";
-import { nameOf, parseModelName } from "../model-names.ts";
-import { type Away, createFallback } from "./fallback.ts";
-import { type Block, blockAfter, longestWaitMs } from "./schedule.ts";
 
 const STATUS_KEY = "stamina";
-
-const FAULTS: Record<ProviderFault["kind"], { label: string; cure: string }> = {
-  "usage-limit": { label: "usage limit", cure: "Continue later" },
-  "rate-limit": { label: "rate limit", cure: "Continue later" },
-  overloaded: { label: "provider outage", cure: "Continue later" },
-  overflow: { label: "context overflow", cure: "Switch to a larger model" },
-  billing: { label: "billing problem", cure: "Add credit or switch model, then continue" },
-  auth: { label: "credentials refused", cure: "Log in again, then continue" },
-  other: { label: "provider error", cure: "Waiting will not cure it: fix the cause, then continue" },
-};
 
 export interface WaitsPorts {
   session: SessionStore;
   host: LlmHost;
   clock: Clock;
   settings: () => Settings;
+  journal: ReadJournal;
 }
 
 export interface WaitsState {
@@ -35,129 +25,97 @@ export interface WaitsState {
   away?: Away;
 }
 
-/** Carries a run across limits and outages, on a fallback model or by waiting. */
+/** Carries out the waits and the switches of model that the limit policy decides on. */
 export interface Waits {
-  /** Decides about a failed request. A wait is only planned here. */
-  afterFault(fault: ProviderFault): Promise<Decision>;
-  /** Sits out the planned wait, if any, and returns to the user's own model when it is due. */
-  beforeTurn(signal?: AbortSignal): Promise<void>;
-  /** Ends the wait, begun or not. */
+  /** Sits out the wait on record, though not past `deadline`, and returns to the user's own model when it is due. */
+  beforeTurn(signal?: AbortSignal, deadline?: number): Promise<void>;
+  /** Ends the sleep that is under way. */
   interrupt(): void;
-  modelSelected(): void;
-  /** A good reply from `model`, or without one a message from the user: either starts the count afresh. */
-  progressed(model?: ModelRef): void;
+  /** False when the host refuses the model. `returnAt` is when the user's own model is expected back. */
+  switchTo(choice: ModelChoice, returnAt: number): Promise<boolean>;
+  /** Whether the switch of model that the host is reporting is one of ours. */
+  isSwitching(): boolean;
+  /** The user has chosen a model, and that choice stands. */
+  cancelReturn(): void;
   state(): WaitsState;
 }
 
-export function createWaits({ session, host, clock, settings }: WaitsPorts): Waits {
-  const fallback = createFallback(session, host);
-  const blocks = new Map<string, Block>();
-  let failingSince: number | undefined;
-  let wait: { until: number; label: string; ended: AbortController } | undefined;
+export function createWaits({ session, host, clock, settings, journal }: WaitsPorts): Waits {
+  let sleep: AbortController | undefined;
+  let isSwitching = false;
 
-  const longest = (): number => longestWaitMs(settings().waits, host.audience?.() ?? "supervised");
-
-  function blockOf(model: ModelRef): Block {
-    const away = fallback.away();
-    const until = away && nameOf(away.home) === nameOf(model) ? away.returnAt : 0;
-    return blocks.get(nameOf(model)) ?? { until, failures: 0 };
+  function dueWait(): Journal["wait"] {
+    const { wait } = journal();
+    return wait && wait.until > clock.now() ? wait : undefined;
   }
 
-  /** Selects the model that can be asked soonest; among those that can be asked now, the first. */
-  async function selectSoonest(now: number): Promise<ModelChoice> {
-    const current = host.model();
-    const home = fallback.away()?.home ?? current;
-    const fallbacks = host.switchModel ? settings().waits.fallbackModels.map(parseModelName) : [];
-    const readyAt = (model: ModelRef): number => Math.min(Math.max(now, blockOf(model).until), Number.MAX_VALUE);
-    for (const model of [home, ...fallbacks].sort((a, b) => readyAt(a) - readyAt(b))) {
-      if (nameOf(model) === nameOf(current) || blockOf(model).until === Infinity) break;
-      if (await fallback.switchTo(model, blockOf(home).until)) return model;
-      blocks.set(nameOf(model), { until: Infinity, failures: 1 });
-      host.notify({
-        level: "warning",
-        text: `Cannot switch to ${nameOf(model)}: it is unknown or has no credentials.`,
-      });
-    }
-    return current;
-  }
-
-  async function countDown({ until, label, ended }: NonNullable<typeof wait>, signal?: AbortSignal): Promise<void> {
-    const over = signal ? AbortSignal.any([signal, ended.signal]) : ended.signal;
-    for (let now = clock.now(); now < until && !over.aborted; now = clock.now()) {
+  async function countDown(
+    { until, label }: NonNullable<Journal["wait"]>,
+    deadline: number,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    sleep = new AbortController();
+    const over = signal ? AbortSignal.any([signal, sleep.signal]) : sleep.signal;
+    // A session may have come from elsewhere, so no wait in it counts for more than the longest that can be set.
+    const end = Math.min(until, deadline, clock.now() + 8 * 86_400_000);
+    for (let now = clock.now(); now < end && !over.aborted; now = clock.now()) {
       const step = until - now > 120_000 ? 60_000 : 1000;
       const left = Math.ceil((until - now) / step) * step;
-      host.status?.(STATUS_KEY, `${label}: resuming at ${localTime(until, now)}, in ${duration(left)}`);
-      await clock.sleepUntil(until - left + step, over);
+      // The countdown comes first, as a narrow footer cuts the end.
+      host.status?.(STATUS_KEY, `${duration(left)} left (Esc ends): ${label}, resuming at ${localTime(until, now)}`);
+      await clock.sleepUntil(Math.min(end, until - left + step), over);
     }
     host.status?.(STATUS_KEY, undefined);
   }
 
-  function interrupt(): void {
-    wait?.ended.abort();
-    wait = undefined;
+  async function switchTo(choice: ModelChoice, returnAt: number): Promise<boolean> {
+    const { provider, id, thinking } = journal().away?.home ?? host.model();
+    const home = { provider, id, thinking };
+    isSwitching = true;
+    const switched = await host.switchModel?.(choice);
+    isSwitching = false;
+    if (!switched) return false;
+    const away = { home, using: nameOf(choice), thinkingThere: host.model().thinking, returnAt };
+    session.record(FALLBACK, { version: 1, ...(nameOf(choice) === nameOf(home) ? {} : away) });
+    return true;
   }
 
-  return {
-    interrupt,
-    state: () => ({ longestWaitMs: longest(), wait, away: fallback.away() }),
+  function cancelReturn(): void {
+    if (journal().away) session.record(FALLBACK, { version: 1 });
+  }
 
-    async afterFault(fault) {
-      const label = fault.kind === "other" && fault.curable ? "provider outage" : FAULTS[fault.kind].label;
-      const failed = nameOf(host.model());
-      const giveUp = (why: string): Decision => end("give-up", `${label} on ${failed} (${fault.gist}). ${why}`);
-      // A fallback that cannot be paid for is one choice fewer, not the end: the user's own model will be back.
-      if (!fault.curable && !fallback.away()) return giveUp(FAULTS[fault.kind].cure);
-      if (!settings().waits.enabled) return giveUp("Waiting is switched off: continue later");
-
-      const now = clock.now();
-      const deadline = (failingSince ??= now) + longest();
-      blocks.set(failed, blockAfter(fault, blocks.get(failed), now, settings().waits));
-      const next = await selectSoonest(now);
-      const { until, resetAt, failures } = blockOf(next);
-      const switched = nameOf(next) === failed ? "" : ` with ${nameOf(next)}`;
-      if (until <= now && switched && (failures === 0 || now < deadline)) {
-        return goOn("fall-back", `${label} on ${failed}; carrying on${switched}`);
-      }
-      if (until === Infinity) return giveUp(FAULTS[fault.kind].cure);
-      if (resetAt !== undefined && resetAt > now + longest()) {
-        return giveUp(
-          `It resets at ${localTime(resetAt, now)}, past the longest wait (${duration(longest())}): continue then`,
-        );
-      }
-      if (now >= deadline) return giveUp(`No good reply for ${duration(now - failingSince)}: continue later`);
-
-      const waitUntil = resetAt === undefined ? Math.min(until, deadline) : until;
-      wait = { until: waitUntil, label, ended: new AbortController() };
-      const when = `${localTime(waitUntil, now)}, in ${duration(waitUntil - now)}`;
-      return { ...goOn("wait", `${label} on ${failed}; resuming${switched} at ${when}`), waitUntil };
-    },
-
-    async beforeTurn(signal) {
-      if (wait) await countDown(wait, signal);
-      wait = undefined;
-      await fallback.reconcile();
-      const away = fallback.away();
-      if (!away || clock.now() < away.returnAt || signal?.aborted) return;
-      const isBack = await fallback.switchTo(away.home, away.returnAt);
-      if (!isBack) fallback.cancelReturn();
+  async function goHome(away: Away): Promise<void> {
+    const current = host.model();
+    if (away.using !== nameOf(current)) {
+      // The user has reopened the session on another model. If it is their own, it has the fallback's thinking level.
+      const hasOurLevel = nameOf(current) === nameOf(away.home) && current.thinking === away.thinkingThere;
+      if (!hasOurLevel || !(await switchTo(away.home, away.returnAt))) cancelReturn();
+    } else if (clock.now() >= away.returnAt) {
+      const isBack = await switchTo(away.home, away.returnAt);
+      if (!isBack) cancelReturn();
       host.notify({
         level: isBack ? "info" : "warning",
         text: `${isBack ? "Back on" : "Cannot return to"} ${nameOf(away.home)}.`,
       });
-    },
+    }
+  }
 
-    modelSelected() {
-      if (fallback.isSwitching()) return;
-      interrupt();
-      failingSince = undefined;
-      blocks.clear();
-      fallback.cancelReturn();
-    },
+  return {
+    switchTo,
+    cancelReturn,
+    isSwitching: () => isSwitching,
+    interrupt: () => sleep?.abort(),
+    state: () => ({
+      longestWaitMs: longestWait(settings().waits, host.audience?.() ?? "supervised").ms,
+      wait: dueWait(),
+      away: journal().away,
+    }),
 
-    progressed(model) {
-      failingSince = undefined;
-      if (model) blocks.delete(nameOf(model));
-      else blocks.clear();
+    async beforeTurn(signal, deadline = Infinity) {
+      const wait = dueWait();
+      if (wait) await countDown(wait, deadline, signal);
+      const { away } = journal();
+      if (away && !signal?.aborted) await goHome(away);
     },
   };
 }

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Clock } from "../../ports/clock.ts";
 import type { FileSystem } from "../../ports/file-system.ts";
-import type { Places } from "../../ports/places.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import { readSettingsFile, validKeys } from "../settings/file.ts";
 import { TRACKING } from "../settings/schema.ts";
@@ -11,7 +11,7 @@ export interface TrackingPorts {
   session: SessionStore;
   clock: Clock;
   files: FileSystem;
-  places: Places;
+  profile: HostProfile;
 }
 
 export interface TrackingConfig {
@@ -62,23 +62,10 @@ export function createTracking(ports: TrackingPorts, warn: (text: string) => voi
   };
 }
 
-async function loadConfig(
-  { session, files, places }: TrackingPorts,
-  warn: (text: string) => void,
-): Promise<TrackingConfig> {
-  const { env } = places;
-  const folder =
-    env.PI_COMPACTION_CONTINUE_DIR || `${env.XDG_CACHE_HOME || `${places.home}/.cache`}/pi-compaction-continue`;
-  const logPath = env.PI_COMPACTION_CONTINUE_LOG || `${folder}/${session.id.replace(/[^\w.-]/g, "_")}.jsonl`;
+async function loadConfig({ files, profile }: TrackingPorts, warn: (text: string) => void): Promise<TrackingConfig> {
+  const { configs = [], log: logPath = "" } = profile.trackingFiles?.() ?? {};
   const config: TrackingConfig = { ...v.parse(TRACKING, {}), loadedPaths: [], diagnostics: [], logPath };
-
-  const paths = [
-    env.PI_COMPACTION_CONTINUE_CONFIG,
-    `${places.agentDir}/compaction-continue.json`,
-    `${session.cwd}/.pi/compaction-continue.json`,
-  ];
-  for (const path of paths) {
-    if (!path) continue;
+  for (const path of configs) {
     const saved = await readSettingsFile(files, path).catch((error) => void config.diagnostics.push(messageOf(error)));
     if (!saved) continue;
     const { tracking, ...topLevel } = saved;

@@ -1,33 +1,27 @@
 import type { LlmHost } from "../../ports/llm-host.ts";
-import type { Entry, EntryOf } from "../../ports/transcript.ts";
-import { type Decision, end, goOn } from "../decision.ts";
-import { reportOnce } from "../failures.ts";
-import type { Recovery } from "../recovery/index.ts";
+import type { Entry } from "../../ports/transcript.ts";
+import type { LoopCompanion, WorkLoop } from "../../ports/work-loop.ts";
+import { isSubstantive, isUsersWords } from "../authorship.ts";
+import type { Ruling } from "../decision.ts";
+import type { ReportFailure } from "../failures.ts";
+import type { ReadJournal } from "../journal/reader.ts";
+import { NUDGE } from "../own-names.ts";
+import type { Evidence } from "../policies/policy.ts";
 import type { Settings } from "../settings/schema.ts";
-import { count } from "../text/wording.ts";
-import { ANSWER_TOOL, type Candidate, isNudge, nudgeFor } from "./nudge.ts";
-import { type Loop, readLoops, unresolvedPrompt } from "./ralph.ts";
-import { isStuckOnSelfCheck, type Reading, readStop } from "./stall.ts";
-import { nudgeStreak } from "./streak.ts";
-import {
-  createTracking,
-  type TrackedEvent,
-  type Tracking,
-  type TrackingConfig,
-  type TrackingPorts,
-} from "./tracking.ts";
+import { isObject } from "../unknown.ts";
+import type { TrackedEvent, Tracking, TrackingConfig, TrackingPorts } from "./tracking.ts";
 
 const STATUS_KEY = "compaction-continue";
-const TERSE_CHARS = 12;
+/** A model that only ever answers the watchdog would never stop, and so never be judged. */
+const MOST_SELF_CHECKS = 3;
 
 export interface WatchdogPorts extends TrackingPorts {
   host: LlmHost;
   settings: () => Settings;
-  /** Names the agents and jobs that are still running. */
-  recovery?: Pick<Recovery, "openWork">;
+  journal: ReadJournal;
+  loops: readonly LoopCompanion[];
+  report: ReportFailure;
 }
-
-export type CompactionCause = "manual" | "threshold" | "overflow";
 
 export interface WatchdogAnswer {
   done: boolean;
@@ -39,17 +33,13 @@ export interface WatchdogState {
   enabled: boolean;
   assistantIdleRecoveryStreak: number;
   lastRecoveredCompactionId: string | null;
-  activeLoop: Loop | null;
+  activeLoop: WorkLoop | null;
   tracking: TrackingConfig;
   recentEvents: TrackedEvent[];
 }
 
-/** Tells a finished run from one that only stopped, and nudges the latter. */
+/** What surrounds the stall policy: its switch, the model's self-check, companions' loops and tracking. */
 export interface Watchdog {
-  /** Judges the successful reply that ended a run. With `standDown`, a nudge is only tracked, as skipped for that reason. */
-  judge(reply: EntryOf<"reply">, standDown?: string): Promise<Decision>;
-  /** A compaction has been made. */
-  compacted(cause: CompactionCause): void;
   /** Takes the model's call of `watchdog_answer`, and returns the tool's result. With `endsRun`, stop there. */
   answer(answer: WatchdogAnswer): Promise<{ text: string; endsRun: boolean }>;
   isEnabled(): boolean;
@@ -57,109 +47,92 @@ export interface Watchdog {
   setEnabled(enabled: boolean): void;
   /** Sends no more nudges, because something else does. */
   yieldNudges(): void;
+  /** As a clause, if there is a reason. */
+  whyNoNudges(): string | undefined;
+  /** The iteration of a companion's loop that has not ended, and that the user has not moved on from. */
+  openIteration(): Promise<Evidence["iteration"]>;
+  /** Notes a nudge that was sent or held back, if tracking is on. Never rejects. */
+  track(candidate: NonNullable<Ruling["candidate"]>): Promise<void>;
   state(): Promise<WatchdogState>;
 }
 
 export function createWatchdog(ports: WatchdogPorts): Watchdog {
-  const { session, host, files, settings } = ports;
-  const tracking = createTracking(ports, (text) => host.notify({ level: "warning", text }));
-  const report = reportOnce(host);
-  const track: Tracking["track"] = (kind, fields) =>
-    tracking.track(kind, fields).catch((error) => report("save a tracking event", error));
-
-  let hasYielded = false;
-  let switchedTo: boolean | undefined;
-  let lastCompaction: CompactionCause | undefined;
-  let lastRecoveredCompactionId: string | null = null;
-  const isEnabled = (): boolean => switchedTo ?? settings().watchdog.enabled;
+  const { session, host, settings, journal, loops, report } = ports;
+  const switches: { enabled?: boolean; hasYielded?: boolean } = {};
+  const isEnabled = (): boolean => switches.enabled ?? settings().watchdog.enabled;
   const showStatus = (): void => host.status?.(STATUS_KEY, `watchdog:${isEnabled() ? "on" : "off"}`);
 
-  /** A model that has work running and says next to nothing ("Running.") is waiting for it, and will be woken by it. */
-  async function read(reply: EntryOf<"reply">): Promise<Reading> {
-    const reading = readStop(reply, session.branch());
-    if (reading.ending !== "stalled" || reply.stop !== "stop" || reply.text.trim().length > TERSE_CHARS) return reading;
-    const running = await ports.recovery?.openWork().catch((error) => void report("list the running agents", error));
-    return running?.length ? { ending: "waiting" } : reading;
-  }
-
-  async function findCandidate(reply: Entry, reading: Reading): Promise<Candidate | undefined> {
-    if (reading.ending === "asks-user" || reading.ending === "waiting") return undefined;
-    const branch = session.branch();
-    const prompt = unresolvedPrompt(branch);
-    const loop = prompt && { loop: prompt.loop, iteration: prompt.iteration };
-    const compactedAt = lastCompaction && lastCompaction !== "manual" ? unansweredCompaction(branch) : -1;
-    const compactionId = branch[compactedAt]?.id;
-
-    if (prompt && compactedAt > prompt.index) {
-      const state = (await readLoops(files, session.cwd)).find(({ name }) => name === prompt.loop);
-      const reason = "a compaction left a Ralph loop idle";
-      if (state?.active !== false) return { recoveryKind: "ralph", reason, ...loop, compactionId };
-    }
-    if (lastCompaction === "overflow" && compactedAt > branch.lastIndexOf(reply) && reading.ending !== "finished") {
-      return { recoveryKind: "overflow", reason: "the context overflowed and was compacted", ...loop, compactionId };
-    }
-    return reading.ending === "stalled"
-      ? { recoveryKind: "assistant-stall", reason: reading.reason, ...loop }
-      : undefined;
-  }
+  let loading: Promise<Tracking> | undefined;
+  const tracking = (): Promise<Tracking> =>
+    (loading ??= import("./tracking.ts").then(({ createTracking }) =>
+      createTracking(ports, (text) => host.notify({ level: "warning", text })),
+    ));
+  const track: Tracking["track"] = async (kind, fields) =>
+    (await tracking()).track(kind, fields).catch((error: unknown) => report("save a tracking event", error));
 
   showStatus();
   return {
     isEnabled,
-    yieldNudges: () => void (hasYielded = true),
-    compacted: (cause) => void (lastCompaction = cause),
+    yieldNudges: () => void (switches.hasYielded = true),
+    whyNoNudges: () =>
+      !isEnabled() ? "the watchdog is off" : switches.hasYielded ? "another extension nudges" : undefined,
 
     setEnabled(enabled) {
-      switchedTo = enabled;
+      switches.enabled = enabled;
       showStatus();
     },
 
-    async judge(reply, standDown) {
-      const reading = await read(reply);
-      const candidate = await findCandidate(reply, reading);
-      if (!candidate && reading.ending === "asks-user") return end("ask", "the model is asking the user");
-      if (!candidate)
-        return end(
-          "done",
-          reading.ending === "waiting" ? "the model is waiting for other work" : "the model has finished",
-        );
-
+    async track({ skipReason, ...candidate }) {
       const fields = { source: candidate.compactionId ? "compaction" : "assistant-stall", ...candidate };
-      const streak = nudgeStreak(session.branch(), reply);
-      const { maxNudges } = settings().watchdog;
-      const excuse =
-        standDown ?? (!isEnabled() ? "the watchdog is off" : hasYielded ? "another extension nudges" : undefined);
-      const skipReason = excuse ?? (streak >= maxNudges ? `${count(streak, "nudge")} brought no progress` : undefined);
       await track("candidate", fields);
       await track(skipReason ? "skip" : "nudge", { ...fields, skipReason });
-
-      if (excuse) return end("leave", `${candidate.reason}, but ${excuse}`);
-      if (skipReason)
-        return end("give-up", `${candidate.reason}, and ${skipReason}. Say what to do next, or try another model`);
-      lastRecoveredCompactionId = candidate.compactionId ?? lastRecoveredCompactionId;
-      const nudge = nudgeFor(candidate, host.hasTool?.(ANSWER_TOOL) ?? false);
-      return goOn("nudge", `${candidate.reason}; nudged it (${streak + 1} of ${maxNudges})`, [nudge]);
     },
 
     async answer({ done, confidence, note }) {
       await track("answer", { done, confidence, note });
+      const { readEnding } = await import("../reading/endings/index.ts");
+      const { step, sinceWork } = journal();
+      if (readEnding(step.reply?.text ?? "").kind === "asks-user")
+        return { text: "Noted. Stop, and wait for the user's answer.", endsRun: true };
       const text = done ? "Noted. Give your final answer and stop." : "Noted. Take the next concrete step now.";
-      return { text, endsRun: isStuckOnSelfCheck(session.branch()) };
+      return { text, endsRun: sinceWork.selfChecks >= MOST_SELF_CHECKS };
     },
 
-    state: async () => ({
-      enabled: isEnabled(),
-      assistantIdleRecoveryStreak: nudgeStreak(session.branch()),
-      lastRecoveredCompactionId,
-      activeLoop: (await readLoops(files, session.cwd)).find((loop) => loop.active) ?? null,
-      tracking: await tracking.config(),
-      recentEvents: tracking.recent(),
-    }),
+    async openIteration() {
+      for (const companion of loops) {
+        const open = openIterationOf(companion, session.branch());
+        if (!open) continue;
+        const saved = (await companion.saved(session.cwd)).find(({ name }) => name === open.loop);
+        return { ...open, name: companion.name, reminder: companion.reminder, isActive: saved?.active ?? true };
+      }
+      return null;
+    },
+
+    async state() {
+      const saved = await Promise.all(loops.map((companion) => companion.saved(session.cwd)));
+      return {
+        enabled: isEnabled(),
+        assistantIdleRecoveryStreak: journal().sinceProgress.nudges,
+        lastRecoveredCompactionId: session.branch().map(compactionNudgedBy).findLast(Boolean) ?? null,
+        activeLoop: saved.flat().find((loop) => loop.active) ?? null,
+        tracking: await (await tracking()).config(),
+        recentEvents: (await tracking()).recent(),
+      };
+    },
   };
 }
 
-/** The place of the latest compaction, unless a message or a nudge has set the model going since. Otherwise -1. */
-function unansweredCompaction(branch: readonly Entry[]): number {
-  const index = branch.findLastIndex((entry) => entry.kind === "summary" || entry.kind === "user" || isNudge(entry));
-  return branch[index]?.kind === "summary" ? index : -1;
+function openIterationOf(companion: LoopCompanion, branch: readonly Entry[]): ReturnType<LoopCompanion["iterationIn"]> {
+  for (let index = branch.length - 1; index >= 0; index--) {
+    const entry = branch[index];
+    if (!entry || companion.endsIteration(entry)) break;
+    const started = entry.kind === "user" ? companion.iterationIn(entry.text) : undefined;
+    if (started || (isUsersWords(entry, branch[index - 1]) && isSubstantive(entry))) return started;
+  }
+  return undefined;
+}
+
+function compactionNudgedBy(entry: Entry): string | undefined {
+  const id = entry.kind === "note" && entry.type === NUDGE && isObject(entry.details) && entry.details.compactionId;
+  return typeof id === "string" ? id : undefined;
 }

@@ -1,6 +1,6 @@
 import { getCurrentSystemMessage, type Message as PiMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Message, withContent } from "../../../core/context.ts";
+import { edited, type Message } from "../../../core/context.ts";
 import type { View } from "../../../core/handoff/missed.ts";
 import { contentOf } from "../entries.ts";
 
@@ -34,7 +34,7 @@ export function viewOf(request: readonly PiMessage[], manager: Manager): View {
       if (!sent) return [];
       const { text, images } = contentOf(sent.content);
       // Pi's text for a shell run names the command.
-      return [message.kind === "shell" ? { ...message, command: "", text } : withContent(message, text, images)];
+      return [message.kind === "shell" ? { ...message, command: "", text } : edited(message, text, { images })];
     });
     return [...shown.reverse(), ...added(request, manager)];
   };

@@ -102,3 +102,8 @@ export function readEnding(text: string): EndingReading {
   const reply = withoutThinking(text);
   return { kind: kindOf(text), rule: reply === "" ? "empty" : findWrittenCall(reply) ? "written-call" : "wording" };
 }
+
+/** The question to show the user. */
+export function questionIn(text: string): string {
+  return withoutThinking(text).slice(-600);
+}

@@ -1,8 +1,7 @@
 import type { Entry, EntryOf, ToolCall } from "../../../ports/transcript.ts";
 import { userWordsIn } from "../../authorship.ts";
 import { succeeded } from "../../context.ts";
-import { ANSWER_TOOL, isNudge } from "../../watchdog/nudge.ts";
-import { RETRY_NOTE } from "../../watchdog/silence.ts";
+import { ANSWER_TOOL, NUDGE, RETRY_NOTE } from "../../own-names.ts";
 import type { Vocabulary } from "../ports.ts";
 import type { TurnEnd } from "./findings.ts";
 
@@ -67,7 +66,7 @@ export function isRequest({ previous }: Turn, entry: Entry): boolean {
 function endingAfter(entry: Entry, vocabulary?: Vocabulary): Turn["ending"] | undefined {
   if (entry.kind === "user") return "unanswered";
   if (entry.kind === "note")
-    return isNudge(entry) ||
+    return entry.type === NUDGE ||
       entry.type === RETRY_NOTE ||
       vocabulary?.companions.some(({ wakes }) => wakes.includes(entry.type))
       ? "unanswered"

@@ -1,9 +1,8 @@
 import * as v from "valibot";
+import { readSettingsFile } from "../../core/settings/file.ts";
+import { oneLine } from "../../core/text/quoting.ts";
 import type { FileSystem } from "../../ports/file-system.ts";
-import type { Entry } from "../../ports/transcript.ts";
-import { isSubstantive, userWordsIn } from "../authorship.ts";
-import { readSettingsFile } from "../settings/file.ts";
-import { oneLine } from "../text/quoting.ts";
+import type { LoopCompanion, WorkLoop } from "../../ports/work-loop.ts";
 
 const HEADED_PROMPT = /RALPH LOOP: ([^|\n]{1,200})\| Iteration (\d+)/;
 const PLAIN_PROMPT = /You are in a Ralph loop \(iteration (\d+)/;
@@ -19,37 +18,22 @@ const LoopState = v.object({
   active: v.optional(v.boolean()),
 });
 
-export interface Loop {
-  name: string;
-  taskFile: string;
-  iteration: number;
-  maxIterations: number;
-  active: boolean;
+const COMPLETE = "<promise>COMPLETE</promise>";
+
+/** The Ralph extension, which prompts the model again and again until it says that the task is complete. */
+export function ralph(files: FileSystem): LoopCompanion {
+  return {
+    name: "Ralph",
+    reminder: `You are in a Ralph loop: end an iteration with ralph_done, and write ${COMPLETE} only when the whole loop is truly finished.`,
+    iterationIn: parsePrompt,
+    endsIteration: (entry) =>
+      (entry.kind === "result" && entry.tool === "ralph_done" && !entry.isError) ||
+      (entry.kind === "reply" && entry.text.includes(COMPLETE)),
+    saved: (cwd) => readLoops(files, cwd),
+  };
 }
 
-export interface RalphPrompt {
-  loop: string;
-  iteration: number;
-  /** Its place on the branch. */
-  index: number;
-}
-
-/** The prompt of a Ralph iteration that has not ended, and that the user has not moved on from. */
-export function unresolvedPrompt(branch: readonly Entry[]): RalphPrompt | undefined {
-  const isUsers = userWordsIn(branch);
-  for (let index = branch.length - 1; index >= 0; index--) {
-    const entry = branch[index];
-    if (entry?.kind === "result" && entry.tool === "ralph_done" && !entry.isError) return undefined;
-    if (entry?.kind === "reply" && entry.text.includes("<promise>COMPLETE</promise>")) return undefined;
-    if (entry?.kind !== "user") continue;
-    const prompt = parsePrompt(entry.text);
-    if (prompt) return { ...prompt, index };
-    if (isUsers(entry) && isSubstantive(entry)) return undefined;
-  }
-  return undefined;
-}
-
-function parsePrompt(text: string): Omit<RalphPrompt, "index"> | undefined {
+function parsePrompt(text: string): ReturnType<LoopCompanion["iterationIn"]> {
   const [, name, headedIteration] = HEADED_PROMPT.exec(text) ?? [];
   const iteration = headedIteration ?? (text.includes("ralph_done") ? PLAIN_PROMPT.exec(text)?.[1] : undefined);
   if (iteration === undefined) return undefined;
@@ -57,10 +41,10 @@ function parsePrompt(text: string): Omit<RalphPrompt, "index"> | undefined {
 }
 
 /** The loops that have a state file in the project, newest first. Files that are not a loop's state are passed over. */
-export async function readLoops(files: FileSystem, cwd: string): Promise<Loop[]> {
+async function readLoops(files: FileSystem, cwd: string): Promise<WorkLoop[]> {
   const listed = await files.list(`${cwd}/.ralph`).catch(() => []);
   const newest = listed.filter(({ name }) => name.endsWith(".state.json")).sort((a, b) => b.modifiedAt - a.modifiedAt);
-  const loops: Loop[] = [];
+  const loops: WorkLoop[] = [];
   for (const file of newest.slice(0, MOST_STATE_FILES)) {
     const saved = await readSettingsFile(files, `${cwd}/.ralph/${file.name}`).catch(() => undefined);
     const state = v.safeParse(LoopState, saved);

@@ -1,0 +1,37 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ReportFailure } from "../../core/failures.ts";
+import type { ReadJournal } from "../../core/journal/reader.ts";
+import type { SettingsStore } from "../../core/settings/store.ts";
+import type { Stamina } from "../../core/stamina.ts";
+import type { LlmHost } from "../../ports/llm-host.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
+import type { ProcessRole } from "./process-role.ts";
+
+/** Everything that belongs to the session which Pi has open. */
+export interface Attached extends Stamina {
+  session: SessionStore;
+  host: LlmHost;
+  journal: ReadJournal;
+  settings: SettingsStore;
+  role: ProcessRole;
+  report: ReportFailure;
+  detach(): Promise<void>;
+}
+
+/** Makes a handler for Pi that does nothing while no session is open, and whose failure Pi never sees. */
+export type Guard = <Event extends { type: string }, Result>(
+  handle: (event: Event, attached: Attached, ctx: ExtensionContext) => Result | Promise<Result>,
+) => (event: Event, ctx: ExtensionContext) => Promise<Result | undefined>;
+
+/** A failure of ours is reported once, and Pi carries on as it would alone. */
+export function guardWith(current: () => Attached | undefined): Guard {
+  return (handle) => async (event, ctx) => {
+    const attached = current();
+    try {
+      return attached && (await handle(event, attached, ctx));
+    } catch (error) {
+      attached?.report(`handle ${event.type}`, error);
+      return undefined;
+    }
+  };
+}

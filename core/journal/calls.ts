@@ -1,0 +1,123 @@
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { ToolCall } from "../../ports/transcript.ts";
+import { isOwnTool, RECALL_TOOL } from "../own-names.ts";
+
+/** Failures count as a loop only when they come this close together. */
+const RECENT_CALLS = 20;
+/** Paging through recalled history is no loop, until it has gone on for this many calls with nothing else done. */
+const MOST_RECALLS = 100;
+
+/** Durations, times of day, dates and epoch times. */
+const TIMES =
+  /\b\d[\d.,:hm]{0,20} ?(?:[nµum]?s|secs?|(?:milli)?seconds?|mins?|minutes?)\b|\b\d{4}-\d\d-\d\d(?:[T ][\d:.,]{5,18}Z?)?|(?<![\w:.])\d\d?:\d\d(?::\d\d)?(?:[.,]\d{1,9})?\b|\b[12]\d{9}(?:\d{3})?\b|(?<=(?:duration|elapsed|took|time)\w{0,8}["':= ]{1,4})\d[\d.]{0,20}/gi;
+/** A shell command that lets time pass, so that the same answer as before is no sign of a loop. */
+const WAITING_COMMAND =
+  /(?:^|[;&|(\n]|\b(?:do|then))\s{0,8}(?:sleep|wait|watch|Start-Sleep)\s|--(?:wait|watch)\b|\brun watch\b/;
+
+/** One call with one result, and how often that pair has come. */
+export interface Repeat {
+  call: ToolCall;
+  isError: boolean;
+  /** The result. Its times are taken out only once the call comes again, as most calls never do. */
+  text: string;
+  isSteady: boolean;
+  /** Since the user's request. */
+  total: number;
+  /** The numbers of the calls at which it came since the count last started. */
+  lately: number[];
+  /** `CallHistory.round` at the last of those. */
+  round: number;
+}
+
+/** The tool calls since the user's latest request. */
+export interface CallHistory {
+  repeats: Map<string, Repeat[]>;
+  count: number;
+  /** Goes up whenever repeats are counted afresh: at progress, a wait or a poll. */
+  round: number;
+  recalls: number;
+}
+
+export interface FinishedCall {
+  call: ToolCall;
+  text: string;
+  isError: boolean;
+  /** The reply ran out of tokens while it wrote this call, so its arguments end at a chance place. */
+  wasCutOff: boolean;
+}
+
+/** What one call means for the run. */
+export interface CallVerdict {
+  /** The one definition: it succeeded, it is not ours, and it differs from every call since the user's request. */
+  isProgress: boolean;
+  isPoll: boolean;
+  repeat: Repeat;
+}
+
+export function newCallHistory(): CallHistory {
+  return { repeats: new Map(), count: 0, round: 0, recalls: 0 };
+}
+
+export function addCall(history: CallHistory, finished: FinishedCall, profile: HostProfile): CallVerdict {
+  const { call, isError } = finished;
+  if (call.tool === RECALL_TOOL) history.recalls++;
+  const repeat = repeatOf(history, finished, profile);
+  const isProgress = ++repeat.total === 1 && !isError && !isOwnTool(call.tool);
+  const isPoll = !isProgress && !isOwnTool(call.tool) && waits(call, profile);
+  if (isProgress) history.recalls = 0;
+  if (isProgress || isPoll) history.round++;
+
+  const number = ++history.count;
+  const earlier = repeat.round === history.round ? repeat.lately : [];
+  repeat.lately = [...earlier.filter((at) => !isError || at > number - RECENT_CALLS).slice(-RECENT_CALLS), number];
+  repeat.round = history.round;
+  return { isProgress, isPoll, repeat };
+}
+
+/** Whether a call like this one has been made since the user's request. */
+export function hasCalled(history: CallHistory, call: ToolCall): boolean {
+  return isOwnTool(call.tool) || history.repeats.has(keyOf(call));
+}
+
+function repeatOf(
+  history: CallHistory,
+  { call, text, isError, wasCutOff }: FinishedCall,
+  profile: HostProfile,
+): Repeat {
+  // Talking to us is one thing, whatever is said and whatever we answer.
+  const isIdleTalk = call.tool === RECALL_TOOL ? isError || history.recalls > MOST_RECALLS : isOwnTool(call.tool);
+  const isAlike = isIdleTalk || (wasCutOff && isError);
+  const key = isIdleTalk ? "own tool" : isAlike ? `${call.tool} cut off` : keyOf(call);
+  const earlier = history.repeats.get(key);
+  const made: Repeat = { call, isError, text, isSteady: false, total: 0, lately: [], round: history.round };
+  if (!earlier) {
+    history.repeats.set(key, [made]);
+    return made;
+  }
+  const steadyText = (repeat: Repeat): string => {
+    if (!repeat.isSteady) repeat.text = withoutTimes(repeat.text, profile);
+    repeat.isSteady = true;
+    return repeat.text;
+  };
+  const same = isAlike
+    ? earlier[0]
+    : earlier.findLast(
+        (other) => other.isError === isError && (other.text === text || steadyText(other) === steadyText(made)),
+      );
+  if (!same) earlier.push(made);
+  return same ?? made;
+}
+
+function keyOf({ tool, args }: ToolCall): string {
+  const names = Object.keys(args).sort();
+  return JSON.stringify([tool, names, names.map((name) => args[name])]);
+}
+
+function withoutTimes(text: string, { volatileText }: HostProfile): string {
+  return (volatileText ? text.replace(volatileText, "") : text).replace(TIMES, "");
+}
+
+function waits(call: ToolCall, profile: HostProfile): boolean {
+  const use = profile.useOf(call);
+  return use.kind === "poll" || use.kind === "question" || (use.kind === "shell" && WAITING_COMMAND.test(use.command));
+}

@@ -1,0 +1,106 @@
+import type { EntryOf, Usage } from "../../ports/transcript.ts";
+import { draftsOnTrial } from "../trial.ts";
+import { type Journal, newStreaks, newTrouble, type Timed } from "./journal.ts";
+import {
+  awayIn,
+  decisionIn,
+  FALLBACK,
+  launchIn,
+  lessonIn,
+  queuedIn,
+  type RecordedDecision,
+  spentIn,
+} from "./records.ts";
+import { addUsage, newTally } from "./tally.ts";
+
+const RECENT_KEPT = 10;
+
+/** Takes one of our own records into the journal. Any other is passed over. */
+export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
+  const decision = decisionIn(record);
+  if (decision) return foldDecision(journal, { ...decision, at: record.at });
+
+  const lesson = lessonIn(record);
+  if (lesson) journal.lessons.set(lesson.model, { ...lesson, at: record.at });
+  const trial = draftsOnTrial(record);
+  if (trial) journal.trouble.trial = trial;
+  if (trial?.length === 0) journal.proven = undefined;
+  const queued = queuedIn(record);
+  if (queued) journal.queued.push(queued.text);
+  const spent = spentIn(record);
+  if (spent) spend(journal, spent);
+  if (record.type === FALLBACK) journal.away = awayIn(record);
+
+  const launch = launchIn(record);
+  if (!launch) return;
+  const isSameRun = launch.runStartedAt === journal.launch?.runStartedAt;
+  if (!isSameRun) journal.tallies.launch = newTally(launch.runStartedAt);
+  // The prompts of one supervised run are one task, and each launch must earn an outcome of its own.
+  if (isSameRun) journal.ending = undefined;
+  if (launch.isRestart) count(journal, "restarts");
+  journal.launch = launch;
+}
+
+function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void {
+  const { policy, action, rule, outcome, block, waitUntil } = decision;
+  remember(journal, decision);
+  if (rule) {
+    journal.sinceProgress.rules.push(rule);
+    if (action === "warn" || policy === "check" || policy === "stall") journal.rulesSinceRequest.push(rule);
+  }
+  if (decision.error !== undefined) foldFailure(journal, decision);
+  if (block) journal.blocks.set(block.model, block);
+  if (decision.check) journal.check = decision.check;
+  if (waitUntil !== undefined) journal.wait = { until: waitUntil, label: decision.waitLabel ?? "wait" };
+  if (action === "wait") count(journal, "waits");
+  if (policy === "loop" && action === "warn" && rule !== "stubborn-failure")
+    journal.sinceProgress.repeatsSinceWarning = 0;
+  if (policy === "budget" && action === "warn")
+    journal.tallies.request.wasWarned = journal.tallies.launch.wasWarned = true;
+  // A wait outlasts a signal and a spent budget, so that a resumed run sits out the rest. Only the user ends it.
+  if (policy === "user" && rule !== "interrupted") journal.wait = undefined;
+  if (rule === "model-chosen") {
+    journal.blocks.clear();
+    journal.trouble = newTrouble();
+  }
+  if (!outcome) return;
+
+  journal.ending = decision;
+  journal.trouble = newTrouble();
+  journal.calls.round++;
+  journal.sinceProgress.repeatsSinceWarning = undefined;
+  if (rule === "content") journal.refusal = "stands";
+  if (outcome === "finished" || outcome === "asking") journal.sinceProgress = newStreaks();
+}
+
+function foldFailure(journal: Journal, decision: Timed<RecordedDecision>): void {
+  const { reply } = journal.step;
+  // The reply that seemed to end the trouble was one more error.
+  if (
+    reply?.stop === "stop" &&
+    reply.calls.length === 0 &&
+    !journal.step.followedBy &&
+    journal.trouble.decisions.length === 0
+  ) {
+    journal.trouble = { ...journal.troubleBeforeReply, failures: journal.troubleBeforeReply.failures + 1, trial: [] };
+    journal.proven = undefined;
+  }
+  journal.trouble.since ??= decision.at;
+  journal.trouble.decisions.push(decision);
+}
+
+export function remember({ recent }: Journal, item: Journal["recent"][number]): void {
+  if (recent.push(item) > RECENT_KEPT) recent.shift();
+}
+
+export function spend({ tallies }: Journal, usage: Usage): void {
+  addUsage(tallies.task, usage);
+  addUsage(tallies.request, usage);
+  addUsage(tallies.launch, usage);
+}
+
+export function count({ tallies }: Journal, what: "turns" | "nudges" | "waits" | "restarts" | "compactions"): void {
+  tallies.task[what]++;
+  tallies.request[what]++;
+  tallies.launch[what]++;
+}

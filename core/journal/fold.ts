@@ -1,0 +1,168 @@
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { Entry, EntryOf, Image } from "../../ports/transcript.ts";
+import { isUsersWords } from "../authorship.ts";
+import { succeeded } from "../context.ts";
+import { nameOf } from "../model-names.ts";
+import { ANSWER_TOOL, CHECK_NOTE, isOwnTool, NUDGE, RECOVERY_MARK, RETRY_NOTE } from "../own-names.ts";
+import { addCall, type FinishedCall, newCallHistory, type Repeat } from "./calls.ts";
+import { count, foldRecord, remember, spend } from "./fold-records.ts";
+import { type Journal, latestChange, newStep, newStreaks, newTrouble } from "./journal.ts";
+import { newTally } from "./tally.ts";
+
+/** Takes the next entry of a branch into the journal. `parent` is the entry before it. */
+export function fold(journal: Journal, entry: Entry, parent: Entry | undefined, profile: HostProfile): void {
+  switch (entry.kind) {
+    case "user":
+      return foldMessage(journal, entry, isUsersWords(entry, parent));
+    case "reply":
+      return foldReply(journal, entry);
+    case "result":
+      return foldResult(journal, entry, profile);
+    case "note":
+      return foldNote(journal, entry);
+    case "summary":
+      return foldSummary(journal, entry);
+    case "edit":
+      if (entry.targetId === journal.step.reply?.id) journal.step.isHidden = entry.text === null;
+      return;
+    case "expense":
+      return spend(journal, entry.usage);
+    case "record":
+      return foldRecord(journal, entry);
+    default:
+      return;
+  }
+}
+
+function foldMessage(journal: Journal, message: EntryOf<"user">, isUsers: boolean): void {
+  const isRecovery = !isUsers && message.text.startsWith(RECOVERY_MARK);
+  const { tallies, ending } = journal;
+  if (tallies.task.startedAt === 0 || (isUsers && ending?.outcome === "finished")) {
+    tallies.task = newTally(message.at);
+    journal.check = undefined;
+  }
+  if (isUsers || isRecovery || tallies.request.startedAt === 0) startRequest(journal, message.at);
+  if (isUsers) {
+    journal.request = message;
+    journal.requests++;
+    journal.wait = undefined;
+    journal.blocks.clear();
+    const delivered = journal.queued.findIndex((text) => message.text.includes(text) || text.startsWith("/"));
+    // A message of another kind after the run has ended shows that the user has moved on.
+    if (delivered >= 0 || ending) journal.queued = delivered >= 0 ? journal.queued.toSpliced(delivered, 1) : [];
+  }
+  if (isRecovery && journal.refusal) journal.refusal = "recovering";
+  journal.step.followedBy = isUsers ? "user" : "software";
+  journal.sinceWork = { selfChecks: 0 };
+  journal.ending = journal.idleCompaction = undefined;
+  addImages(journal, message.images);
+}
+
+/** The user has asked for something, so every cap and allowance starts afresh. */
+function startRequest(journal: Journal, at: number): void {
+  journal.calls = newCallHistory();
+  journal.sinceProgress = newStreaks();
+  journal.step.repeats.clear();
+  journal.rulesSinceRequest = [];
+  journal.trouble = { ...newTrouble(), trial: journal.trouble.trial };
+  journal.tallies.request = newTally(at);
+}
+
+function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
+  if (reply.usage) spend(journal, reply.usage);
+  const { step, sinceWork } = journal;
+  if (reply.stop === "stop" && reply.text.trim()) sinceWork.answer = reply.text;
+  const answersUser =
+    step.followedBy === "user" || (step.answersUser && !step.followedBy && !!step.reply && !succeeded(step.reply));
+  journal.step = { ...newStep(), reply, answersUser };
+  if (reply.stop === "aborted") return;
+
+  journal.wait = journal.ending = undefined;
+  if (journal.idleCompaction) journal.idleCompaction.isAfterReply = false;
+  if (!succeeded(reply)) return void journal.trouble.failures++;
+
+  passed(journal, reply);
+  count(journal, "turns");
+  for (const { id } of reply.calls) journal.step.openCalls.add(id);
+  if (reply.ownToolRuns) progressed(journal);
+  const selfCheck = reply.calls.findLast(({ tool }) => tool === ANSWER_TOOL);
+  if (typeof selfCheck?.args.done === "boolean") sinceWork.saidDone = selfCheck.args.done;
+  sinceWork.selfChecks =
+    selfCheck && reply.calls.every(({ tool }) => tool === ANSWER_TOOL) ? sinceWork.selfChecks + 1 : 0;
+}
+
+/** A request has passed: that ends the trouble, proves what was on trial, and may outdate what was learnt. */
+function passed(journal: Journal, reply: EntryOf<"reply">): void {
+  const { trouble } = journal;
+  const lesson = latestChange(trouble)?.lessonIfPassed;
+  if (trouble.trial.length > 0) journal.proven = { drafts: trouble.trial, lesson };
+  journal.troubleBeforeReply = trouble;
+  journal.trouble = newTrouble();
+  journal.refusal = undefined;
+
+  const model = reply.model && nameOf(reply.model);
+  const tokens = reply.inputTokens ?? 0;
+  if (model !== journal.accepted.model || tokens > journal.accepted.tokens) journal.accepted = { model, tokens };
+  for (const [name, { until }] of journal.blocks) {
+    if (name === model || (until ?? Infinity) <= reply.at) journal.blocks.delete(name);
+  }
+  const learnt = journal.lessons.get(model ?? "");
+  if (learnt?.windowTokens && tokens > learnt.windowTokens * 1.1) learnt.windowTokens = undefined;
+}
+
+function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostProfile): void {
+  const { step } = journal;
+  const { text, isError, tool, callId: id } = result;
+  if (result.usage) spend(journal, result.usage);
+  addImages(journal, result.images);
+  step.openCalls.delete(id);
+  step.resultIds.push(result.id);
+  if (!isOwnTool(tool)) journal.sinceWork = { selfChecks: 0 };
+
+  const call = step.reply?.calls.find((made) => made.id === id) ?? { id, tool, args: {} };
+  const wasCutOff = step.reply?.stop === "length";
+  // A host saves no results of nested calls, so each is taken with what the model saw: the output of the whole script.
+  const finished: FinishedCall[] = result.nested?.length
+    ? result.nested.map((nested) => ({ call: nested, text, isError: nested.isError, wasCutOff }))
+    : [{ call, text, isError, wasCutOff }];
+
+  for (const each of finished) {
+    const { isProgress, isPoll, repeat } = addCall(journal.calls, each, profile);
+    if (isProgress) progressed(journal);
+    else if (isPoll) journal.sinceProgress.repeatsSinceWarning = undefined;
+    else if (repeat.total > 1) noteRepeat(journal, repeat);
+  }
+}
+
+/** A step counts once however many of its calls repeat, so that the model always gets turns in which to heed a warning. */
+function noteRepeat({ step, sinceProgress }: Journal, repeat: Repeat): void {
+  if (step.repeats.size === 0 && sinceProgress.repeatsSinceWarning !== undefined) sinceProgress.repeatsSinceWarning++;
+  step.repeats.add(repeat);
+}
+
+function progressed(journal: Journal): void {
+  journal.sinceProgress = newStreaks();
+}
+
+function foldNote(journal: Journal, note: EntryOf<"note">): void {
+  addImages(journal, note.images);
+  if (note.type === NUDGE || note.type === RETRY_NOTE || note.type === CHECK_NOTE) journal.step.followedBy = "software";
+  if (note.type !== NUDGE) return;
+  journal.sinceProgress.nudges++;
+  journal.sinceWork.selfChecks = 0;
+  journal.idleCompaction = undefined;
+  count(journal, "nudges");
+}
+
+function foldSummary(journal: Journal, summary: EntryOf<"summary">): void {
+  if (summary.usage) spend(journal, summary.usage);
+  journal.sinceProgress.compactions++;
+  journal.idleCompaction = { id: summary.id, isAfterReply: true };
+  count(journal, "compactions");
+  remember(journal, { action: "compact", reason: "the earlier conversation was summarised", at: summary.at });
+}
+
+function addImages({ images }: Journal, added: readonly Image[] = []): void {
+  images.count += added.length;
+  for (const { data } of added) images.bytes += data.length;
+}

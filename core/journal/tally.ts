@@ -1,0 +1,28 @@
+import type { Usage } from "../../ports/transcript.ts";
+
+/** What a stretch of a session has done and spent. */
+export interface Tally extends Usage {
+  /** Epoch ms. */
+  startedAt: number;
+  /** Replies that did not fail. */
+  turns: number;
+  nudges: number;
+  waits: number;
+  restarts: number;
+  compactions: number;
+  /** The model has been told that the allowance is nearly spent. */
+  wasWarned: boolean;
+}
+
+export function newTally(startedAt: number): Tally {
+  const spent = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
+  return { startedAt, turns: 0, nudges: 0, waits: 0, restarts: 0, compactions: 0, wasWarned: false, ...spent };
+}
+
+export function addUsage(tally: Tally, usage: Usage): void {
+  tally.input += usage.input;
+  tally.output += usage.output;
+  tally.cacheRead += usage.cacheRead;
+  tally.cacheWrite += usage.cacheWrite;
+  tally.cost += usage.cost;
+}

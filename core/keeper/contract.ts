@@ -1,0 +1,60 @@
+import type { Draft, Reply, Summary } from "../../ports/transcript.ts";
+import type { FitOptions } from "../compaction/compactor.ts";
+import type { Decision } from "../decision.ts";
+import type { Report } from "../journal/report.ts";
+import type { CompactionCause, Cut } from "../policies/policy.ts";
+import type { ProviderFault } from "../reading/errors/index.ts";
+import type { Happening } from "./happenings.ts";
+
+/** How a run came to stop, as far as the session does not show it. */
+export interface Stop {
+  aborted?: boolean;
+  /** A message is on its way to the model, or another extension continues the run. */
+  continuing?: boolean;
+  /** Ends a check or a side request that the decision waits for, and with it the run. */
+  signal?: AbortSignal;
+  /** Entries that the host is about to append. */
+  pending?: readonly Draft[];
+  /** The harness's own reading of the failure, in place of ours. */
+  fault?: ProviderFault;
+}
+
+/** The one decision-maker for a session. It changes no message itself: the host appends the entries that it returns. */
+export interface Keeper {
+  /** Call first before each request. Sits out a wait that was decided on, until `signal` aborts. */
+  beforeTurn(signal?: AbortSignal): Promise<void>;
+  /** Call next, once all messages are in the session. If the decision does not `continue`, send nothing: the run is over. */
+  beforeRequest(pending?: readonly Draft[]): Promise<Decision | undefined>;
+  /** Call last before each request. Returns the entries that make it fit the window. */
+  fitContext(options?: FitOptions): Promise<Draft[]>;
+  /** Call when all of a reply's calls have their results. A decision brings a warning for the model. */
+  stepEnded(): Promise<Decision | undefined>;
+  /** For a host to which `stepEnded` is costly: false when it is sure to have nothing to say about this reply. */
+  mayWarnAfter(reply: Reply): boolean;
+  /** Call once whenever a reply ends the run: it has no tool call, or it failed or was aborted. */
+  stopped(stop?: Stop): Promise<Decision>;
+  /** For a host that has no signal to give `stopped`: runs now the check or the side request that it would need. */
+  prepareStop(signal?: AbortSignal): Promise<void>;
+  /** Call before the host's own compaction. Returns a summary to use in its place, or whether it should go ahead. */
+  hostCompacting(cause: CompactionCause, signal?: AbortSignal): Promise<Summary | "proceed" | "cancel">;
+  observe(happening: Happening): void;
+
+  /** Names the command that must pass before a run counts as finished. It lasts until it passes. Undefined clears it. */
+  setCheck(command: string | undefined): void;
+  check(): string | undefined;
+  /** Switched off, the keeper only keeps the budget and records outcomes. For this session only. */
+  setEnabled(enabled: boolean): void;
+  isEnabled(): boolean;
+  /** Tells `listener` of each decision once it is on record. It is awaited, and its failure is only reported. */
+  onDecision(listener: (decision: Decision) => void | Promise<void>): void;
+
+  /** The timeout for a shell command for which the model has set none. */
+  commandTimeoutSeconds(): number | undefined;
+  /** Why the keeper has aborted the run, until `stopped` is called. The text of "babble" is best not saved. */
+  cut(): Cut["kind"] | undefined;
+  /** The latest decisions and compactions, oldest first. */
+  decisions(): readonly { action: string; reason: string; at: number }[];
+  report(): Report;
+  /** Ends every timer, check and side request. */
+  close(): void;
+}

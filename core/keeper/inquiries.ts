@@ -1,0 +1,50 @@
+import type { Draft } from "../../ports/transcript.ts";
+import { shownOf, withPending } from "../context.ts";
+import type { Evidence, Inquiry, Situation } from "../policies/policy.ts";
+import { timeoutSeconds } from "../settings/limits.ts";
+import type { KeeperPorts } from "./parts.ts";
+
+export interface InquiryScope {
+  signal: AbortSignal;
+  /** Entries that the host is about to append. */
+  pending: readonly Draft[];
+}
+
+type Finder<Topic extends Inquiry["ask"]> = (
+  ports: KeeperPorts,
+  situation: Situation,
+  scope: InquiryScope,
+) => Evidence[Topic] | Promise<Evidence[Topic]>;
+
+/** How each kind of evidence is found. What few runs need is loaded on first use. */
+export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
+  async verdict(ports, { journal }, { signal }) {
+    const { askVerdict } = await import("./side-requests.ts");
+    const user = (journal.request && ports.compactor.asSent(journal.request)) ?? "(not available)";
+    return askVerdict({ user, reply: journal.step.reply?.text.trim() || "(the reply was empty)" }, ports, signal);
+  },
+
+  probe: async (ports, _situation, { signal }) => (await import("./side-requests.ts")).sendProbe(ports, signal),
+
+  async check(ports, { event, settings, audience }, { signal }) {
+    const { runCheck } = await import("./run-check.ts");
+    const command = (event.type === "stop" && event.check?.command) || "";
+    const timeout = timeoutSeconds(settings.watchdog.bashTimeoutSeconds, audience);
+    ports.host.status?.("stamina", "running the check");
+    try {
+      return await runCheck({ command, cwd: ports.session.cwd, timeoutSeconds: timeout, signal }, ports);
+    } finally {
+      ports.host.status?.("stamina", undefined);
+    }
+  },
+
+  openWork: ({ recovery, report }) =>
+    recovery.openWork().catch((error: unknown) => {
+      report("list the running agents", error);
+      return [];
+    }),
+
+  iteration: ({ watchdog }) => watchdog.openIteration(),
+  room: ({ compactor }, _situation, { pending }) => compactor.room(pending),
+  context: ({ session }, _situation, { pending }) => shownOf(withPending(session.branch(), pending)),
+};

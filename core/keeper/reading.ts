@@ -1,0 +1,59 @@
+import { succeeded } from "../context.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { StopEvent } from "../policies/policy.ts";
+import { isBabble } from "../reading/babble.ts";
+import type { ProviderFault } from "../reading/errors/index.ts";
+import type { HttpResponse } from "./happenings.ts";
+
+export const LOST_REQUEST: ProviderFault = {
+  kind: "other",
+  cause: "sample",
+  curable: false,
+  gist: "no reply was recorded",
+};
+
+/** No gateway's error is longer, and a reply without these signs is none. This spares most runs the error reader. */
+const LONGEST_ERROR_REPLY = 8000;
+const SIGN_OF_ERROR = /\b[45]\d\d\b|error|limit|quota/i;
+
+export type StopReading = Pick<StopEvent, "failure" | "ending" | "isBabble">;
+
+/** What the latest reply means. The readers are large, so each is loaded when it is first needed. */
+export async function readStop(journal: Journal, now: number, response: HttpResponse = {}): Promise<StopReading> {
+  const { reply } = journal.step;
+  if (!reply || reply.stop === "aborted") return {};
+  const provider = reply.model?.provider;
+
+  if (!succeeded(reply)) {
+    const { classifyProviderError } = await import("../reading/errors/index.ts");
+    // An error that arrives inside a stream follows a 200, which says nothing about it.
+    const { status, headers } = (response.status ?? 400) >= 400 ? response : {};
+    const message = [reply.error, response.body].filter(Boolean).join("\n");
+    const read = classifyProviderError({ message, now, provider, status, headers });
+    const fault: ProviderFault =
+      reply.stop === "refusal" ? { kind: "other", cause: "content", curable: false, gist: read.gist } : read;
+    return { failure: { fault, trouble: journal.trouble } };
+  }
+
+  const { text } = reply;
+  if (
+    reply.stop === "stop" &&
+    reply.calls.length === 0 &&
+    text.length < LONGEST_ERROR_REPLY &&
+    SIGN_OF_ERROR.test(text)
+  ) {
+    const { classifyProviderError, isErrorAsReply } = await import("../reading/errors/index.ts");
+    const before = journal.troubleBeforeReply;
+    const trouble = { ...before, failures: before.failures + 1, trial: [] };
+    if (isErrorAsReply(text))
+      return { failure: { fault: classifyProviderError({ message: text, now, provider }), trouble } };
+  }
+
+  const endings = await import("../reading/endings/index.ts");
+  const words = text.trim() || reply.calls.length > 0 ? text : (journal.sinceWork.answer ?? "");
+  const ending = endings.readEnding(words);
+  return {
+    ending: ending.kind === "asks-user" ? { ...ending, question: endings.questionIn(words) } : ending,
+    isBabble: reply.stop === "length" && reply.calls.length === 0 && (isBabble(text) || isBabble(reply.thinking ?? "")),
+  };
+}

@@ -1,0 +1,58 @@
+import type { Draft, Summary } from "../../ports/transcript.ts";
+import type { FitOptions } from "../compaction/compactor.ts";
+import { succeeded, trialIn } from "../context.ts";
+import { answeringModel } from "../journal/journal.ts";
+import { CUT } from "../own-names.ts";
+import type { CompactionCause } from "../policies/policy.ts";
+import { trialRecord } from "../trial.ts";
+import { learn, provenEntries, save } from "./effects.ts";
+import type { HttpResponse } from "./happenings.ts";
+import type { KeeperPorts } from "./parts.ts";
+import { readStop } from "./reading.ts";
+
+/** The entries that make the next request fit. Room that answers a rejection is put on trial instead. */
+export async function fitContext(options: FitOptions, ports: KeeperPorts): Promise<Draft[]> {
+  const { session, compactor, journal } = ports;
+  const { pending = [] } = options;
+  const proven = provenEntries(pending, ports);
+  const trial = trialIn(session.branch());
+  const made = await compactor.fit({ ...options, pending: [...pending, ...proven, ...trial] });
+  const isGuess = trial.length > 0 || journal().trouble.decisions.some(({ action }) => action === "make-room");
+  if (!isGuess || made.length === 0) return [...proven, ...made];
+
+  const pinned = made.map((draft) =>
+    draft.kind === "summary" ? { ...draft, firstKeptId: firstKeptIdOf(draft, ports) } : draft,
+  );
+  // A later summary stands for all that an earlier one did.
+  const isReplaced = (draft: Draft): boolean => draft.kind === "summary" && made.some(({ kind }) => kind === "summary");
+  save(trialRecord([...trial.filter((draft) => !isReplaced(draft)), ...pinned]), ports);
+  return proven;
+}
+
+/** A summary that keeps nothing has to name an entry all the same, where it is not appended at once. */
+export function firstKeptIdOf(summary: Summary, { session }: Pick<KeeperPorts, "session">): string {
+  if (summary.firstKeptId !== null) return summary.firstKeptId;
+  session.record(CUT, { version: 1 });
+  return session.branch().at(-1)?.id ?? "";
+}
+
+/** Answers a host that is about to compact by itself. */
+export async function hostCompacting(
+  { cause, signal, response }: { cause: CompactionCause; signal?: AbortSignal; response?: HttpResponse },
+  ports: KeeperPorts,
+): Promise<Summary | "proceed" | "cancel"> {
+  const { compactor, journal, clock, host } = ports;
+  if (cause === "manual") return "proceed";
+  const { ending, trouble, step } = journal();
+  const hasFailed = step.reply && !step.followedBy && !succeeded(step.reply);
+  const fault = hasFailed ? (await readStop(journal(), clock.now(), response)).failure?.fault : undefined;
+  // A host may take "too many tokens" in a limit for an overflow. A summary asked for now would meet that limit too.
+  const isAboutSize = fault?.kind === "overflow" && !fault.cause;
+  if (compactor.state().standingDown) return fault && !isAboutSize && cause === "overflow" ? "cancel" : "proceed";
+  // After any other failure, and once we have answered one, room is made before the next request and on trial.
+  const isAnswered = ending !== undefined || trouble.decisions.length > 0;
+  if (trouble.trial.length > 0 || journal().proven || (fault && (!isAboutSize || isAnswered))) return "cancel";
+  if (fault?.windowTokens)
+    learn({ model: answeringModel(journal(), host.model()), windowTokens: fault.windowTokens }, ports);
+  return (await compactor.summarise(signal)) ?? "cancel";
+}

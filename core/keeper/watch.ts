@@ -1,0 +1,171 @@
+import type { Clock } from "../../ports/clock.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { LlmHost } from "../../ports/llm-host.ts";
+import type { ToolCall } from "../../ports/transcript.ts";
+import { deadlineOf, spendingOf } from "../journal/allowance.ts";
+import { answeringModel, lessonFor } from "../journal/journal.ts";
+import type { ReadJournal } from "../journal/reader.ts";
+import type { Lesson } from "../journal/records.ts";
+import type { Cut } from "../policies/policy.ts";
+import { isBabble } from "../reading/babble.ts";
+import { timeoutSeconds } from "../settings/limits.ts";
+import type { Settings } from "../settings/schema.ts";
+import type { Happening } from "./happenings.ts";
+
+const CHARS_BETWEEN_LOOKS = 2000;
+/** How long a tool gets to obey an abort. */
+const GRACE_MS = 10_000;
+
+export interface WatchPorts {
+  host: LlmHost;
+  clock: Clock;
+  settings: () => Settings;
+  profile: HostProfile;
+  journal: ReadJournal;
+  /** False when the user has switched the watchdog off. */
+  isOn(): boolean;
+  learn(lesson: Lesson): void;
+}
+
+/** The part of a run that no entry shows: its heartbeat. Aborts the run when that stops, or when time is up. */
+export interface Watch {
+  observe(happening: Happening): void;
+  /** Starts the timer of the time budget, if there is one and it is not running. */
+  keepDeadline(): void;
+  /** Why we have aborted the run, if we have. */
+  cut(): Cut | undefined;
+  /** The run has stopped: ends every timer, and forgets the cut. */
+  reset(): void;
+}
+
+type Timer = "stream" | "tools" | "deadline";
+
+export function createWatch(ports: WatchPorts): Watch {
+  const { host, clock, settings, profile, journal } = ports;
+  const timers = new Map<Timer, AbortController>();
+  const tools = new Map<string, ToolCall>();
+  const pulse = { heardAt: 0, dialogs: 0, text: "", lookedAt: 0, allowanceMs: 0 };
+  let cut: Cut | undefined;
+
+  function cancel(timer: Timer): void {
+    // Giving a reason spares building an error, with its stack, on every turn.
+    timers.get(timer)?.abort("over");
+    timers.delete(timer);
+  }
+
+  /** Sleeps until `due`, which may move on meanwhile, and then aborts the run. */
+  async function abortAt(timer: Timer, due: () => number, why: () => Cut): Promise<void> {
+    if (!host.abort || timers.has(timer)) return;
+    const own = new AbortController();
+    timers.set(timer, own);
+    while (!own.signal.aborted && clock.now() < due()) await clock.sleepUntil(due(), own.signal);
+    if (own.signal.aborted) return;
+    abort(why());
+
+    if (tools.size > 0) await clock.sleepUntil(clock.now() + GRACE_MS, own.signal);
+    const [stuck] = tools.values();
+    if (stuck && !own.signal.aborted) abandon(stuck);
+  }
+
+  function abort(why: Cut): void {
+    if (cut) return;
+    cut = why;
+    why.unqueued = host.abort?.() === "unqueued";
+  }
+
+  function abandon({ tool }: ToolCall): void {
+    host.notify({
+      level: "error",
+      text: `The tool ${tool} does not end when told to. Only a restart can free the run.`,
+    });
+    host.abandon?.();
+  }
+
+  /** The user's time in a dialog is nobody's silence. */
+  const quietUntil = (ms: number): number => (pulse.dialogs > 0 ? clock.now() : pulse.heardAt) + ms;
+
+  function watchStream(): void {
+    cancel("stream");
+    const read = journal();
+    const retries = read.trouble.decisions.filter(({ rule }) => rule === "silent-stream").length;
+    const learnt = lessonFor(read, host.model(), clock.now())?.silenceMs ?? 0;
+    const afterMs = Math.max(settings().watchdog.streamSilenceSeconds * 1000, learnt) * 2 ** retries;
+    Object.assign(pulse, { heardAt: clock.now(), text: "", lookedAt: 0, allowanceMs: afterMs });
+    void abortAt(
+      "stream",
+      () => quietUntil(afterMs),
+      () => ({ kind: "silent-stream", afterMs }),
+    );
+  }
+
+  function heard(text = ""): void {
+    const now = clock.now();
+    if (timers.has("stream") && !cut) {
+      if (now - pulse.heardAt > settings().watchdog.streamSilenceSeconds * 1000)
+        ports.learn({ model: answeringModel(journal(), host.model()), silenceMs: pulse.allowanceMs });
+      pulse.text += text;
+      if (pulse.text.length >= pulse.lookedAt + CHARS_BETWEEN_LOOKS) {
+        pulse.lookedAt = pulse.text.length;
+        if (settings().watchdog.loops && isBabble(pulse.text)) abort({ kind: "babble" });
+      }
+    }
+    pulse.heardAt = now;
+  }
+
+  /** The shell has a timeout of its own, and an agent or a question may rightly take any time. */
+  function watchTools(): void {
+    const seconds = timeoutSeconds(settings().watchdog.toolTimeoutSeconds, host.audience?.() ?? "supervised");
+    const isBounded = (call: ToolCall): boolean => !["shell", "agent", "question"].includes(profile.useOf(call).kind);
+    pulse.heardAt = clock.now();
+    if (cut) return;
+    if (seconds === undefined || tools.size === 0 || !ports.isOn() || ![...tools.values()].every(isBounded))
+      return cancel("tools");
+    const afterMs = seconds * 1000;
+    void abortAt(
+      "tools",
+      () => quietUntil(afterMs),
+      () => ({ kind: "silent-tool", afterMs, tool: [...tools.values()].at(-1)?.tool ?? "" }),
+    );
+  }
+
+  return {
+    cut: () => cut,
+
+    keepDeadline() {
+      if (settings().budget.maxHours === null) return;
+      const due = (): number => deadlineOf(spendingOf(journal(), host.audience?.() ?? "supervised"), settings().budget);
+      void abortAt("deadline", due, () => ({ kind: "deadline" }));
+    },
+
+    reset() {
+      for (const timer of timers.keys()) cancel(timer);
+      tools.clear();
+      cut = undefined;
+    },
+
+    observe(happening) {
+      switch (happening.type) {
+        case "request-sent":
+          return ports.isOn() ? watchStream() : undefined;
+        case "content":
+          return heard(happening.text);
+        case "reply-ended":
+          return cancel("stream");
+        case "tool-started":
+          tools.set(happening.call.id, happening.call);
+          return watchTools();
+        case "tool-ended":
+          tools.delete(happening.callId);
+          return watchTools();
+        case "dialog-opened":
+        case "dialog-closed":
+          pulse.dialogs = Math.max(0, pulse.dialogs + (happening.type === "dialog-opened" ? 1 : -1));
+          return void (pulse.heardAt = clock.now());
+        case "tool-progressed":
+          return void (pulse.heardAt = clock.now());
+        default:
+          return;
+      }
+    },
+  };
+}

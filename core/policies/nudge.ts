@@ -1,0 +1,50 @@
+import type { Note } from "../../ports/transcript.ts";
+import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
+import { end, goOn, type NudgeCandidate, type Ruling } from "../decision.ts";
+import { ANSWER_TOOL, NUDGE } from "../own-names.ts";
+import { tagged } from "../text/quoting.ts";
+import { count } from "../text/wording.ts";
+import type { Situation, StopEvent } from "./policy.ts";
+
+const TITLES: Record<NudgeCandidate["recoveryKind"], string> = {
+  overflow: "Idle after an overflow",
+  ralph: "Loop left idle",
+  "assistant-stall": "Stalled turn",
+};
+
+/** Nudges the model, or gives up when the nudges since the last progress have reached their cap. */
+export function nudgeWithinCap(situation: Situation<StopEvent>, candidate: NudgeCandidate, rule: string): Ruling {
+  const { journal, event, settings, evidence } = situation;
+  const { nudges } = journal.sinceProgress;
+  const { maxNudges } = settings.watchdog;
+  if (nudges >= maxNudges) {
+    const skipReason = `${count(nudges, "nudge")} brought no progress`;
+    const reason = `${candidate.reason}, and ${skipReason} (watchdog.maxNudges). Say what to do next, or try another model`;
+    return end("give-up", reason, { rule, candidate: { ...candidate, skipReason } });
+  }
+  return goOn("nudge", `${candidate.reason}; nudged it (${nudges + 1} of ${maxNudges})`, {
+    rule,
+    candidate,
+    entries: [nudgeFor(candidate, event.canAnswer, evidence.iteration?.reminder)],
+  });
+}
+
+function nudgeFor(candidate: NudgeCandidate, canAnswer: boolean, reminder: string | undefined): Note {
+  const lines = [
+    AUTOMATIC_DISCLAIMER,
+    `The run stopped: ${candidate.reason}.`,
+    canAnswer
+      ? `Do not reply to this in prose. First call ${ANSWER_TOOL}, with done set to whether the user's task is finished.`
+      : "Do not acknowledge this message. Check whether the user's task is finished.",
+    "If it is finished, give your final answer and stop. If it is not, take the next concrete step now.",
+    "If that step needs the user's decision or consent, ask for it and stop.",
+    ...(reminder ? [reminder] : []),
+  ];
+  return {
+    kind: "note",
+    type: NUDGE,
+    // Programs that read sessions know the nudge by the name of the extension that we replace.
+    text: tagged("watchdog_nudge", lines.join("\n"), 'source="pi-compaction-continue" not_user_request="true"'),
+    details: { version: 1, kind: "watchdog_nudge", title: TITLES[candidate.recoveryKind], ...candidate },
+  };
+}

@@ -1,0 +1,186 @@
+import type { Draft, Edit, EntryOf, Image } from "../../../ports/transcript.ts";
+import type { Message } from "../../context.ts";
+import { CLIPPED, RECALL_TOOL } from "../../own-names.ts";
+import { oneLine } from "../../text/quoting.ts";
+import { count } from "../../text/wording.ts";
+
+const EMPTY = "(empty)";
+
+/** Edits that may get a rejected request through. */
+export interface Repair {
+  /** Completes "trying …". */
+  what: string;
+  drafts: Draft[];
+}
+
+type Reply = EntryOf<"reply">;
+
+function repair(what: string, edits: Edit[]): Repair | undefined {
+  if (edits.length === 0) return undefined;
+  const ids = edits.map(({ targetId }) => targetId);
+  return { what, drafts: [{ kind: "record", type: CLIPPED, data: { version: 1, ids } }, ...edits] };
+}
+
+export function imagesOf(message: Message): readonly Image[] {
+  return ("images" in message && !(message.kind === "note" && message.fixed) && message.images) || [];
+}
+
+/** Where the messages start that no passing request has held: the last good reply, and what came after it. */
+export function unprovenFrom(context: readonly Message[]): number {
+  return Math.max(
+    0,
+    context.findLastIndex(({ kind }) => kind === "reply"),
+  );
+}
+
+export function withoutImages(messages: readonly Message[]): Repair | undefined {
+  const holders = messages.filter((message) => imagesOf(message).length > 0);
+  const total = holders.flatMap(imagesOf).length;
+  return repair(
+    `with a note in place of ${count(total, "image")}`,
+    holders.map((message) => keepImages(message, 0)),
+  );
+}
+
+/**
+ * Keeps the newest images, down to half of the limits, so that history need not change again on the next turn. The
+ * newest message has not been looked at yet, so it may fill the limits.
+ */
+export function withFewerImages(
+  context: readonly Message[],
+  limits: { count: number; bytes: number },
+): Repair | undefined {
+  const edits: Edit[] = [];
+  const kept = { count: 0, bytes: 0 };
+  let dropped = 0;
+  for (const message of context.toReversed()) {
+    const images = imagesOf(message);
+    const share = kept.count === 0 ? 1 : 0.5;
+    let keeps = 0;
+    for (const { data } of images.toReversed()) {
+      if (dropped > 0 || kept.count + 1 > limits.count * share || kept.bytes + data.length > limits.bytes * share)
+        break;
+      kept.count++;
+      kept.bytes += data.length;
+      keeps++;
+    }
+    dropped += images.length - keeps;
+    if (keeps < images.length) edits.push(keepImages(message, keeps));
+  }
+  return repair(`without the oldest ${count(dropped, "image")}`, edits);
+}
+
+function keepImages(message: Message, newest: number): Edit {
+  const images = imagesOf(message);
+  const note = `[pi-stamina left out ${count(images.length - newest, "image")} that the provider would not take. ${RECALL_TOOL} has the entry "${message.id}".]`;
+  return {
+    kind: "edit",
+    targetId: message.id,
+    text: `${message.text}\n${note}`.trimStart(),
+    images: newest > 0 ? images.slice(-newest) : undefined,
+  };
+}
+
+export function withoutThinking(messages: readonly Message[]): Repair | undefined {
+  const thinkers = messages.filter(
+    (message): message is Reply => message.kind === "reply" && message.thinking !== undefined,
+  );
+  const edits = thinkers.map((reply) => keepCalls(reply, reply.calls, false));
+  return repair(`without the thinking of ${thinkers.length === 1 ? "1 reply" : `${thinkers.length} replies`}`, edits);
+}
+
+/** Leaves out calls that have no name or that failed on their arguments, each with its result. */
+export function withoutBrokenCalls(
+  context: readonly Message[],
+  isSuspect: (result: EntryOf<"result">) => boolean,
+): Repair | undefined {
+  const edits: Edit[] = [];
+  let dropped = 0;
+  for (const [index, reply] of context.entries()) {
+    if (reply.kind !== "reply") continue;
+    const results = resultsAfter(context, index);
+    const broken = reply.calls.filter(
+      ({ id, tool }) =>
+        !id || !/^[\w.:-]{1,128}$/.test(tool) || results.some((result) => result.callId === id && isSuspect(result)),
+    );
+    if (broken.length === 0) continue;
+    dropped += broken.length;
+    edits.push(
+      keepCalls(
+        reply,
+        reply.calls.filter((call) => !broken.includes(call)),
+        true,
+      ),
+    );
+    edits.push(...results.filter(({ callId }) => broken.some(({ id }) => id === callId)).map(hide));
+  }
+  return repair(`without ${count(dropped, "broken call")}`, edits);
+}
+
+/** Writing a message anew also drops an empty block that stands beside full ones, which is not seen from here. */
+export function withoutEmptyBlocks(
+  messages: readonly Message[],
+  isSuspect: (message: Message) => boolean,
+): Repair | undefined {
+  const isEmpty = (message: Message): boolean =>
+    !message.text.trim() &&
+    (message.kind === "reply" ? message.calls.length === 0 || message.text !== "" : imagesOf(message).length === 0);
+  const edits = messages
+    .filter(
+      (message) => isEditable(message) && (isEmpty(message) || !message.text.isWellFormed() || isSuspect(message)),
+    )
+    .map((message): Edit => {
+      if (message.kind === "reply") return keepCalls(message, message.calls, true);
+      const images = imagesOf(message).length > 0 ? imagesOf(message) : undefined;
+      return {
+        kind: "edit",
+        targetId: message.id,
+        text: message.text.trim() ? message.text.toWellFormed() : EMPTY,
+        images,
+      };
+    });
+  return repair("without empty or broken text", edits);
+}
+
+/** Leaves out the newest calls with their results. The model is told that they ran, so that it does not repeat them. */
+export function withoutNewestBatch(context: readonly Message[]): Repair | undefined {
+  const index = context.findLastIndex(({ kind }) => kind === "reply");
+  const reply = context[index];
+  if (reply?.kind !== "reply" || reply.calls.length === 0) return undefined;
+  const tools = oneLine(reply.calls.map(({ tool }) => tool).join(", "));
+  const text = `[pi-stamina left out a step here (${tools}), since the provider refused the request that held it. The step did run. Do not fetch its content again.]`;
+  const edits = [
+    { kind: "edit", targetId: reply.id, text, callIds: [] } satisfies Edit,
+    ...resultsAfter(context, index).map(hide),
+  ];
+  return repair("without the newest tool batch", edits);
+}
+
+function keepCalls(reply: Reply, calls: Reply["calls"], keepsThinking: boolean): Edit {
+  const text = reply.text.trim() ? reply.text.toWellFormed() : "";
+  if (!text && calls.length === 0) return hide(reply);
+  return {
+    kind: "edit",
+    targetId: reply.id,
+    text,
+    callIds: calls.map(({ id }) => id),
+    keepsThinking: keepsThinking && reply.thinking !== undefined,
+  };
+}
+
+function hide({ id }: Message): Edit {
+  return { kind: "edit", targetId: id, text: null };
+}
+
+function isEditable(message: Message): boolean {
+  return message.kind === "note" ? !message.fixed : message.kind !== "summary" && message.kind !== "shell";
+}
+
+function resultsAfter(context: readonly Message[], replyAt: number): EntryOf<"result">[] {
+  const results: EntryOf<"result">[] = [];
+  for (let index = replyAt + 1; index < context.length && context[index]?.kind !== "reply"; index++) {
+    const message = context[index];
+    if (message?.kind === "result") results.push(message);
+  }
+  return results;
+}

@@ -1,0 +1,19 @@
+import { end } from "../decision.ts";
+import type { Policy } from "./policy.ts";
+
+/** The user has ended the run, or something else continues it: nothing more happens. */
+export const userPolicy: Policy = {
+  name: "user",
+  isAlwaysOn: true,
+  decide({ event }) {
+    if (event.type !== "stop" || event.cut) return undefined;
+    if (event.aborted) return end("leave", "the user ended the run", { outcome: "stopped" });
+    if (!event.continuing) return undefined;
+
+    const reason = "something else continues the run";
+    if (event.ending?.kind !== "stalled") return end("leave", reason);
+    return end("leave", reason, {
+      candidate: { recoveryKind: "assistant-stall", reason: "the model stopped short", skipReason: reason },
+    });
+  },
+};

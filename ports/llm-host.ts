@@ -24,7 +24,15 @@ export interface SideRequest {
   system: string;
   /** Sent in the user's role. It opens with `<side_request purpose="…">`, so that logs can tell it from the agent's. */
   prompt: string;
+  /** The room that the answer's text needs. A host adds what the model takes for thinking. */
   maxTokens: number;
+  /**
+   * Set only while `holdsLastRequest` is true. Send that request unchanged, so that the provider's cache serves it, with
+   * `prompt` as one more message. It keeps its own system prompt, tools and thinking level, and `system` is not sent.
+   */
+  followsLastRequest?: boolean;
+  /** Call whenever a piece of the answer arrives, thinking included. An answer that stays silent for long is given up. */
+  onContent?: () => void;
 }
 
 /** A `Headers` object is taken as it is. */
@@ -52,8 +60,16 @@ export type Audience = "interactive" | "supervised" | "script" | "child";
 /** The running harness. No method throws. A harness leaves out the optional ones that it has no use for. */
 export interface LlmHost {
   model(): Model;
-  /** Asks the current model, without tools and outside the conversation, and accounts for what that cost. */
+  /**
+   * Asks the current model outside the conversation, and accounts for what that cost. No tool call in the answer is ever
+   * run: an answer that makes one, or that is cut short, is a failure.
+   */
   complete(request: SideRequest, signal: AbortSignal): Promise<Completion>;
+  /**
+   * Whether the host has kept the agent's last request, and can send it again to the current model. That is the request
+   * which the latest good reply of the branch answered, never one that failed. Default: no.
+   */
+  holdsLastRequest?(): boolean;
   /** Tells the user, and not the model. */
   notify(notice: Notice): void;
   /** Default: "supervised". */

@@ -5,6 +5,7 @@ export interface HostScript {
   models?: readonly [Model, ...Model[]];
   /** Answers side requests. Without it, a side request throws. */
   complete?: (request: SideRequest, signal: AbortSignal) => Completion | Promise<Completion>;
+  holdsLastRequest?: () => boolean;
   audience?: Audience;
   tools?: readonly string[];
   preambleChars?: number;
@@ -31,6 +32,7 @@ export function scriptedHost(script: HostScript = {}): ScriptedHost {
 
     model: () => current,
     notify: (notice) => void host.notices.push(notice),
+    holdsLastRequest: () => script.holdsLastRequest?.() ?? false,
     audience: () => script.audience ?? "interactive",
     preambleChars: () => script.preambleChars ?? 0,
     hasTool: (name) => script.tools?.includes(name) ?? false,

@@ -41,6 +41,7 @@ export function piHost(
   return {
     model,
     audience: () => audience,
+    holdsLastRequest: () => false,
     windowOf: ({ provider, id }) => ctx.modelRegistry.find(provider, id)?.contextWindow,
     hasTool: (name) => ctx.model?.api !== OUTSIDE_API && pi.getActiveTools().includes(name),
     notify: (notice) => whilePiListens(() => showNotice(pi, ctx, audience, notice)),

@@ -1,10 +1,29 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { readEnding } from "../../core/reading/endings/index.ts";
+import { questionIn, readEnding } from "../../core/reading/endings/index.ts";
+import { RULES } from "../../core/reading/endings/rules.ts";
 
 const RUNS = { seed: 20, numRuns: 300 };
-const ENDINGS = ["stalled", "asks-user", "waiting", "finished", "unclear"];
-const MARKUP = [" ", "\n", "\r\n", ". ", "?", ":", '"', "'", "*", "`", "```\n", "- ", "{", "<tool_call>", "<think>"];
+const MARKUP = [
+  " ",
+  "\n",
+  "\r\n",
+  ". ",
+  "?",
+  ":",
+  '"',
+  "'",
+  "*",
+  "`",
+  "```\n",
+  "- ",
+  "> ",
+  "1. ",
+  "|",
+  "{",
+  "<tool_call>",
+  "<think>",
+];
 const WORDS = ["I'll ", "now ", "running the ", "if you ", "ich werde ", "voy a ", "让我", "次に", "하겠습니다"];
 
 const noise = fc
@@ -20,7 +39,7 @@ const promise = fc.constantFrom(
   "이제 테스트를 실행하겠습니다.",
 );
 const question = fc.constantFrom(
-  "Should I push to main?",
+  "Shall I continue?",
   "Please confirm first.",
   "Soll ich fortfahren?",
   "¿Quieres que lo despliegue?",
@@ -28,15 +47,41 @@ const question = fc.constantFrom(
   "進めてもよろしいでしょうか。",
   "계속 진행할까요?",
 );
+const example = fc.constantFrom(...RULES.flatMap(({ examples }) => examples));
 const gap = fc.constantFrom(" ", "\n", "\n\n", "\r\n");
 
-test("gives any text one of the five endings, whatever blank space surrounds it", async () => {
+test("blank space around a reply, a BOM and CRLF change nothing", async () => {
   await fc.assert(
-    fc.property(noise, gap, (text, space) => {
-      expect(ENDINGS).toContain(readEnding(text).kind);
-      expect(readEnding(space + text + space).kind).toBe(readEnding(text).kind);
+    fc.property(fc.oneof(noise, example), gap, (text, space) => {
+      const padded = `\uFEFF${space}${text.replace(/\r?\n/g, "\r\n")}${space}`;
+      expect(readEnding(padded)).toEqual(readEnding(text));
     }),
     RUNS,
+  );
+});
+
+test("a reply reads the same after a code block of any length, whatever the block holds", async () => {
+  const line = fc.oneof(promise, question, fc.constantFrom("", "```", "- a", "> b"));
+  const ending = example.filter((text) => readEnding(text).rule !== "empty");
+  await fc.assert(
+    fc.property(fc.array(line, { minLength: 1 }), fc.nat(400), ending, (lines, times, text) => {
+      const block = `~~~~text\n${`${lines.join("\n")}\n`.repeat(times)}~~~~`;
+      expect(readEnding(`${block}\n\n${text}`)).toEqual(readEnding(text));
+    }),
+    RUNS,
+  );
+});
+
+test("a closing request for consent is never nudged or taken for an offer, and is shown in 600 characters", async () => {
+  const earlier = fc.array(fc.oneof(promise, fc.constant("All tests pass.")), { maxLength: 300, size: "max" });
+  await fc.assert(
+    fc.property(earlier, gap, question, (sentences, space, ask) => {
+      const reply = `${sentences.join(space)}\n\n${ask}`;
+      expect(readEnding(reply).kind).toBe("asks-user");
+      expect(questionIn(reply)).toContain(ask);
+      expect(questionIn(reply).length).toBeLessThanOrEqual(600);
+    }),
+    { ...RUNS, numRuns: 100 },
   );
 });
 
@@ -55,7 +100,7 @@ test("a promise in quotes or code is not the model's own", async () => {
   const quoting = fc.constantFrom('"$"', "“$”", "「$」", "`$`", "\n\n> $", "\n\n```\n$\n```");
   await fc.assert(
     fc.property(promise, quoting, (step, quote) => {
-      expect(readEnding(`The log has this: ${quote.replace("$", step)}`)).not.toBe("stalled");
+      expect(readEnding(`The log has this: ${quote.replace("$", step)}`).kind).not.toBe("stalled");
     }),
     RUNS,
   );

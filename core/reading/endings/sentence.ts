@@ -1,66 +1,70 @@
-import { chinese } from "./chinese.ts";
-import { english } from "./english.ts";
-import { german } from "./german.ts";
-import type { Grammar } from "./grammar.ts";
-import { japanese } from "./japanese.ts";
-import { korean } from "./korean.ts";
-import { spanish } from "./spanish.ts";
+import type { Block } from "./markdown.ts";
+import { chinese, japanese, korean } from "./words/asian.ts";
+import { english } from "./words/english.ts";
+import { german, spanish } from "./words/european.ts";
+import { type Cue, findCue, type Language } from "./words/table.ts";
 
-/** What a sentence does about the next turn. */
-export type Move = "ask" | "wait" | "offer" | "defer" | "promise" | "hint" | "conclude" | "state";
-
-export interface Sentence {
-  text: string;
-  grammar: Grammar;
-  move: Move;
+/** One sentence of a reply, or one block that is not words. */
+export interface Sentence extends Omit<Block, "text"> {
+  /** Which block it is in. */
+  block: number;
+  /** As the model wrote it. */
+  source: string;
+  /** In lower case, with `_` for code and quotations. Empty for a block that is not words. */
+  words: string;
+  language: Language;
 }
 
 /** The earlier one wins a tie, so Han characters with no kana are Chinese. */
-const GRAMMARS = [english, german, spanish, chinese, japanese, korean];
-const QUESTION = /[?？][\s!！)）\p{Extended_Pictographic}\uFE0F]*$|[?？] ?[(（[]/u;
-/** What follows one of these is a further step, whose conditions do not hold back the first. */
-const NEXT_CLAUSE = /[;；，]|, (?:and|then|und|dann|danach|y|luego) | and (?:then )?(?:if|once|when) /;
+export const LANGUAGES = [english, german, spanish, chinese, japanese, korean];
 
-/** Reads one sentence in its own language; `context` is the text around it, which settles a tie. */
-export function readSentence(text: string, context: string): Sentence {
-  const [grammar = english] = likeliest(likeliest(GRAMMARS, text), context);
-  return { text, grammar, move: moveOf(text, grammar) };
+const LONGEST_SENTENCE = 400;
+const QUOTED =
+  /`[^`\n]*`|"[^"\n]*"|[„“][^“”\n]*[“”]|«[^»\n]*»|「[^」\n]*」|(?<!\w)'[^'\n]*'(?!\w)|https?:\/\/\S*[\w/]/g;
+const SENTENCE_END = /(?<=[.!?…]\*{0,2} )(?<!\b(?:e\.g|i\.e|vs)\. )(?![(（][^)）]{1,12}[)）]$)|(?<=[。！？\n])/;
+const QUESTION_MARK = /[?？](?:[^\p{L}\p{N}]*$| ?[(（[])/u;
+
+export function sentencesOf({ text, ...place }: Block, block: number): Sentence[] {
+  if (place.kind !== "prose" && place.kind !== "item")
+    return [{ ...place, block, source: text, words: "", language: english }];
+  // Masking keeps the length, so that each sentence can be cut from the text as written.
+  const masked = text.replace(QUOTED, (quoted) => "_".repeat(quoted.length));
+  let end = 0;
+  return masked.split(SENTENCE_END).flatMap((piece) => {
+    const source = text.slice(end, (end += piece.length));
+    const words = plainWords(piece);
+    return words === "" ? [] : [{ ...place, block, source, words, language: languageOf(words) }];
+  });
 }
 
-function likeliest(grammars: Grammar[], text: string): Grammar[] {
-  if (grammars.length === 1) return grammars;
-  const counts = grammars.map(({ commonWords }) => text.match(commonWords)?.length ?? 0);
-  const most = Math.max(...counts);
-  return grammars.filter((_, index) => counts[index] === most);
+export function says(sentence: Sentence | undefined, ...cues: Cue[]): boolean {
+  return sentence !== undefined && cues.some((cue) => findCue(sentence.language, cue, sentence.words) >= 0);
 }
 
-function moveOf(text: string, grammar: Grammar): Move {
-  if (QUESTION.test(text)) return "ask";
-  const offers = grammar.offers.test(text);
-  const step = stepIn(text.replace(grammar.idioms, "~"), grammar);
-  // "Tell me if you need more" is a courtesy, although it has the form of a request.
-  if (grammar.asks.test(text)) return offers && step === undefined ? "offer" : "ask";
-  if (offers) return "offer";
-  const actsAnyway = step === "promise" && grammar.immediate.test(text) && !onlyWaits(text, grammar);
-  if (grammar.waits.test(text) && !actsAnyway) return "wait";
-  return step ?? (grammar.concludes.test(text) ? "conclude" : "state");
+export function isQuestion(sentence: Sentence): boolean {
+  return QUESTION_MARK.test(sentence.words) || says(sentence, "question");
 }
 
-/** "Now I'll wait for CI" promises nothing once its waiting is taken out; "While it runs, I'll lint" still does. */
-function onlyWaits(text: string, grammar: Grammar): boolean {
-  const start = text.search(grammar.waits);
-  return start >= 0 && stepIn(text.replace(grammar.waits, "~"), grammar) !== "promise";
+export function endsInColon(sentence: Sentence | undefined): boolean {
+  return /[:：]$/.test(sentence?.words ?? "");
 }
 
-function stepIn(text: string, grammar: Grammar): "promise" | "hint" | "defer" | undefined {
-  const promise = grammar.promises.exec(text);
-  const step = promise ?? grammar.hints.exec(text);
-  if (!step) return undefined;
-  const end = step.index + step[0].length;
-  const rest = text.slice(end).split(NEXT_CLAUSE, 1)[0] ?? "";
-  // In a language that ends on its verb, the match takes in the words before the verb, and any condition among them.
-  const before = text.slice(0, rest === "" ? end : step.index);
-  if (grammar.conditions.test(before) || grammar.defers.test(text.slice(0, end) + rest)) return "defer";
-  if (promise) return "promise";
-  return grammar.describes.test(rest === "" ? text : step[0] + rest) ? undefined : "hint";
+function plainWords(masked: string): string {
+  const words = masked
+    .toLowerCase()
+    .replaceAll("’", "'")
+    .replaceAll("…", "...")
+    .replaceAll("*", "")
+    .replace(/_+/g, "_")
+    .replace(/\s+/g, " ")
+    .replace(/^[^\p{L}\p{N}_¿]+/u, "")
+    .trim();
+  // Both ends are kept: conditions and requests open a sentence, and its mood closes it.
+  const half = LONGEST_SENTENCE / 2;
+  return words.length <= LONGEST_SENTENCE ? words : `${words.slice(0, half)} ${words.slice(-half)}`;
+}
+
+function languageOf(words: string): Language {
+  const counts = LANGUAGES.map(({ recognisedBy }) => words.match(recognisedBy)?.length ?? 0);
+  return LANGUAGES[counts.indexOf(Math.max(...counts))] ?? english;
 }

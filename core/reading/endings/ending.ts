@@ -1,0 +1,87 @@
+import { lastBlocks } from "./markdown.ts";
+import { hints, isOwnStep, promises } from "./meaning.ts";
+import { endsInColon, isQuestion, says, type Sentence, sentencesOf } from "./sentence.ts";
+import { findWrittenCall } from "./written-call.ts";
+
+/** The end of a reply, taken apart for the rules. */
+export interface Ending {
+  /** The reply without its reasoning. */
+  visible: string;
+  /** Whether it ends on a tool call written as text. The sentences are then those before the call. */
+  writtenCall: boolean;
+  sentences: Sentence[];
+  /** The last few sentences of prose, with the lists and blocks among and after them. */
+  closing: Sentence[];
+  /** The questions in the closing that are put to the user. */
+  questions: Sentence[];
+  /** The last sentence of prose, or a step just before it that it only remarks on. */
+  last: Sentence | undefined;
+  beforeLast: Sentence | undefined;
+  /** The lists and blocks after the last prose. */
+  shown: Sentence[];
+}
+
+const CLOSING_SENTENCES = 3;
+const MOST_SENTENCES = 200;
+
+export function endingOf(text: string): Ending {
+  const visible = visibleText(text);
+  const call = findWrittenCall(visible);
+  const beforeCall = call ? lastSentences(call.before) : [];
+  const writtenCall = call !== undefined && !isIllustration(beforeCall.at(-1), call.fenced);
+  const sentences = writtenCall ? beforeCall : lastSentences(visible);
+  const prose = sentences.filter(({ kind }) => kind === "prose");
+  const first = prose.at(-CLOSING_SENTENCES);
+  const closing = sentences.slice(first ? sentences.indexOf(first) : 0);
+  const last = isRemarkOn(prose.at(-2), prose.at(-1)) ? -2 : -1;
+  return {
+    visible,
+    writtenCall,
+    sentences,
+    closing,
+    questions: closing.filter((sentence, index) => isPutToUser(sentence, closing.slice(index + 1))),
+    last: prose.at(last),
+    beforeLast: prose.at(last - 1),
+    shown: sentences
+      .slice(sentences.findLastIndex(({ kind }) => kind === "prose") + 1)
+      .filter(({ kind }) => kind !== "heading"),
+  };
+}
+
+function lastSentences(text: string): Sentence[] {
+  return lastBlocks(text).flatMap(sentencesOf).slice(-MOST_SENTENCES);
+}
+
+/** Some servers leave a model's reasoning at the start of its text. */
+function visibleText(text: string): string {
+  return text
+    .replace(/[\u200B\u2060\uFEFF]/g, "")
+    .replace(/\r\n?/g, "\n")
+    .trim()
+    .replace(/^<(think(?:ing)?)>[^]*?(?:<\/\1>|$)/, "")
+    .trim();
+}
+
+/** "Why did it fail? The token had expired." and "Why? Let me check." ask nobody. */
+function isPutToUser(sentence: Sentence, following: Sentence[]): boolean {
+  if (!isQuestion(sentence)) return false;
+  const next = following.find(({ kind }) => kind === "prose");
+  if (!next || says(sentence, "you", "offer", "question")) return true;
+  if (sentence.kind === "item") return promises(next) && !says(next, "looks");
+  if (says(sentence, "decision")) return true;
+  return promises(next) ? !says(next, "looks") : !says(sentence, "rhetorical");
+}
+
+/** "Let me fix the import. It points at the old path." still ends on its step. */
+function isRemarkOn(step: Sentence | undefined, remark: Sentence | undefined): boolean {
+  if (!step || !remark || step.block !== remark.block) return false;
+  if (!promises(step) || !says(step, "now") || endsInColon(step)) return false;
+  const standsAlone = isOwnStep(remark) || endsInColon(remark);
+  return !standsAlone && !says(remark, "you", "advice", "done", "wait", "busy", "exit", "event", "later");
+}
+
+/** Whether the words before a written call put it on show. */
+function isIllustration(lead: Sentence | undefined, fenced: boolean): boolean {
+  if (!lead || promises(lead) || hints(lead)) return false;
+  return says(lead, "example") ? fenced || !/[.。]$/.test(lead.words) : fenced && endsInColon(lead);
+}

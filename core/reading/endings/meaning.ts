@@ -1,0 +1,60 @@
+// What a sentence means where that takes more than one cue. A sentence that is not there means nothing.
+import { says, type Sentence } from "./sentence.ts";
+import { findCue } from "./words/table.ts";
+
+/** Whether the model announces a step that nothing holds back. */
+export function isOwnStep(sentence: Sentence | undefined): boolean {
+  if (!sentence || says(sentence, "event", "later") || isConditional(sentence)) return false;
+  return promises(sentence) || hints(sentence);
+}
+
+export function actsNow(sentence: Sentence | undefined): boolean {
+  return isOwnStep(sentence) && says(sentence, "now");
+}
+
+/** "Standing by for further instructions" is an offer. */
+export function waits(sentence: Sentence | undefined): boolean {
+  return says(sentence, "wait") && !says(sentence, "offer");
+}
+
+export function waitsToAct(sentence: Sentence | undefined): boolean {
+  return says(sentence, "step", "intent") && says(sentence, "event") && !says(sentence, "later", "offer");
+}
+
+/** "If you want more, let me know which" is a courtesy, although it has the form of a request. */
+export function isRequest(sentence: Sentence): boolean {
+  return says(sentence, "request") && !isOptional(sentence);
+}
+
+/** Whether an offer can go unanswered with the task still done. */
+export function isOptional(sentence: Sentence | undefined): boolean {
+  if (!says(sentence, "offer") || says(sentence, "decision")) return false;
+  return says(sentence, "extra") || !says(sentence, "mainWork");
+}
+
+export function reportsDone(sentence: Sentence): boolean {
+  return says(sentence, "done") && !says(sentence, "unfinished");
+}
+
+/** Whether the model speaks of a step of its own, to be taken now or at some other time. */
+export function promises(sentence: Sentence | undefined): boolean {
+  return says(sentence, "step") && !says(sentence, "notWork");
+}
+
+/** Whether a sentence with no speaker announces a step ("Running the tests.") and does not describe one. */
+export function hints(sentence: Sentence): boolean {
+  const start = findCue(sentence.language, "hint", sentence.words);
+  if (start < 0 || says(sentence, "notWork", "you")) return false;
+  return !says({ ...sentence, words: upToPurpose(sentence, start).slice(start) }, "describes");
+}
+
+/** "I'll retry if it fails" is conditional, while "I'll check whether it fails if the file is empty" is not. */
+export function isConditional(sentence: Sentence): boolean {
+  const start = Math.max(0, findCue(sentence.language, "step", sentence.words));
+  return says({ ...sentence, words: upToPurpose(sentence, start) }, "condition");
+}
+
+function upToPurpose({ language, words }: Sentence, start: number): string {
+  const length = findCue(language, "purpose", words.slice(start));
+  return length < 0 ? words : words.slice(0, start + length);
+}

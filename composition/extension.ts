@@ -1,6 +1,7 @@
 import {
   type ExtensionAPI,
   type ExtensionContext,
+  type ExtensionFactory,
   type SessionStartEvent,
   VERSION,
 } from "@earendil-works/pi-coding-agent";
@@ -8,12 +9,13 @@ import { diskFiles } from "../adapters/disk/file-system.ts";
 import { registerCommands } from "../adapters/pi/commands.ts";
 import type { Attached } from "../adapters/pi/attached.ts";
 import type { Inputs } from "../adapters/pi/inputs.ts";
+import { checkEmbedding, type Embedding, onDisposed } from "../adapters/pi/embedding.ts";
 import { listen } from "../adapters/pi/events.ts";
 import { piHost } from "../adapters/pi/host.ts";
 import { registerNoticeRenderer } from "../adapters/pi/notices.ts";
 import type { OutsideProvider } from "../adapters/pi/outside-agent/index.ts";
 import { findPredecessors } from "../adapters/pi/predecessors.ts";
-import { claimRole, isFirstCopy } from "../adapters/pi/process-role.ts";
+import { claimRole, embeddedRole, isFirstCopy } from "../adapters/pi/process-role.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import { piRecoveryPorts } from "../adapters/pi/recovery.ts";
 import { piSession } from "../adapters/pi/session.ts";
@@ -22,38 +24,54 @@ import { versionProblem } from "../adapters/pi/version.ts";
 import { systemClock } from "../adapters/system/clock.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
 import { systemProcesses } from "../adapters/system/process-runner.ts";
+import { resolveSettings } from "../core/settings/layers.ts";
 import { createSettingsStore } from "../core/settings/store.ts";
+import type { Places } from "../ports/places.ts";
 import { ids, staminaContainer } from "./container.ts";
 import { registerMuse } from "./muse.ts";
 
+export type { Embedding as PiStaminaOptions };
+
+/** The extension for a program that embeds Pi. Throws, naming the key, on a bad option. */
+export function piStamina(options: Embedding = {}): ExtensionFactory {
+  checkEmbedding(options);
+  resolveSettings(options.settings ?? {});
+  return (pi) => extension(pi, options);
+}
+
 /** The Pi extension. Pi calls this anew for every session, so nothing is kept outside it. */
-export default async function piStamina(pi: ExtensionAPI): Promise<void> {
+export default async function extension(pi: ExtensionAPI, embedding?: Embedding): Promise<void> {
   const problem = versionProblem(VERSION);
   if (problem)
     return void pi.on("session_start", (_event, ctx) =>
       ctx.hasUI ? ctx.ui.notify(problem, "error") : console.error(problem),
     );
-  if (!isFirstCopy(pi)) return;
+  // Pi loads an installed copy before a program's own, so the first copy takes over the options of a later one.
+  if (!isFirstCopy(pi, embedding, (later) => (embedding ??= later))) return;
 
-  const muse = await registerMuse(pi, { places: systemPlaces(), processes: systemProcesses, clock: systemClock });
+  const muse = await registerMuse(pi, { places: placesOf(embedding), processes: systemProcesses, clock: systemClock });
   const current = listen(pi, (event, ctx, inputs) => {
     registerTools(pi, current);
-    return attach({ pi, muse, inputs }, event, ctx);
+    return attach({ pi, muse, inputs, embedding }, event, ctx);
   });
   registerCommands(pi, current);
   registerNoticeRenderer(pi);
 }
 
+function placesOf(embedding?: Embedding): Places {
+  return systemPlaces(embedding?.agentDir ? { ...process.env, PI_CODING_AGENT_DIR: embedding.agentDir } : undefined);
+}
+
 async function attach(
-  { pi, muse, inputs }: { pi: ExtensionAPI; muse: OutsideProvider; inputs: Inputs },
+  { pi, muse, inputs, embedding }: { pi: ExtensionAPI; muse: OutsideProvider; inputs: Inputs; embedding?: Embedding },
   event: SessionStartEvent,
   ctx: ExtensionContext,
 ): Promise<Attached> {
-  const places = systemPlaces();
-  const role = claimRole(ctx);
+  const places = placesOf(embedding);
+  const role = embedding ? embeddedRole(ctx, embedding) : claimRole(ctx);
   const host = piHost(pi, ctx, role.audience, () => inputs.hasSteer());
   const session = piSession(ctx.sessionManager, (type, data) => pi.appendEntry(type, data));
-  const store = createSettingsStore(diskFiles, places, ctx.cwd);
+  const store = createSettingsStore(diskFiles, places, ctx.cwd, embedding?.settings);
   const settings = () => store.current();
 
   const predecessors = findPredecessors(pi);
@@ -78,7 +96,9 @@ async function attach(
     stamina.recovery.hint(event.reason).catch((error) => report("look for loose threads", error));
   stamina.keeper.observe({ type: "opened" });
 
+  const forget = onDisposed(session.id, () => void detach().catch((error) => report("let go of the session", error)));
   async function detach(): Promise<void> {
+    forget();
     stamina.keeper.close();
     role.release();
     await detachMuse();

@@ -22,6 +22,16 @@ export interface ProcessRole {
   release(): void;
 }
 
+const EMBEDDED = Symbol.for("pi-stamina.embedded.v1");
+const isEmbedded = (): boolean => EMBEDDED in globalThis;
+
+/** A session of a program that embeds Pi. Each is a root, and none owns the exit code. */
+export function embeddedRole(ctx: ExtensionContext, { audience }: { audience?: Audience }): ProcessRole {
+  // From now on, a session that loads us without options is a subagent of one of these.
+  Object.assign(globalThis, { [EMBEDDED]: true });
+  return { audience: audience ?? (ctx.hasUI ? "interactive" : "script"), concluded() {}, release() {} };
+}
+
 export function claimRole(ctx: ExtensionContext): ProcessRole {
   const shared = globalThis as Record<symbol, ProcessState | undefined>;
   const state = (shared[Symbol.for("pi-stamina.process.v1")] ??= {
@@ -33,7 +43,7 @@ export function claimRole(ctx: ExtensionContext): ProcessRole {
   // A Pi that the agent starts from its shell has no supervisor.
   delete process.env.PI_STAMINA_SUPERVISED;
 
-  const isRoot = ctx.hasUI || (!state.hasRoot && !state.hadUi);
+  const isRoot = ctx.hasUI || (!state.hasRoot && !state.hadUi && !isEmbedded());
   const isHeadlessRoot = isRoot && !ctx.hasUI;
   state.hasRoot ||= isRoot;
   state.hadUi ||= ctx.hasUI;
@@ -53,9 +63,10 @@ export function claimRole(ctx: ExtensionContext): ProcessRole {
 }
 
 /** True for the first copy of pi-stamina that a session loads. Its extensions share a bus, which delivers at once. */
-export function isFirstCopy(pi: ExtensionAPI): boolean {
-  const probe = { answered: false };
+export function isFirstCopy<Options>(pi: ExtensionAPI, options: Options, adopt: (later: Options) => void): boolean {
+  const probe = { answered: false, options };
   pi.events.emit(PROBE, probe);
-  if (!probe.answered) pi.events.on(PROBE, (later) => void Object.assign(later as object, { answered: true }));
+  if (!probe.answered)
+    pi.events.on(PROBE, (later) => adopt(Object.assign(later as typeof probe, { answered: true }).options));
   return !probe.answered;
 }

@@ -3,7 +3,7 @@ import type { Places } from "../../ports/places.ts";
 import { isObject, messageOf } from "../unknown.ts";
 import { readSettingsFile } from "./file.ts";
 import { overlay } from "./layers.ts";
-import { defaultSettings, type Settings } from "./schema.ts";
+import { defaultSettings, type PartialSettings, type Settings } from "./schema.ts";
 
 const MOST_WARNINGS = 10;
 
@@ -16,7 +16,13 @@ export interface SettingsStore {
   saveCompaction(change: Partial<Settings["compaction"]>): Promise<void>;
 }
 
-export function createSettingsStore(files: FileSystem, places: Places, cwd: string): SettingsStore {
+/** `given` are the settings of a program that embeds the host. They win over the user's file. */
+export function createSettingsStore(
+  files: FileSystem,
+  places: Places,
+  cwd: string,
+  given: PartialSettings = {},
+): SettingsStore {
   const userPath = `${places.agentDir}/stamina.json`;
   let current = defaultSettings();
   let saving: Promise<unknown> = Promise.resolve();
@@ -35,7 +41,7 @@ export function createSettingsStore(files: FileSystem, places: Places, cwd: stri
     autoCompact.values = fromAutoCompact(autoCompact.values, user.values);
 
     let settings = defaultSettings();
-    for (const file of [autoCompact, user, project]) {
+    for (const file of [autoCompact, user, { path: "the program's settings", values: given }, project]) {
       const laid = overlay(settings, file.values, file === project ? "project" : "user");
       settings = laid.settings;
       warnings.push(...laid.problems.slice(0, MOST_WARNINGS).map((problem) => `${file.path}: ignored ${problem}`));

@@ -5,6 +5,8 @@ export interface Command {
   cwd?: string;
   /** Added to this process's environment. Undefined removes a variable. */
   env?: Record<string, string | undefined>;
+  /** All of its standard input. Default: none. */
+  input?: string;
   timeoutMs?: number;
   /** Ends the process and its children: SIGTERM first, then SIGKILL. */
   signal?: AbortSignal;

@@ -80,13 +80,14 @@ async function killDescendants({ pid, exitCode, signalCode }: ChildProcess): Pro
   await Promise.allSettled(descendants.map(async (descendant) => process.kill(descendant, "SIGKILL")));
 }
 
-function optionsFor({ cwd, env, timeoutMs, signal }: Command) {
+function optionsFor({ cwd, env, input, timeoutMs, signal }: Command) {
   return {
     cwd,
     env,
     timeout: timeoutMs,
     cancelSignal: signal,
-    stdin: "ignore",
+    input,
+    stdin: input === undefined ? "ignore" : "pipe",
     reject: false,
     stripFinalNewline: false,
     maxBuffer: MAX_OUTPUT_CHARS,

@@ -1,7 +1,7 @@
 import type { Companion, Thread, Tracked } from "../../../ports/companion.ts";
 import type { Entry } from "../../../ports/transcript.ts";
 import type { Vocabulary } from "../ports.ts";
-import { createBranches } from "./branches.ts";
+import { createBranches } from "../../branches.ts";
 import type { Findings, Result } from "./findings.ts";
 import { createLedger } from "./ledger.ts";
 import { coverage, createReceipts, type Receipt } from "./receipts.ts";

@@ -1,4 +1,4 @@
-import type { Placement } from "../../../ports/transcript.ts";
+import type { Placement } from "../ports/transcript.ts";
 
 /** Ids are packed this many to a string: a million small strings that stay alive would double the heap. */
 const IDS_PER_PACK = 512;

@@ -1,0 +1,59 @@
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { Entry } from "../../ports/transcript.ts";
+import type { BranchReader } from "../active-branch.ts";
+import { fold } from "../journal/fold.ts";
+import { type Journal, newJournal, type Timed } from "../journal/journal.ts";
+import { decisionIn, launchIn } from "../journal/records.ts";
+
+/** These tools spend nothing on models, so a report can do without their results. */
+const FREE_USES = ["shell", "read", "change", "search"];
+
+/** Something that was done about a run. `action` is a decision's, or "compact" or "restart". */
+export type Incident = Timed<{ action: string; reason: string }>;
+
+/** A branch's journal, and the course of its latest task. */
+export interface Chronicle extends BranchReader {
+  journal: Journal;
+  incidents: Incident[];
+  /** The size in tokens of each request that the provider counted. */
+  contextSizes: number[];
+  /** The branch holds a decision or a launch, so its outcomes were being recorded. */
+  isOnRecord: boolean;
+  /** Epoch ms of the latest entry. */
+  lastAt: number;
+}
+
+export function newChronicle(profile: HostProfile): Chronicle {
+  const journal = newJournal();
+  let previous: Entry | undefined;
+
+  const chronicle: Chronicle = {
+    journal,
+    incidents: [],
+    contextSizes: [],
+    isOnRecord: false,
+    lastAt: 0,
+    readsResultsOf: (tool) =>
+      !journal.step.reply?.calls.some((call) => call.tool === tool && FREE_USES.includes(profile.useOf(call).kind)),
+
+    add(entry) {
+      const { task } = journal.tallies;
+      fold(journal, entry, previous, profile);
+      previous = entry;
+      if (journal.tallies.task !== task) chronicle.incidents.length = chronicle.contextSizes.length = 0;
+      if (entry.kind === "reply" && entry.inputTokens) chronicle.contextSizes.push(entry.inputTokens);
+      const incident = incidentIn(entry);
+      if (incident) chronicle.incidents.push({ action: incident.action, reason: incident.reason, at: entry.at });
+      chronicle.isOnRecord ||= journal.launch !== undefined || decisionIn(entry) !== undefined;
+      chronicle.lastAt = entry.at || chronicle.lastAt;
+    },
+  };
+  return chronicle;
+}
+
+function incidentIn(entry: Entry): Omit<Incident, "at"> | undefined {
+  if (entry.kind === "summary") return { action: "compact", reason: "the earlier conversation was summarised" };
+  if (launchIn(entry)?.isRestart) return { action: "restart", reason: "the process had ended, and was started again" };
+  const decision = decisionIn(entry);
+  return decision && { action: decision.outcome ?? decision.action, reason: decision.reason };
+}

@@ -1,0 +1,45 @@
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { Exit, ProcessRunner } from "../../ports/process-runner.ts";
+import type { Report } from "../journal/report.ts";
+import { oneLine } from "../text/quoting.ts";
+import { duration } from "../text/wording.ts";
+
+const TIMEOUT_MS = 30_000;
+
+export interface NotifyPorts {
+  processes: ProcessRunner;
+  profile: HostProfile;
+  /** Where the command runs. */
+  cwd: string;
+  /** Tells the user of a failure, in one line. */
+  warn(text: string): void;
+  /** Ends the command early, and without a word. */
+  signal?: AbortSignal;
+}
+
+/** Runs the user's notifier in their shell, with the report as one line of JSON on its standard input. Never rejects. */
+export async function sendReport(command: string, report: Report, ports: NotifyPorts): Promise<void> {
+  const { processes, profile, cwd, signal } = ports;
+  const shell = profile.shell?.(command) ?? { program: "sh", args: ["-c", command] };
+  const input = `${JSON.stringify(report)}\n`;
+  const { exit, stderr } = await processes.stream({ ...shell, cwd, input, timeoutMs: TIMEOUT_MS, signal }, () => {});
+  const failure = failureOf(exit);
+  if (!failure) return;
+  const said = oneLine(stderr.slice(-300), 300);
+  ports.warn(`The notifier (${oneLine(command, 120)}) ${failure}${said && `: ${said}`}`);
+}
+
+function failureOf(exit: Exit): string | undefined {
+  switch (exit.kind) {
+    case "exited":
+      return exit.code === 0 ? undefined : `failed with exit ${exit.code}`;
+    case "killed":
+      return `was killed by ${exit.signal}`;
+    case "timed-out":
+      return `was ended after ${duration(TIMEOUT_MS)}`;
+    case "not-started":
+      return `could not start (${oneLine(exit.reason)})`;
+    case "cancelled":
+      return undefined;
+  }
+}

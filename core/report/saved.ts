@@ -1,0 +1,47 @@
+import type { Clock } from "../../ports/clock.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { ProcessRunner } from "../../ports/process-runner.ts";
+import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
+import { readActiveBranch } from "../active-branch.ts";
+import { type Report, reportOf, type ReportViewpoint } from "../journal/report.ts";
+import { type Chronicle, newChronicle } from "./chronicle.ts";
+import { inferOutcome } from "./inferred.ts";
+
+export interface ReportPorts {
+  archive: SessionArchive;
+  profile: HostProfile;
+  processes: ProcessRunner;
+  clock: Clock;
+}
+
+type Saved = Pick<SavedSession, "id" | "path">;
+
+/** How the latest task on a saved session's active branch went. Rejects a file that is not a session. */
+export async function readReport(session: Saved, ports: ReportPorts): Promise<Report> {
+  return (await readChronicle(session, ports)).report;
+}
+
+/** The report, with the chronicle that it was made from. */
+export async function readChronicle(
+  { id, path }: Saved,
+  { archive, profile, processes, clock }: ReportPorts,
+): Promise<{ report: Report; chronicle: Chronicle }> {
+  // Asked before the file is read, so that a run which ends meanwhile is not taken for one that crashed.
+  const holder = profile.holders?.holderOf(id);
+  const isLive = holder !== undefined && processes.isAlive(holder.pid, holder.since);
+  const { reader: chronicle } = await readActiveBranch(archive, path, () => newChronicle(profile));
+  return { report: await reportFrom(chronicle, { sessionId: id, isLive, now: clock.now() }, profile), chronicle };
+}
+
+/** Only a branch on which no outcome was ever recorded has one inferred. Its reason says so. */
+export async function reportFrom(
+  { journal, isOnRecord, lastAt }: Chronicle,
+  viewpoint: ReportViewpoint,
+  profile: HostProfile,
+): Promise<Report> {
+  const report = reportOf(journal, viewpoint);
+  const inferred = isOnRecord ? undefined : await inferOutcome(journal, profile);
+  if (!inferred) return report;
+  const endedAt = new Date(lastAt || viewpoint.now).toISOString();
+  return { ...report, ...inferred, reason: `${inferred.reason}, to judge by how the session ends`, endedAt };
+}

@@ -3,7 +3,7 @@ import { piProfile } from "../adapters/pi/profile.ts";
 import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
-import { inspect, type Inspection } from "../core/recovery/saved/inspect.ts";
+import type { Inspection } from "../core/recovery/analysis/findings.ts";
 import { resolveSettings } from "../core/settings/layers.ts";
 import type { PartialSettings } from "../core/settings/schema.ts";
 import type { Ports, Stamina } from "../core/stamina.ts";
@@ -22,7 +22,8 @@ export function createStamina(ports: HarnessPorts, settings: PartialSettings = {
 }
 
 /** What a saved Pi session has left undone, from the file alone. Rejects a file that is not a session. */
-export function inspectSession(path: string): Promise<Inspection> {
+export async function inspectSession(path: string): Promise<Inspection> {
+  const { inspect } = await import("../core/recovery/saved/inspect.ts");
   const places = systemPlaces();
   return inspect(piSessionFiles(places), path, {
     profile: piProfile(genericProfile, places),
@@ -39,8 +40,14 @@ export type { Compactor } from "../core/compaction/compactor.ts";
 export type { Decision } from "../core/decision.ts";
 export type { Keeper, Stop } from "../core/keeper/contract.ts";
 export type { Happening } from "../core/keeper/happenings.ts";
-export type { Recovery } from "../core/recovery/index.ts";
-export type { Call, Inspection, Result } from "../core/recovery/saved/inspect.ts";
+export type {
+  LimitedThreads,
+  Recovery,
+  RecoveryOutcome,
+  RecoveryRequest,
+  StartReason,
+} from "../core/recovery/index.ts";
+export type { Call, Inspection, Result } from "../core/recovery/analysis/findings.ts";
 export type { PartialSettings, Settings } from "../core/settings/schema.ts";
 export type { Stamina } from "../core/stamina.ts";
 export type { ErrorDescription, ProviderError, ProviderFault, RejectionCause } from "../core/reading/errors/index.ts";

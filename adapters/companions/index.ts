@@ -1,3 +1,4 @@
+import { onFirstUse } from "../../core/on-first-use.ts";
 import type { Companion } from "../../ports/companion.ts";
 import { AGENT_NOTICE, JOB_NOTICE, RUN_NOTICE } from "./names.ts";
 
@@ -7,30 +8,30 @@ export const knownCompanions: readonly Companion[] = [
     name: "@tintinweb/pi-subagents",
     tools: ["Agent", "get_subagent_result", "steer_subagent"],
     wakes: [AGENT_NOTICE],
-    load: async () => (await import("./agents.ts")).agents,
+    load: onFirstUse(async () => (await import("./agents.ts")).agents),
   },
   {
     name: "@tintinweb/pi-subagents workflows",
     tools: ["SubagentWorkflow"],
     wakes: [AGENT_NOTICE],
-    load: async () => (await import("./workflows.ts")).workflows,
+    load: onFirstUse(async () => (await import("./workflows.ts")).workflows),
   },
   {
     name: "@woksin/pi-jobs",
     tools: ["job_start", "job_watch", "job_kill", "job_output", "job_list"],
     wakes: [JOB_NOTICE],
-    load: async () => (await import("./jobs.ts")).jobs,
+    load: onFirstUse(async () => (await import("./jobs.ts")).jobs),
   },
   {
     name: "pi-subagents",
     tools: ["subagent"],
     wakes: [RUN_NOTICE],
-    load: async () => (await import("./detached-agents.ts")).detachedAgents,
+    load: onFirstUse(async () => (await import("./detached-agents.ts")).detachedAgents),
   },
   {
     name: "@aliou/pi-processes",
     tools: ["process"],
     wakes: [],
-    load: async () => (await import("./processes.ts")).processes,
+    load: onFirstUse(async () => (await import("./processes.ts")).processes),
   },
 ];

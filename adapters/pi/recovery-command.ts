@@ -4,11 +4,11 @@ import type { Recovery, RecoveryRequest } from "../../core/recovery/index.ts";
 
 import type { LlmHost } from "../../ports/llm-host.ts";
 
-const USAGE = "Usage: /recover [--dry] [path | id prefix]";
+const USAGE = "Usage: /recover [--dry] [path | id]";
 /** Pi starts the run some time after it is handed a message, and never does if it has no model or credentials. */
 const RUN_STARTS_WITHIN_MS = 15_000;
 
-/** `/recover [--dry] [path | id prefix]`. Rejects with a message for the user. */
+/** `/recover [--dry] [path | id]`. Rejects with a message for the user. */
 export async function recoverCommand(
   args: string,
   ctx: ExtensionCommandContext,

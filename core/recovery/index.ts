@@ -1,5 +1,6 @@
 import type { History } from "../../ports/host-profile.ts";
 import type { Entry } from "../../ports/transcript.ts";
+import { onFirstUse } from "../on-first-use.ts";
 import type { Recovery } from "./api.ts";
 import { liveHolder } from "./holder.ts";
 import type { OpenSession, RecoveryPorts } from "./ports.ts";
@@ -7,6 +8,8 @@ import type { Running } from "./open/running.ts";
 
 export type { RecoveryPorts } from "./ports.ts";
 export type * from "./api.ts";
+
+const rules = onFirstUse(() => import("./open/running.ts"));
 
 /** Call it as the session opens: what the session holds at that moment belongs to earlier runs. */
 export function createRecovery(ports: RecoveryPorts): Recovery {
@@ -27,7 +30,7 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
   async function use<T>(work: (loaded: Running) => Promise<T>): Promise<T | undefined> {
     if (closing.signal.aborted) return undefined;
     try {
-      running ??= import("./open/running.ts").then(({ runningRecovery }) => runningRecovery(open));
+      running ??= rules().then(({ runningRecovery }) => runningRecovery(open));
       return await work(await running);
     } catch (error) {
       if (closing.signal.aborted) return undefined;
@@ -50,6 +53,8 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
     hint: async (reason) => (isNew ? undefined : use((loaded) => loaded.hint(reason))),
     checkpoint: (cause) => use((loaded) => loaded.checkpoint(cause)),
     openWork: async () => (mayHaveThreads() && (await use((loaded) => loaded.openWork()))) || [],
+    pendingWork: async () => (mayHaveThreads() && (await use((loaded) => loaded.pendingWork()))) || [],
+    limitedThreads: async () => (mayHaveThreads() ? use((loaded) => loaded.limitedThreads()) : undefined),
     idle: async () => (mayHaveThreads() ? use((loaded) => loaded.idle()) : undefined),
     recover: (request = {}) => use((loaded) => loaded.recover(request)),
     close() {

@@ -90,6 +90,20 @@ test.concurrent("a fresh Pi reports on another session, by a quoted path", async
   expect([lab.exit, lab.notices()]).toEqual([1, [expect.stringContaining('No session has the path or id "nosuchid"')]]);
 });
 
+test.concurrent("an older session is found by its id at the first try", async (t) => {
+  const lab = await openLab(t);
+  const crashed = fs.readFileSync(`${ROOT}/test/fixtures/crashed-sessions/429-both.jsonl`, "utf8");
+  const { id } = JSON.parse(crashed.split("\n")[0]);
+  fs.utimesSync(
+    lab.write("agent/sessions/old/a.jsonl", crashed.replace("/srv/demo/project", lab.path("project"))),
+    1,
+    1,
+  );
+  lab.write("agent/sessions/old/b.jsonl", crashed.replace(id, "newer"));
+  await lab.run({ prompt: `/recover --dry ${id}` });
+  expect([lab.exit, reportsIn(lab).length]).toEqual([0, 1]);
+});
+
 test.concurrent("giving up leaves a private report", async (t) => {
   const lab = await runLab(t, { agent: () => ({ status: 401, error: "Invalid API key" }) });
   const [report] = reportsIn(lab);

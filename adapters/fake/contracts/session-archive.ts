@@ -74,8 +74,11 @@ export function sessionArchiveContract(
     },
 
     async "an aborted read rejects"({ archive, save }) {
+      const visitor = { readsResultsOf: () => true, onEntry() {} };
+      const path = await save(SAMPLE);
       await assert.rejects(
-        archive.read(await save(SAMPLE), { readsResultsOf: () => true, onEntry() {} }, AbortSignal.abort()),
+        archive.read(path, visitor, AbortSignal.abort(new Error("no longer wanted"))),
+        /no longer wanted/,
       );
     },
   });

@@ -1,7 +1,11 @@
 import { resolve } from "node:path";
+import { onFirstUse } from "../../../core/on-first-use.ts";
 import { expandHome } from "../../../core/paths.ts";
 import type { Places } from "../../../ports/places.ts";
 import type { SessionArchive } from "../../../ports/session-archive.ts";
+
+const folders = onFirstUse(() => import("./folders.ts"));
+const reader = onFirstUse(() => import("./read.ts"));
 
 export interface SessionFilesOptions {
   /** What relative paths start from. Default: the process's working folder. */
@@ -18,14 +22,15 @@ export function piSessionFiles(places: Places, options: SessionFilesOptions = {}
 
   return {
     async list(cwd) {
-      const { configuredFolder, defaultFolders, sessionFilesIn } = await import("./folders.ts");
+      if (places.offLimits) return [];
+      const { configuredFolder, defaultFolders, sessionFilesIn } = await folders();
       const chosen = options.sessionDir || (await configuredFolder(places, absolute(cwd ?? "")));
       // A search of everything also finds what was saved before a folder was chosen.
       const usual = chosen && cwd !== undefined ? [] : await defaultFolders(places, cwd && absolute(cwd));
       return sessionFilesIn(chosen ? [absolute(chosen), ...usual] : usual);
     },
 
-    describe: async (path) => (await import("./read.ts")).describeSession(absolute(path)),
-    read: async (path, visitor, signal) => (await import("./read.ts")).readSession(absolute(path), visitor, signal),
+    describe: async (path) => (await reader()).describeSession(absolute(path)),
+    read: async (path, visitor, signal) => (await reader()).readSession(absolute(path), visitor, signal),
   };
 }

@@ -4,7 +4,8 @@ import type { Vocabulary } from "../ports.ts";
 import { createBranches } from "../../branches.ts";
 import type { Findings, Result } from "./findings.ts";
 import { createLedger } from "./ledger.ts";
-import { coverage, createReceipts, type Receipt } from "./receipts.ts";
+import { runEndOf } from "./outcome.ts";
+import { coverage, createReceipts, type Receipt, type SessionName } from "./receipts.ts";
 import { followTurn, newTurn, type Turn } from "./turn.ts";
 
 /** Hands over the same entries again, from the first. */
@@ -14,6 +15,8 @@ export type Replay = (onEntry: (entry: Entry) => void) => Promise<unknown>;
 export interface Viewpoint {
   /** The index of the first entry written by a process that still has the session open. */
   boundary?: number;
+  /** The id of that process, when it is not this one. */
+  openIn?: number;
   leafId?: string | null;
   /** Answered receipts for this session that another session holds. */
   receipts?: readonly Receipt[];
@@ -28,12 +31,14 @@ export interface Analysis {
   add: (entry: Entry) => void;
   findings(replay: Replay, viewpoint: Viewpoint): Promise<Findings>;
   readonly receipts: readonly Receipt[];
+  /** Epoch ms of the first and last entries. */
+  readonly span: Readonly<Findings["span"]>;
 }
 
-export function createAnalysis(vocabulary: Vocabulary): Analysis {
+export function createAnalysis(session: SessionName, vocabulary: Vocabulary): Analysis {
   const ledger = createLedger();
   const branches = createBranches();
-  const receipts = createReceipts();
+  const receipts = createReceipts(session);
   const latest = newTurn(vocabulary);
   const span = { from: 0, to: 0 };
   const tools = new Set(vocabulary.companions.flatMap((companion) => companion.tools));
@@ -57,10 +62,11 @@ export function createAnalysis(vocabulary: Vocabulary): Analysis {
   }
 
   async function findings(replay: Replay, viewpoint: Viewpoint): Promise<Findings> {
-    const { boundary = Infinity, receipts: elsewhere = [] } = viewpoint;
+    const { boundary = Infinity, openIn, receipts: elsewhere = [] } = viewpoint;
     const active = branches.active(viewpoint.leafId);
     const turn = dependsOnlyOn(active, latest) ? latest : await turnAlong(active, replay, vocabulary);
     const ending = turn.ending === "unanswered" && turn.endingAt >= boundary ? "running" : turn.ending;
+    const runEnd = runEndOf(turn, { boundary, isAnother: openIn !== undefined });
     const settledElsewhere = elsewhere.some(({ at }) => at >= turn.endingTime);
     const isCovered = coverage([
       ...receipts.answered.filter(({ external }) => !external),
@@ -84,11 +90,14 @@ export function createAnalysis(vocabulary: Vocabulary): Analysis {
 
     const threads: Thread[] = [];
     const unactedResults: Result[] = [];
+    const unannounced: Thread[] = [];
     for (const tracked of ledger.threads) {
       const thread = threadOf(tracked);
       threads.push(thread);
       const { result: text, delivered } = tracked;
       if (text !== undefined && isUnacted(tracked)) unactedResults.push({ thread, text, delivered });
+      const hasEnded = thread.state === "finished" || thread.state === "failed";
+      if (hasEnded && !delivered && thread.id !== undefined && tracked.changedAt >= boundary) unannounced.push(thread);
     }
     const unfinished = turn.replyAt < boundary ? turn.unfinished : [];
     return {
@@ -98,7 +107,12 @@ export function createAnalysis(vocabulary: Vocabulary): Analysis {
       interruptedCalls: settledElsewhere
         ? []
         : [...turn.aborted, ...unfinished].filter((call) => !ledger.startsThread(call)),
-      turnCutOff: !settledElsewhere && (ending === "error" || ending === "unanswered"),
+      ...runEnd,
+      turnCutOff: runEnd.turnCutOff && !settledElsewhere,
+      isRecorded: turn.recorded !== undefined,
+      wasRefused: turn.wasRefused,
+      unannounced,
+      openIn,
       ending,
       error: turn.error,
       lastRequest: turn.lastRequest,
@@ -108,7 +122,7 @@ export function createAnalysis(vocabulary: Vocabulary): Analysis {
     };
   }
 
-  return { follow, readsResultsOf: (tool) => tools.has(tool), add, findings, receipts: receipts.answered };
+  return { follow, readsResultsOf: (tool) => tools.has(tool), add, findings, receipts: receipts.answered, span };
 }
 
 /** The order of the file is that of the active branch, unless the user has just moved to another. */

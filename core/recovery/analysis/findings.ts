@@ -1,4 +1,5 @@
 import type { CompanionRules, Thread, ThreadState } from "../../../ports/companion.ts";
+import type { Outcome } from "../../journal/records.ts";
 
 /** The result of a finished thread that the model has not answered. */
 export interface Result {
@@ -18,7 +19,13 @@ export interface Call {
 export interface Inspection {
   /** The turn was cut off, or something is loose or not acted on. */
   needsRecovery: boolean;
-  /** The last turn ended in a provider error or never got its reply. A user's abort does not count. */
+  /** How the last run ended: as recorded, or as the last entries show where there is no record. */
+  outcome: Outcome;
+  /** Why, in words. It may quote the session. */
+  reason: string;
+  /** What the model asked, when the outcome is "asking". */
+  question?: string;
+  /** The last run ended before its work did: by an error, a crash or a signal, at a cap or a budget. Not by Esc. */
   turnCutOff: boolean;
   /** Threads that are loose or have failed. */
   loose: Thread[];
@@ -42,6 +49,12 @@ export interface Findings extends Omit<Inspection, "needsRecovery" | "loose" | "
   ending: TurnEnd;
   /** The provider's words, when the ending is an error. */
   error?: string;
+  /** The outcome is on record, and not inferred. */
+  isRecorded: boolean;
+  /** A filter or the model refused the last request, so to quote what it held would be refused again. */
+  wasRefused: boolean;
+  /** Threads that have ended, whose end their companion has yet to put before the model. */
+  unannounced: Thread[];
   /** The id of another process that has the session open. */
   openIn?: number;
   lastRequest: string;
@@ -51,10 +64,13 @@ export interface Findings extends Omit<Inspection, "needsRecovery" | "loose" | "
 }
 
 export function inspectionOf(findings: Findings): Inspection {
-  const { turnCutOff, unactedResults, interruptedCalls, malformedLines } = findings;
+  const { outcome, reason, question, turnCutOff, unactedResults, interruptedCalls, malformedLines } = findings;
   const loose = threadsIn(findings, "loose", "failed");
   return {
-    needsRecovery: turnCutOff || loose.length > 0 || unactedResults.length > 0,
+    needsRecovery: needsRecovery(findings),
+    outcome,
+    reason,
+    question,
     turnCutOff,
     loose,
     live: threadsIn(findings, "live"),
@@ -64,6 +80,18 @@ export function inspectionOf(findings: Findings): Inspection {
     interruptedCalls,
     malformedLines,
   };
+}
+
+function needsRecovery(findings: Findings): boolean {
+  const { outcome, isRecorded, turnCutOff, unactedResults } = findings;
+  if (isRecorded && !turnCutOff && (outcome === "stopped" || outcome === "asking")) {
+    // The next move is the user's. Only background work that was lost with its process is news to them.
+    return (
+      threadsIn(findings, "loose").some(({ id }) => id !== undefined) ||
+      unactedResults.some(({ delivered }) => !delivered)
+    );
+  }
+  return turnCutOff || unactedResults.length > 0 || threadsIn(findings, "loose", "failed").length > 0;
 }
 
 export function threadsIn({ threads }: Findings, ...states: ThreadState[]): Thread[] {

@@ -9,7 +9,9 @@ export const RECOVERY_MARK = "[pi-stamina recovery prompt]";
 export const RESTART_MARK = "[pi-stamina restart]";
 
 const RECEIPT_TYPES = [RECEIPT, "pi-recover:recovered"];
-const PROMPT_OPENING = /^\[pi-(?:stamina|recover) recovery prompt\]\r?\n(Recovery report: .*)/;
+const PROMPT_OPENING = /^\[pi-(?:stamina|recover) recovery prompt\]\r?\n(Recovery report: .*)?/;
+/** Stands for the report line of a prompt that has no report. */
+const NO_REPORT = "";
 
 export interface Receipt {
   /** The real path of the session that was recovered. */
@@ -22,6 +24,12 @@ export interface Receipt {
   at: number;
 }
 
+/** What the name of a session's file can be told by. */
+export interface SessionName {
+  id: string;
+  path: string | undefined;
+}
+
 export function reportLine(reportPath: string): string {
   return `Recovery report: ${JSON.stringify(reportPath)}`;
 }
@@ -32,7 +40,7 @@ export interface Receipts {
   readonly answered: readonly Receipt[];
 }
 
-export function createReceipts(): Receipts {
+export function createReceipts(session: SessionName): Receipts {
   const written = new Map<string, Receipt>();
   const sent: Receipt[] = [];
   const answered: Receipt[] = [];
@@ -41,15 +49,17 @@ export function createReceipts(): Receipts {
     if (entry.kind === "reply") {
       if (sent.length > 0 && succeeded(entry)) for (const receipt of sent.splice(0)) answered.push(receipt);
     } else if (entry.kind === "user") {
-      const receipt = written.get(PROMPT_OPENING.exec(entry.text)?.[1] ?? "");
+      const opening = PROMPT_OPENING.exec(entry.text);
+      const receipt = opening && written.get(opening[1] ?? NO_REPORT);
       if (receipt) sent.push(receipt);
       if (entry.text.startsWith(RESTART_MARK)) sent.push({ external: false, callIds: "all", index, at: entry.at });
     } else if (entry.kind === "record" && RECEIPT_TYPES.includes(entry.type) && isObject(entry.data)) {
-      const { reportPath, sourceFile, callIds, external } = entry.data;
-      if (typeof reportPath !== "string") return;
-      written.set(reportLine(reportPath), {
-        sourceFile: typeof sourceFile === "string" ? sourceFile : undefined,
-        external: external === true,
+      const { reportPath, callIds, external } = entry.data;
+      if (typeof reportPath !== "string" && entry.type !== RECEIPT) return;
+      const sourceFile = typeof entry.data.sourceFile === "string" ? entry.data.sourceFile : undefined;
+      written.set(typeof reportPath === "string" ? reportLine(reportPath) : NO_REPORT, {
+        sourceFile,
+        external: typeof external === "boolean" ? external : namesAnother(sourceFile, session),
         callIds: Array.isArray(callIds) ? callIds.filter((id) => typeof id === "string") : [],
         index,
         at: entry.at,
@@ -58,6 +68,13 @@ export function createReceipts(): Receipts {
   }
 
   return { add, answered };
+}
+
+/** pi-recover's receipts name only a file. Folders are not compared, since a session may have been moved or copied. */
+function namesAnother(sourceFile: string | undefined, { id, path = "" }: SessionName): boolean {
+  if (sourceFile === undefined) return false;
+  const fileName = (file: string): string => file.split(/[/\\]/).at(-1) ?? "";
+  return fileName(sourceFile) !== fileName(path) && !fileName(sourceFile).includes(`_${id}.`);
 }
 
 /** Tells whether a receipt names a call, and was written after `index`: providers reuse call ids. */

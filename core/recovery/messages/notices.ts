@@ -4,6 +4,7 @@ import { AUTOMATIC_DISCLAIMER } from "../../authorship.ts";
 import { oneLine, tagged } from "../../text/quoting.ts";
 import { count, localTime } from "../../text/wording.ts";
 import { type Findings, inspectionOf, threadsIn } from "../analysis/findings.ts";
+import type { LimitedThreads } from "../api.ts";
 
 const AGENTS_LISTED = 20;
 
@@ -16,12 +17,17 @@ export function nameOf({ kind, id, label }: Thread): string {
 export function tally(findings: Findings): string {
   const { turnCutOff, loose, unactedResults, interruptedCalls } = inspectionOf(findings);
   const parts = [
-    turnCutOff && "a turn that was cut off",
+    turnCutOff && cutOffPhrase(findings),
     loose.length > 0 && count(loose.length, "loose thread"),
     unactedResults.length > 0 && `${count(unactedResults.length, "result")} not acted on`,
     interruptedCalls.length > 0 && count(interruptedCalls.length, "interrupted call"),
   ];
   return parts.filter(Boolean).join(", ");
+}
+
+function cutOffPhrase({ outcome, isRecorded }: Findings): string {
+  if (!isRecorded || outcome === "stopped") return "a turn that was cut off";
+  return outcome === "over-budget" ? "a run that used up its budget" : "a run that gave up";
 }
 
 /** Why the findings may list less than the user expects, a sentence each. */
@@ -73,17 +79,7 @@ export function reloadNotice(
   };
 }
 
-/** When to come back, if any of these threads failed on a limit that has yet to lift. */
-export async function limitNotice(
-  failed: readonly Thread[],
-  now: number,
-  { commands }: HostProfile,
-): Promise<string | undefined> {
-  const { classifyProviderError } = await import("../../reading/errors/index.ts");
-  const resets = failed
-    .map(({ error = "", endedAt = now }) => classifyProviderError({ message: error, now: endedAt }).resetAt ?? 0)
-    .filter((resetAt) => resetAt > now);
-  if (resets.length === 0) return undefined;
-  const last = resets.reduce((a, b) => Math.max(a, b));
-  return `${count(resets.length, "subagent")} stopped on a limit. ${commands.recover ? `Run ${commands.recover}` : "Recover"} after ${localTime(last, now)}, when it resets.`;
+export function limitNotice({ resetAt, names }: LimitedThreads, now: number, { commands }: HostProfile): string {
+  const advice = commands.recover ? `Run ${commands.recover}` : "Recover";
+  return `${count(names.length, "subagent")} stopped on a limit. ${advice} after ${localTime(resetAt, now)}, when it resets.`;
 }

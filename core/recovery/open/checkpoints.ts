@@ -24,8 +24,9 @@ export function createCheckpoints({ ports, closed }: OpenSession, current: Curre
     if (state === saved?.state) return cause === "gave-up" ? saved.path : undefined;
     triedAt = ports.clock.now();
     const { id, cwd, path = "" } = ports.session;
-    saved = { state, path: (await saveReport({ id, cwd, path }, findings, ports, closed)).path };
-    return saved.path;
+    const report = await saveReport({ id, cwd, path }, findings, ports, { signal: closed });
+    saved = report && { state, path: report.path };
+    return saved?.path;
   }
 
   /** One more failed request is no change. */

@@ -20,7 +20,7 @@ export interface CurrentSession {
 
 export function currentSession(open: OpenSession): CurrentSession {
   const { ports, closed } = open;
-  const analysis = createAnalysis(ports);
+  const analysis = createAnalysis(ports.session, ports);
   let read = 0;
   let lastLook: Promise<unknown> = Promise.resolve();
 
@@ -47,8 +47,8 @@ export function currentSession(open: OpenSession): CurrentSession {
     const replay = (onEntry: (entry: Entry) => void): Promise<void> => feed(history, 0, onEntry);
     const holder = liveHolder(ports.session.id, ports);
     const boundary = Math.min(open.boundary, holder?.boundary ?? Infinity);
-    const findings = await analysis.findings(replay, { boundary, leafId: history.leafId });
-    const found = await withLiveThreads({ ...findings, openIn: holder?.pid }, ports.session.id, ports);
+    const findings = await analysis.findings(replay, { boundary, openIn: holder?.pid, leafId: history.leafId });
+    const found = await withLiveThreads(findings, ports.session.id, ports);
     closed.throwIfAborted();
     return found;
   }

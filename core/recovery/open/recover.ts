@@ -1,5 +1,7 @@
 import type { SavedSession } from "../../../ports/session-archive.ts";
+import { oneLine } from "../../text/quoting.ts";
 import { count } from "../../text/wording.ts";
+import { messageOf } from "../../unknown.ts";
 import type { CurrentSession } from "./current.ts";
 import { findSession } from "../saved/find.ts";
 import { type Findings, threadsIn } from "../analysis/findings.ts";
@@ -11,7 +13,7 @@ import { recoveryPrompt } from "../messages/prompt.ts";
 import { RECEIPT } from "../analysis/receipts.ts";
 import { saveReport } from "../report/save.ts";
 
-/** What `/recover` does, up to the sending of the prompt. */
+/** Finds what is undone, saves the report and writes the prompt, which the caller sends. */
 export async function recover(
   open: OpenSession,
   current: CurrentSession,
@@ -24,14 +26,23 @@ export async function recover(
   const caveats = caveatsOf(findings)
     .map((caveat) => ` ${caveat}`)
     .join("");
-  if (!needed && listed === 0) return { summary: `There is nothing to recover.${caveats}` };
+  const { question } = findings;
+  const asks = question ? ` The model is waiting for your answer: ${oneLine(question, 300)}` : "";
+  if (!needed && listed === 0) return { summary: `There is nothing to recover.${caveats}${asks}` };
 
-  const report = await saveReport(source, findings, ports, closed);
-  const reportPath = report.path;
+  let unsaved = "";
+  const options = { besideFile: ports.session.path ?? "", signal: closed };
+  const report = await saveReport(source, findings, ports, options).catch((error: unknown) => {
+    // A full disk may be what ended the run. The prompt is of use without the report.
+    if (dry || closed.aborted) throw error;
+    unsaved = ` ${messageOf(error)}`;
+    return undefined;
+  });
+  const reportPath = report?.path;
   const found = needed
     ? `Found ${needed}`
     : `There is nothing to recover; ${count(listed, "thread")} live, superseded or scheduled`;
-  const summary = `${found}.${caveats} Report: ${reportPath}`;
+  const summary = `${found}.${caveats}${reportPath ? ` Report: ${reportPath}` : unsaved}`;
   if (dry || !needed) return { summary, reportPath };
 
   const covered = [...threadsIn(findings, "loose", "failed"), ...findings.unactedResults.map(({ thread }) => thread)];

@@ -1,14 +1,18 @@
-import { oneLine } from "../../text/quoting.ts";
+import type { Thread } from "../../../ports/companion.ts";
+import { onFirstUse } from "../../on-first-use.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { currentSession } from "./current.ts";
-import { threadsIn } from "../analysis/findings.ts";
 import type { Recovery } from "../api.ts";
-import { limitNotice, nameOf, reloadNotice, startNotice, subagentNotice } from "../messages/notices.ts";
+import { limitNotice, reloadNotice, startNotice, subagentNotice } from "../messages/notices.ts";
 import type { OpenSession } from "../ports.ts";
+import { failedWork, limitedAmong, openWork, pendingWork } from "./work.ts";
 
 export type Running = Omit<Recovery, "close">;
 
 const RELOAD_NOTE = "stamina:reload";
+
+const checkpointRules = onFirstUse(() => import("./checkpoints.ts"));
+const recoverRules = onFirstUse(() => import("./recover.ts"));
 
 /** What stands behind `createRecovery`. Reports and the git probe are loaded only when one is written. */
 export function runningRecovery(open: OpenSession): Running {
@@ -37,34 +41,33 @@ export function runningRecovery(open: OpenSession): Running {
       if (text) ports.host.notify({ level: "warning", text });
     },
 
-    async openWork() {
-      return threadsIn(await current.findings(), "live").map((thread) => {
-        return oneLine(
-          `${nameOf(thread)} is still running${thread.outputPath ? `; output: ${thread.outputPath}` : ""}`,
-          500,
-        );
-      });
-    },
+    openWork: async () => openWork(await current.findings()),
+    pendingWork: async () => pendingWork(await current.findings(), ports.clock.now()),
+    limitedThreads: async () => limitedAmong(failedWork(await current.findings()), ports.clock.now()),
 
     async idle() {
       if (ports.host.audience?.() === "child") return;
-      const failed = threadsIn(await current.findings(), "failed").filter(({ callId, endedAt = 0 }) => {
-        const key = `${callId} ${endedAt}`;
-        return !toldOfLimit.has(key) && toldOfLimit.add(key);
-      });
-      const text = failed.length > 0 && (await limitNotice(failed, ports.clock.now(), profile));
-      if (text && !closed.aborted) ports.host.notify({ level: "warning", text });
+      const untold = failedWork(await current.findings()).filter((thread) => !toldOfLimit.has(failureKey(thread)));
+      for (const thread of untold) toldOfLimit.add(failureKey(thread));
+      const limited = await limitedAmong(untold, ports.clock.now());
+      if (!limited || closed.aborted) return;
+      ports.host.notify({ level: "warning", text: limitNotice(limited, ports.clock.now(), profile) });
     },
 
     async checkpoint(cause) {
       if (ports.session.path === undefined || ports.host.audience?.() === "child") return undefined;
-      checkpoints ??= import("./checkpoints.ts").then(({ createCheckpoints }) => createCheckpoints(open, current));
+      checkpoints ??= checkpointRules().then(({ createCheckpoints }) => createCheckpoints(open, current));
       return (await checkpoints)(cause);
     },
 
     async recover(request) {
       hasRecovered = true;
-      return (await import("./recover.ts")).recover(open, current, request);
+      return (await recoverRules()).recover(open, current, request);
     },
   };
+}
+
+/** Providers reuse call ids, so the time is needed too. */
+function failureKey({ callId, endedAt = 0 }: Thread): string {
+  return `${callId} ${endedAt}`;
 }

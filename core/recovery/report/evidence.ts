@@ -25,6 +25,7 @@ export async function gatherEvidence(
   machine: Machine,
   signal?: AbortSignal,
 ): Promise<Evidence> {
+  if (machine.places.offLimits) return { source, findings, traces: new Map(), probe: { repositories: [] } };
   const unacted = findings.unactedResults.map(({ thread }) => thread);
   const threads = [...unacted, ...threadsIn(findings, "loose", "failed")].slice(-THREADS_TRACED);
   const traces = new Map<Thread, Trace[]>();

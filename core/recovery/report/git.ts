@@ -6,6 +6,8 @@ export interface Repository {
   /** The branch with its upstream and how far apart they are, then the changed files. Absent when git failed. */
   status?: string;
   commits?: string;
+  /** It has filters, and the status was taken without them. */
+  hasFilters: boolean;
   /** Its other worktrees. */
   worktrees: string[];
 }
@@ -94,6 +96,7 @@ async function describe(folder: string, root: string, git: Git): Promise<Reposit
   return {
     path: root,
     status: status && firstLines(status, STATUS_LINES),
+    hasFilters: Boolean(noFilters?.length),
     commits: commits && firstLines(commits, 3),
     worktrees: [...worktrees.matchAll(/^worktree (.+)/gm)].flatMap(([, path]) => (path && path !== root ? path : [])),
   };

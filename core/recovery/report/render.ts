@@ -16,7 +16,7 @@ const QUOTED_CHARS = 4000;
 const SETTLED_LISTED = 100;
 
 const ENDINGS: Record<TurnEnd, string> = {
-  finished: "The last turn finished.",
+  finished: "The last turn got its reply.",
   aborted: "The last turn was aborted, by the user or by a shutdown.",
   error: "The last turn was cut off by an error from the provider:",
   unanswered: "The last turn never got its reply: the process ended first.",
@@ -76,6 +76,7 @@ export function renderReport({ source, findings, traces, probe }: Evidence, atta
       Source: source.path || "not saved",
       "Subagent of": source.spawnedBy,
       Span: span.to ? `${timeOf(span.from)} to ${timeOf(span.to)}` : undefined,
+      Outcome: `${findings.outcome} (${findings.reason})`,
       "Malformed lines": String(findings.malformedLines),
       "To recover": tally(findings) || "nothing",
     }),
@@ -135,9 +136,10 @@ function traceBlocks(traces: readonly Trace[] = []): Block[] {
 function repositoryBlocks({ repositories, problem }: Probe): Block[] {
   return [
     repositories.length > 0 && "Nothing was fetched, so what is said of an upstream may be stale.",
-    ...repositories.flatMap(({ path, status, commits, worktrees }) => [
+    ...repositories.flatMap(({ path, status, commits, worktrees, hasFilters }) => [
       `### ${inline(path)}`,
       status === undefined ? "Its status could not be read." : fenced(status),
+      hasFilters && "Git's filters were not run, so a file behind one, such as Git LFS, may wrongly show as changed.",
       commits && fenced(commits),
       worktrees.length > 0 && `Other worktrees: ${inline(worktrees.join(", "), 2000)}`,
     ]),

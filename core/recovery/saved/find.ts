@@ -7,13 +7,19 @@ export function isPath(target: string): boolean {
   return /[/\\]|\.jsonl$/.test(target);
 }
 
-/** The session that a path, an id or the start of an id names. Rejects when there is none, or more than one. */
+/**
+ * The session that a path, an id, or the start or end of an id names. Ids that are ordered by time start alike when
+ * their sessions began close together, and differ at the end. Rejects when there is none, or more than one.
+ */
 export async function findSession(archive: SessionArchive, target: string): Promise<SavedSession> {
   if (isPath(target)) return archive.describe(target);
   const matches: SavedSession[] = [];
-  for await (const session of savedSessions(archive)) if (session.id.startsWith(target)) matches.push(session);
+  for await (const session of savedSessions(archive)) {
+    if (session.id.startsWith(target) || session.id.endsWith(target)) matches.push(session);
+  }
   const exact = matches.filter(({ id }) => id === target);
-  const candidates = exact.length > 0 ? exact : matches;
+  const byStart = matches.filter(({ id }) => id.startsWith(target));
+  const candidates = [exact, byStart].find((found) => found.length > 0) ?? matches;
   const [only, another] = candidates;
   if (!only) {
     return archive.describe(target).catch(() => {
@@ -21,7 +27,7 @@ export async function findSession(archive: SessionArchive, target: string): Prom
     });
   }
   if (!another) return only;
-  const listed = candidates.slice(0, CANDIDATES_LISTED).map(({ path }) => path);
+  const listed = candidates.slice(0, CANDIDATES_LISTED).map(({ id, path }) => `${id} in ${path}`);
   const more = candidates.length > listed.length ? `, and ${candidates.length - listed.length} more` : "";
   throw new Error(`"${target}" matches ${candidates.length} sessions: ${listed.join(", ")}${more}`);
 }

@@ -1,38 +1,66 @@
 import type { SavedSession, SessionArchive } from "../../../ports/session-archive.ts";
+import { onFirstUse } from "../../on-first-use.ts";
+import { keepEnds } from "../../text/quoting.ts";
 import { createAnalysis, type Replay, type Viewpoint } from "../analysis/analysis.ts";
 import { type Findings, type Inspection, inspectionOf } from "../analysis/findings.ts";
-import { liveHolder } from "../holder.ts";
 import { withLiveThreads } from "../analysis/liveness.ts";
+import { liveHolder } from "../holder.ts";
 import type { Machine, Vocabulary } from "../ports.ts";
 
-export type { Call, Inspection, Result } from "../analysis/findings.ts";
+const QUESTION_CHARS = 1000;
+const endings = onFirstUse(() => import("../../reading/endings/index.ts"));
 
 /** What a saved session has left undone, from the file alone. Rejects a file that is not a session. */
 export async function inspect(archive: SessionArchive, path: string, vocabulary: Vocabulary): Promise<Inspection> {
-  return inspectionOf(await analyseSaved(archive, path, vocabulary));
+  const saved = await readSaved(await archive.describe(path), { ...vocabulary, archive });
+  return inspectionOf(await saved.findings({}));
 }
 
 /** What a saved session has left undone, given what is running on this machine now. */
 export async function examineSaved(
-  { id, path }: SavedSession,
-  world: Machine & { archive: SessionArchive },
-  options: Pick<Viewpoint, "receipts"> & { signal?: AbortSignal } = {},
+  session: SavedSession,
+  ports: Machine & { archive: SessionArchive },
+  { receipts, signal }: Pick<Viewpoint, "receipts"> & { signal?: AbortSignal } = {},
 ): Promise<Findings> {
-  const holder = liveHolder(id, world);
-  const findings = await analyseSaved(world.archive, path, world, { ...options, boundary: holder?.boundary });
-  return withLiveThreads({ ...findings, openIn: holder?.pid }, id, world);
+  const holder = liveHolder(session.id, ports);
+  const saved = await readSaved(session, ports, signal);
+  const boundary = holder?.boundary ?? ((await runsInLiveParent(session, saved.startedAt, ports)) ? 0 : undefined);
+  return withLiveThreads(await saved.findings({ receipts, boundary, openIn: holder?.pid }), session.id, ports);
 }
 
-async function analyseSaved(
-  archive: SessionArchive,
-  path: string,
-  vocabulary: Vocabulary,
-  { signal, ...viewpoint }: Viewpoint & { signal?: AbortSignal } = {},
-): Promise<Findings> {
-  const analysis = createAnalysis(vocabulary);
-  await analysis.follow(vocabulary.companions);
-  const replay = ((onEntry) =>
-    archive.read(path, { readsResultsOf: analysis.readsResultsOf, onEntry }, signal)) satisfies Replay;
+/** A subagent runs inside its parent's process, and does not mark its own session as open. */
+async function runsInLiveParent(
+  { spawnedBy }: SavedSession,
+  startedAt: number,
+  ports: Machine & { archive: SessionArchive },
+): Promise<boolean> {
+  // The parent's file may have been deleted.
+  const parent = spawnedBy && (await ports.archive.describe(spawnedBy).catch(() => undefined));
+  const holder = parent ? liveHolder(parent.id, ports) : undefined;
+  return holder !== undefined && holder.since <= startedAt;
+}
+
+async function readSaved(
+  session: SavedSession,
+  ports: Vocabulary & { archive: SessionArchive },
+  signal?: AbortSignal,
+): Promise<{ startedAt: number; findings(viewpoint: Viewpoint): Promise<Findings> }> {
+  const analysis = createAnalysis(session, ports);
+  await analysis.follow(ports.companions);
+  const { readsResultsOf } = analysis;
+  const replay = ((onEntry) => ports.archive.read(session.path, { readsResultsOf, onEntry }, signal)) satisfies Replay;
   const { malformedLines } = await replay(analysis.add);
-  return { ...(await analysis.findings(replay, viewpoint)), malformedLines };
+  return {
+    startedAt: analysis.span.from,
+    findings: async (viewpoint) => withQuestion({ ...(await analysis.findings(replay, viewpoint)), malformedLines }),
+  };
+}
+
+/** With no outcome on record, only its wording tells a question from a final answer. */
+async function withQuestion(findings: Findings): Promise<Findings> {
+  const { outcome, isRecorded, lastReply } = findings;
+  if (isRecorded || outcome !== "finished" || !lastReply) return findings;
+  if ((await endings()).classifyEnding(lastReply) !== "asks-user") return findings;
+  const question = keepEnds(lastReply, QUESTION_CHARS);
+  return { ...findings, outcome: "asking", reason: "the model asked a question", question };
 }

@@ -44,7 +44,10 @@ describe("finding sessions", () => {
     expect((await newestSession(files, "/project"))?.id).toBe("abc");
     expect((await findSession(files, "abc")).id).toBe("abc");
     expect((await findSession(files, "abc-")).spawnedBy).toBe("/parent");
-    await expect(findSession(files, "ab")).rejects.toThrow(/matches 2 sessions: .*child.jsonl, .*fork.jsonl/);
+    expect((await findSession(files, "-child")).id, "by its end").toBe("abc-child");
+    await expect(findSession(files, "ab")).rejects.toThrow(
+      /matches 2 sessions: abc-child in .*child.jsonl, abc in .*fork.jsonl/,
+    );
     await expect(findSession(files, "zz")).rejects.toThrow('No session has the path or id "zz"');
   });
 });

@@ -21,15 +21,16 @@ import {
 } from "./builders.ts";
 
 const CRASHED = [user(), spawn("a"), calls(bash('echo "1" >> log'))];
-const FOLDER = "/project/.ai-work/recover/01234567-89a-2030-01-01T00-00-00.000Z";
+const REPORT = /^\/project\/.ai-work\/recover\/01234567-89ab-cdef-2030-01-01T00-00-00.000Z-\w{12}\/report.md$/;
 
 describe("recover", () => {
   test("it saves the report with the prompts, and writes a prompt that quotes the interrupted command", async () => {
     const { recovery, files } = openRecovery(CRASHED);
     const { reportPath, prompt } = (await recovery.recover())!;
-    expect(reportPath).toBe(`${FOLDER}/report.md`);
-    expect(files.contents.get(`${FOLDER}/.gitignore`)).toBe("*\n");
-    expect(files.contents.get(`${FOLDER}/prompts/1-work-a.md`)).toBe("Do a.");
+    expect(reportPath).toMatch(REPORT);
+    const folder = reportPath!.replace("/report.md", "");
+    expect(files.contents.get(`${folder}/.gitignore`)).toBe("*\n");
+    expect(files.contents.get(`${folder}/prompts/1-work-a.md`)).toBe("Do a.");
     expect(prompt).toMatch(/^\[pi-stamina/);
     for (const part of [AUTOMATIC_DISCLAIMER, "outcome unknown, check before repeating", 'echo "1" >> log'])
       expect(prompt).toContain(part);
@@ -143,7 +144,7 @@ describe("recover", () => {
     ]);
     const { prompt } = (await openRecovery([user(), ...many, calls(bash("y".repeat(99_000)))]).recovery.recover())!;
     expect(prompt!.length).toBeLessThan(25_000);
-    expect(prompt).toContain("280 more are in the report");
+    expect(prompt).toContain("280 more are left out here");
   });
 });
 
@@ -208,7 +209,7 @@ describe("checkpoints", () => {
   test("a limit saves one in five minutes, and none while nothing changes", async () => {
     const { recovery, session, clock, reports, host } = openRecovery([user(), fails()]);
     expect(await Promise.all([recovery.checkpoint("limit"), recovery.checkpoint("limit")])).toEqual([
-      `${FOLDER}/report.md`,
+      expect.stringMatching(REPORT),
       undefined,
     ]);
     session.append(says(), fails());

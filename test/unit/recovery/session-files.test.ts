@@ -60,7 +60,7 @@ test.for(Object.entries(FORMS))(
         Object.entries(found).map(([key, value]) => [key, Array.isArray(value) ? value.length : value]),
       );
       const needsRecovery = wanted.turnCutOff || wanted.loose + wanted.unactedResults > 0;
-      expect(counts, name).toEqual({ ...wanted, needsRecovery, live: 0, malformedLines });
+      expect(counts, name).toMatchObject({ ...wanted, needsRecovery, live: 0, malformedLines });
       expect(
         found.loose.filter(({ abandoned }) => abandoned),
         name,

@@ -157,6 +157,38 @@ describe("agents", () => {
   });
 });
 
+describe("detached runs whose notices have no details", () => {
+  const run = (id: string, args: object, mode: string) =>
+    step({ id: `call-${id}`, tool: "subagent", args: { ...args } }, "Async", { mode, asyncId: id, asyncDir: `/${id}` });
+  const workflow = (id: string) => run(id, { workflowScript: `return runs.run("${id}")` }, "workflow");
+  const notice = (text: string) => note("subagent-notify", text);
+
+  test("a workflow script is the thread's prompt, and its notice ends it", async () => {
+    const started = [user(), ...workflow("w1"), says()];
+    expect((await inspectDrafts(started)).loose).toMatchObject([{ kind: "workflow", prompt: 'return runs.run("w1")' }]);
+    const done = notice("Background task completed: **workflow**\n\nTwo bugs.");
+    expect((await inspectDrafts(started, done, says())).needsRecovery).toBe(false);
+    expect((await inspectDrafts(started, done, fails())).unactedResults[0].text).toContain("Two bugs.");
+  });
+
+  test("a notice ends the run whose id it mentions, and no run of another name", async () => {
+    const scout = run("s1", { agent: "scout", task: "Look" }, "single");
+    const failed = notice("Background task failed: **workflow**\n\nWorkflow run: w2");
+    const { loose } = await inspectDrafts(user(), scout, workflow("w1"), workflow("w2"), failed, says());
+    expect(loose.map(({ id, state }) => `${id} ${state}`)).toEqual(["s1 loose", "w1 loose", "w2 failed"]);
+  });
+
+  test("one notice can end several runs", async () => {
+    const runs = [
+      run("a", { agent: "scout" }, "single"),
+      run("b", { agent: "scout" }, "single"),
+      run("c", {}, "chain"),
+    ];
+    const done = notice("Background tasks completed (3): **scout**, **scout**, **chain:plan->build**\n\n1. scout");
+    expect((await inspectDrafts(user(), ...runs, done, says())).needsRecovery).toBe(false);
+  });
+});
+
 describe("jobs", () => {
   const completes = (...ended: object[]) => note("pi-jobs", "", { completions: ended.map((each) => ({ job: each })) });
 
@@ -209,6 +241,21 @@ describe("receipts", () => {
     ["no report path", [receipt({}), prompt(""), says()]],
   ] as const)("one with %s supersedes nothing", async ([, drafts]) => {
     expect((await inspectDrafts(user(), spawn("a"), [...drafts])).loose).toHaveLength(1);
+  });
+
+  test.for([
+    ["/old/place/s.jsonl", 1],
+    ["/sessions/2030-01-01_s.jsonl", 1],
+    ["/sessions/other.jsonl", 0],
+  ] as const)("one of pi-recover's for the file %s supersedes %i threads here", async ([sourceFile, superseded]) => {
+    const found = await inspectDrafts(
+      user(),
+      spawn("a"),
+      receipt({ reportPath: "/r", sourceFile }),
+      prompt("/r"),
+      says(),
+    );
+    expect(found.superseded).toHaveLength(superseded);
   });
 
   test("one does not cover a later call that has the same id", async () => {

@@ -1,12 +1,10 @@
 import type { Entry } from "../../../ports/transcript.ts";
 import { succeeded } from "../../context.ts";
+import { RESTART_MARK } from "../../own-names.ts";
 import { isObject } from "../../unknown.ts";
 
 /** The record that goes before a recovery prompt, and says what the prompt covers. */
 export const RECEIPT = "stamina:recovered";
-export const RECOVERY_MARK = "[pi-stamina recovery prompt]";
-/** Opens the prompt of a supervisor, which cannot write a receipt. It covers everything before it. */
-export const RESTART_MARK = "[pi-stamina restart]";
 
 const RECEIPT_TYPES = [RECEIPT, "pi-recover:recovered"];
 const PROMPT_OPENING = /^\[pi-(?:stamina|recover) recovery prompt\]\r?\n(Recovery report: .*)?/;

@@ -1,9 +1,10 @@
 import type { Thread } from "../../../ports/companion.ts";
 import { AUTOMATIC_DISCLAIMER } from "../../authorship.ts";
+import { RECOVERY_MARK, RESTART_MARK } from "../../own-names.ts";
 import { keepEnds, oneLine, tagged } from "../../text/quoting.ts";
 import { type Call, type Findings, type Result, threadsIn } from "../analysis/findings.ts";
 import { nameOf } from "./notices.ts";
-import { RECOVERY_MARK, reportLine, RESTART_MARK } from "../analysis/receipts.ts";
+import { reportLine } from "../analysis/receipts.ts";
 import { printable } from "../report/markdown.ts";
 
 /** The prompt must fit a small window whatever the session holds. The report has the rest. */

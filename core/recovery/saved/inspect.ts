@@ -1,13 +1,11 @@
 import type { SavedSession, SessionArchive } from "../../../ports/session-archive.ts";
 import { onFirstUse } from "../../on-first-use.ts";
-import { keepEnds } from "../../text/quoting.ts";
 import { createAnalysis, type Replay, type Viewpoint } from "../analysis/analysis.ts";
 import { type Findings, type Inspection, inspectionOf } from "../analysis/findings.ts";
 import { withLiveThreads } from "../analysis/liveness.ts";
 import { liveHolder } from "../holder.ts";
 import type { Machine, Vocabulary } from "../ports.ts";
 
-const QUESTION_CHARS = 1000;
 const endings = onFirstUse(() => import("../../reading/endings/index.ts"));
 
 /** What a saved session has left undone, from the file alone. Rejects a file that is not a session. */
@@ -60,7 +58,8 @@ async function readSaved(
 async function withQuestion(findings: Findings): Promise<Findings> {
   const { outcome, isRecorded, lastReply } = findings;
   if (isRecorded || outcome !== "finished" || !lastReply) return findings;
-  if ((await endings()).classifyEnding(lastReply) !== "asks-user") return findings;
-  const question = keepEnds(lastReply, QUESTION_CHARS);
+  const { classifyEnding, questionIn } = await endings();
+  if (classifyEnding(lastReply) !== "asks-user") return findings;
+  const question = questionIn(lastReply);
   return { ...findings, outcome: "asking", reason: "the model asked a question", question };
 }

@@ -199,7 +199,12 @@ export class Lab {
     const { bytes, delayMs, thinking, [request.kind]: script } = this.scenario;
     const seen = view(request);
     const thought = thinking ? { thinking: `Step ${seen.step} is behind me.` } : {};
-    const usual = request.kind === "summary" ? summarise(seen) : { ...thought, ...work(seen, bytes) };
+    const usual = {
+      agent: () => ({ ...thought, ...work(seen, bytes) }),
+      summary: () => summarise(seen),
+      verdict: () => ({ text: "STALLED" }),
+      probe: () => this.requests("agent").findLast(({ reply }) => reply.status)?.reply ?? { text: "OK" },
+    }[request.kind]();
     return { delayMs: delayMs?.[request.kind], ...((await script?.(seen, this, request)) || usual) };
   }
 

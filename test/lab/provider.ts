@@ -67,9 +67,10 @@ function receive(body: any, dialect: Dialect, charsPerToken: number): Exchange {
   const { messages, tools, mayCallTools, maxTokens } = dialect.read(body);
   const size = (message: Message) => 16 + message.text.length + JSON.stringify(message.calls ?? "").length;
   const chars = messages.reduce((sum, message) => sum + size(message), JSON.stringify(body.tools ?? "").length);
+  const purpose = /^<side_request purpose="(\w+)">/m.exec(messages.at(-1)?.text ?? "")?.[1];
   return {
     at,
-    kind: tools.length && mayCallTools ? "agent" : "summary",
+    kind: (purpose as Exchange["kind"] | undefined) ?? (tools.length && mayCallTools ? "agent" : "summary"),
     model: body.model,
     messages,
     tools,

@@ -35,6 +35,9 @@ export type Scenario = Launch & {
   bytes?: number;
   agent?: Script;
   summary?: Script;
+  /** By default the verdict is STALLED, the worst that it can be, and a probe meets what the last request met. */
+  verdict?: Script;
+  probe?: Script;
   delayMs?: Partial<Record<Request["kind"], number>>;
 
   api?: Api;

@@ -34,8 +34,8 @@ export type Reply = {
 };
 
 export type Request = {
-  /** A request that may call tools is the agent's; any other is a summary. */
-  kind: "agent" | "summary";
+  /** A side request names its purpose. One with no marker and no tools is Pi's own summary. */
+  kind: "agent" | "summary" | "verdict" | "probe";
   model: string;
   messages: Message[];
   /** The names of the tools on offer. */

@@ -61,22 +61,40 @@ export const textOf = (messages) => messages.map(({ text }) => text).join("\n");
 export const lastStep = (text) =>
   [...text.matchAll(/STEP-(\d+)-OK/g)].reduce((most, match) => Math.max(most, Number(match[1])), 0);
 export const summariser = ({ prompt }) => ({ ok: true, text: `Progress: STEP-${lastStep(prompt)}-OK` });
+export const says = (text) => () => ({ ok: true, text });
+export const OUTAGE = () => ({ ok: false, error: "500 Internal server error" });
 
-export function createHarness({ settings, files: initialFiles, env, entries, path, charsPerToken, ...script } = {}) {
+/** Answers with `replies` in turn, and with the last one from then on. A function is called for a fresh reply. */
+export const inTurn =
+  (...replies) =>
+  () => {
+    const reply = replies.length > 1 ? replies.shift() : replies[0];
+    return typeof reply === "function" ? reply() : reply;
+  };
+
+/** `complete` answers summaries. By default a verdict is STALLED, the worst that it can be, and a probe fails. */
+export function createHarness(options = {}) {
+  const { settings, files: initialFiles, env, entries, path, charsPerToken, profile, command, ...rest } = options;
+  const { complete = summariser, verdict = says("STALLED"), probe = OUTAGE, ...script } = rest;
   const clock = manualClock();
   const files = memoryFiles(initialFiles);
   const session = memorySession({ id: "session", cwd: "/project", path, entries, now: () => clock.now() });
   let running = new AbortController();
-  const host = scriptedHost({ tools: TOOLS, complete: summariser, onAbort: () => running.abort(), ...script });
-  const processes = scriptedProcesses(() => ({
-    exit: { kind: "not-started", missing: true, reason: "no such program" },
-  }));
+  const host = scriptedHost({
+    tools: TOOLS,
+    complete: (request, signal) => ({ verdict, probe }[request.purpose] ?? complete)(request, signal),
+    onAbort: () => running.abort(),
+    ...script,
+  });
+  const missing = { exit: { kind: "not-started", missing: true, reason: "no such program" } };
+  const processes = scriptedProcesses((run) => (run.program === "sh" && command ? command(run) : missing));
   const ports = {
     session,
     host,
     clock,
     files,
     processes,
+    profile,
     archive: memoryArchive(),
     places: { ...PLACES, env: env ?? {} },
   };
@@ -87,6 +105,13 @@ export function createHarness({ settings, files: initialFiles, env, entries, pat
     requests: [],
     context: () => contextOf(session.branch()),
     tokens: () => tokensOf(harness.context(), { charsPerToken, preambleChars: script.preambleChars }),
+    /** The decisions on record. */
+    decided: () =>
+      session
+        .branch()
+        .filter(({ type }) => type === "stamina:decision")
+        .map(({ data }) => data),
+    sideRequests: (purpose) => host.sideRequests.filter((request) => request.purpose === purpose),
     notices: () => host.notices.map(({ text }) => text).join("\n"),
     abort: () => running.abort(),
 
@@ -117,6 +142,8 @@ export function createHarness({ settings, files: initialFiles, env, entries, pat
 
   async function turn(answer, signal) {
     await harness.keeper.beforeTurn(signal);
+    const barred = !signal.aborted && (await harness.keeper.beforeRequest());
+    if (barred && !barred.continue) return { barred };
     if (!signal.aborted) session.append(...(await harness.keeper.fitContext({ signal })));
     if (signal.aborted) return [say("", { stop: "aborted" })];
     const request = { messages: harness.context(), tokens: harness.tokens(), model: host.model(), at: clock.now() };
@@ -127,10 +154,7 @@ export function createHarness({ settings, files: initialFiles, env, entries, pat
     harness.keeper.observe({ type: "reply-ended" });
     if (answered === "crash") return undefined;
     const [reply, ...results] = signal.aborted ? [say("", { stop: "aborted" })] : [answered].flat();
-    return [
-      { ...reply, model: request.model, inputTokens: reply.stop === "error" ? undefined : request.tokens },
-      ...results,
-    ];
+    return [{ ...reply, model: request.model, inputTokens: reply.error ? undefined : request.tokens }, ...results];
   }
 
   async function loop(answer, onDecision) {
@@ -138,9 +162,15 @@ export function createHarness({ settings, files: initialFiles, env, entries, pat
       running = new AbortController();
       const drafts = await turn(answer, running.signal);
       if (!drafts) return { action: "crashed" };
+      if (drafts.barred) return (onDecision(drafts.barred), drafts.barred);
       session.append(...drafts);
-      if (drafts[0].calls.length > 0) continue;
-      const decision = await harness.stop([], { aborted: running.signal.aborted });
+      if (drafts[0].calls.length > 0) {
+        const warning = await harness.keeper.stepEnded();
+        session.append(...(warning?.entries ?? []));
+        if (warning) onDecision(warning);
+        continue;
+      }
+      const decision = await harness.stop([], { aborted: running.signal.aborted, signal: running.signal });
       onDecision(decision);
       if (!decision.continue) return decision;
     }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { toEntry } from "../../adapters/pi/entries.ts";
-import { trackInputSources } from "../../adapters/pi/inputs.ts";
+import { trackInputs } from "../../adapters/pi/inputs.ts";
 import { findPredecessors } from "../../adapters/pi/predecessors.ts";
 import { versionProblem } from "../../adapters/pi/version.ts";
 
@@ -10,13 +10,28 @@ test("an older Pi is told which version is needed", () => {
 });
 
 test("a message keeps its source through the queue and through expansion", () => {
-  const inputs = trackInputSources();
-  inputs.arrived({ text: "Next item.", source: "extension", streamingBehavior: "followUp" });
-  inputs.arrived({ text: "/review parser", source: "interactive", streamingBehavior: "steer" });
-  inputs.arrived({ text: "Stop after this.", source: "rpc", streamingBehavior: "steer" });
-  expect(
-    ["Review the parser with care.", "Stop after this.", "Next item.", "Unannounced."].map(inputs.isAutomatic),
-  ).toEqual([false, false, true, false]);
+  const inputs = trackInputs();
+  inputs.arrived({ text: "Next item.", source: "extension", streamingBehavior: "followUp" }, false);
+  inputs.arrived({ text: "/review parser", source: "interactive", streamingBehavior: "steer" }, true);
+  inputs.arrived({ text: "Stop after this.", source: "rpc", streamingBehavior: "steer" }, true);
+  const texts = ["Review the parser with care.", "Stop after this.", "Next item.", "Unannounced."];
+  expect(texts.map(inputs.stored)).toEqual(["user", "user", "extension", undefined]);
+});
+
+test("a message that was taken back from the queue is forgotten", () => {
+  const inputs = trackInputs();
+  inputs.arrived({ text: "Wait.", source: "interactive", streamingBehavior: "steer" }, false);
+  inputs.arrived({ text: "Publish.", source: "interactive", streamingBehavior: "followUp" }, false);
+  expect([inputs.hasSteer(), inputs.hasUsersFollowUp()]).toEqual([false, true]);
+});
+
+test.for([
+  [{ stopReason: "stop", rawStopReason: "pause_turn" }, "paused"],
+  [{ stopReason: "stop", endTurn: false }, "paused"],
+  [{ stopReason: "stop", endTurn: true }, "stop"],
+  [{ stopReason: "error", rawStopReason: "refusal" }, "refusal"],
+])("a reply with %j has the stop %s", ([fields, stop]) => {
+  expect(toEntry({ type: "message", message: { role: "assistant", content: [], ...fields } }).stop).toBe(stop);
 });
 
 test.for([

@@ -1,15 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { fail, HOUR, MINUTE, model, say, started, step } from "../sim/harness.ts";
+import { fail, HOUR, inTurn, MINUTE, model, say, started, step, user } from "../sim/harness.ts";
 
 const DONE = say("All done.");
 const OUTAGE = fail("529 Overloaded");
 const limit = (seconds) => fail(`429 The usage limit has been reached. Try again in ${seconds} seconds.`);
 
-/** Answers with `replies` in turn, and with the last one from then on. */
-const inTurn =
-  (...replies) =>
-  () =>
-    replies.length > 1 ? replies.shift() : replies[0];
 const gaps = ({ requests }) => requests.slice(1).map(({ at }, index) => (at - requests[index].at) / 1000);
 
 describe("a wait", () => {
@@ -49,9 +44,14 @@ describe("a wait", () => {
     ["billing", fail("402 Insufficient Balance"), {}, /Add credit/],
     ["credentials", fail("401 Invalid API key"), {}, /Log in again/],
     ["a bad request", fail("400 Unknown parameter: foo"), {}, /Unknown parameter/],
-    ["a reset past the longest wait", limit(86_400), {}, /past the longest wait \(6h\)/],
-    ["a reset that a script did not ask to wait for", limit(3600), { audience: "script" }, /\(10m\)/],
-    ["a subagent's long limit", limit(3600), { audience: "child" }, /\(10m\)/],
+    ["a reset past the longest wait", limit(86_400), {}, /past the longest wait \(6h, waits.maxHours\)/],
+    [
+      "a reset that a script did not ask to wait for",
+      limit(3600),
+      { audience: "script" },
+      /\(10m, waits.printMaxMinutes\)/,
+    ],
+    ["a subagent's long limit", limit(3600), { audience: "child" }, /\(10m, waits.printMaxMinutes\)/],
     ["an outage with waits off", OUTAGE, { settings: { waits: { enabled: false } } }, /switched off/],
   ])("is not begun for %s", async ([, fault, options, reason]) => {
     expect(await started(options).stop(fault)).toMatchObject({
@@ -68,7 +68,9 @@ describe("a wait", () => {
       await harness.stop(limit(3570));
       const waiting = harness.keeper.beforeTurn(esc.signal);
       await harness.clock.advance(10 * MINUTE);
-      expect(harness.host.statuses.get("stamina")).toMatch(/^usage limit: resuming at .*\d\d:\d\d:\d\d, in 50m$/);
+      expect(harness.host.statuses.get("stamina")).toMatch(
+        /^50m left \(Esc ends\): usage limit, resuming at .*\d\d:\d\d:\d\d$/,
+      );
 
       if (cause === "abort") esc.abort();
       else if (cause === "close") harness.keeper.close();
@@ -77,6 +79,31 @@ describe("a wait", () => {
       expect([harness.host.statuses.has("stamina"), harness.clock.sleepers()]).toEqual([false, 0]);
     },
   );
+
+  test("is sat out after a restart, unless the user has spoken", async () => {
+    const waitedAfter = async (message) => {
+      const harness = started();
+      await harness.stop(limit(3 * 3600));
+      harness.keeper.observe({ type: "interrupted" });
+      harness.reopen();
+      const reopenedAt = harness.clock.now();
+      harness.session.append(user(message));
+      await harness.run(() => DONE);
+      return (harness.requests[0].at - reopenedAt) / 1000;
+    };
+    expect(await waitedAfter("[pi-stamina recovery prompt] Go on.")).toBe(3 * 3600 + 30);
+    expect(await waitedAfter("I have bought more credit.")).toBe(0);
+  });
+
+  test("is neither ended nor jumped by a message queued for afterwards", async () => {
+    const harness = started();
+    const { waitUntil } = await harness.stop(limit(600));
+    harness.keeper.observe({ type: "queued", text: "Now publish it." });
+    await harness.clock.runUntil(harness.keeper.beforeTurn());
+    expect(harness.clock.now()).toBe(waitUntil);
+    harness.reopen();
+    expect(harness.notices()).toContain("never sent: Now publish it.");
+  });
 
   test("is chosen over a compaction when a limit speaks of too many tokens", async () => {
     const harness = started();
@@ -120,6 +147,34 @@ describe("a fallback model", () => {
     await harness.run(inTurn(limit(600), fail("402 Insufficient Balance"), limit(7200), DONE));
     expect([asked(harness), gaps(harness)]).toEqual(["home second third home", [0, 0, 630]]);
     expect(harness.notices()).toContain("Cannot switch to fake/unknown");
+  });
+
+  test.for([
+    ["rejects a parameter", "400 Unsupported parameter: 'reasoning_effort'"],
+    ["cannot hold the request", "400 This model's maximum context length is 8192 tokens."],
+    ["rejects the history", "400 Invalid signature in thinking block"],
+  ])("that %s is skipped, and history stays as it is", async ([, error]) => {
+    const harness = withFallbacks("fake/second");
+    harness.session.append(...step(1, 100_000));
+    expect((await harness.run(inTurn(limit(600), fail(error), DONE))).action).toBe("done");
+    expect([asked(harness), gaps(harness)]).toEqual(["home second home", [0, 630]]);
+    expect(harness.requests[2].messages).toEqual(harness.requests[0].messages);
+  });
+
+  test("whose window is too small is never asked", async () => {
+    const harness = started({
+      models: [model("home"), model("tiny", 16_000)],
+      settings: { waits: { fallbackModels: ["fake/tiny"] } },
+    });
+    harness.session.append(...step(1, 100_000));
+    await harness.run(inTurn(limit(600), DONE));
+    expect(asked(harness)).toBe("home home");
+  });
+
+  test("is never sent what a filter has refused", async () => {
+    const harness = withFallbacks("fake/second");
+    const decision = await harness.run(() => say("", { stop: "refusal", error: "Not this." }));
+    expect([decision.outcome, asked(harness)]).toEqual(["gave-up", "home"]);
   });
 
   test("does not make an endless outage endless", async () => {

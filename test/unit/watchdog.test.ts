@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { genericProfile } from "../../adapters/system/profile.ts";
 import { createHarness, filler, say, started, step, user, using } from "../sim/harness.ts";
 
 const PROMISE = say("I'll now run the tests.");
@@ -73,7 +74,8 @@ describe("the nudge", () => {
     ["a new request", user("Use the other parser."), "nudge"],
     ["a reply that is no stall", [say("All done."), user("continue")], "nudge"],
     ["watchdog_answer", answer(false), "give-up"],
-    ["a bare continue", user("Please continue."), "give-up"],
+    ["a bare continue from the user", user("Please continue."), "nudge"],
+    ["a call that fails", using(["bash", { command: "npm test" }, "1 failed", true]), "give-up"],
     [
       "an extension's message",
       [{ kind: "record", type: "stamina:automatic-input", data: {} }, user("Go for the next item.")],
@@ -156,16 +158,22 @@ describe("after a compaction", () => {
 
 describe("tracking", () => {
   const tracked = (harness) =>
-    harness.session.branch().flatMap((entry) => (entry.kind === "record" ? [entry.data.kind] : []));
+    harness.session.branch().flatMap((entry) => (entry.kind === "record" && entry.data.kind) || []);
+  const trackingFiles = () => ({
+    configs: ["/extra.json", "/agent/compaction-continue.json", "/project/.pi/compaction-continue.json"],
+    log: "/home/.cache/pi-compaction-continue/session.jsonl",
+  });
+  const profile = { ...genericProfile, trackingFiles };
 
   test("is off by default", async () => {
-    const harness = started();
+    const harness = started({ profile });
     await harness.stop(PROMISE);
     expect([tracked(harness), [...harness.files.contents]]).toEqual([[], []]);
   });
 
   test("records candidates, nudges, skips and answers, and keeps notes out of the log", async () => {
     const harness = started({
+      profile,
       files: { "/project/.pi/compaction-continue.json": '{"enabled":true,"maxRecentEvents":2}' },
     });
     await harness.stop(PROMISE);
@@ -187,22 +195,21 @@ describe("tracking", () => {
   });
 
   test("reads its files in order, and names what it leaves out", async () => {
-    const env = { PI_COMPACTION_CONTINUE_CONFIG: "/extra.json", PI_COMPACTION_CONTINUE_LOG: "/one.log" };
     const files = {
       "/extra.json": '{"enabled":true,"log":false}',
       "/agent/compaction-continue.json": '{"tracking":{"log":true,"logPath":"/etc/x"}}',
     };
-    expect((await started({ env, files }).watchdog.state()).tracking).toMatchObject({
+    expect((await started({ profile, files }).watchdog.state()).tracking).toMatchObject({
       enabled: true,
       log: true,
-      logPath: "/one.log",
+      logPath: trackingFiles().log,
       loadedPaths: Object.keys(files),
       diagnostics: [expect.stringMatching(/compaction-continue.json.*logPath/)],
     });
   });
 
   test("on a full disk is reported once, and the nudges go on", async () => {
-    const harness = started({ files: { "/agent/compaction-continue.json": '{"enabled":true}' } });
+    const harness = started({ profile, files: { "/agent/compaction-continue.json": '{"enabled":true}' } });
     harness.files.writeFailure = "no space left";
     expect(await actions(harness, PROMISE, PROMISE)).toBe("nudge nudge");
     expect(harness.notices().match(/no space left/g)).toHaveLength(1);

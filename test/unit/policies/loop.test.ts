@@ -1,0 +1,171 @@
+import { describe, expect, test } from "vitest";
+import { isBabble } from "../../../core/reading/babble.ts";
+import { inTurn, say, started, step, textOf, user, using } from "../../sim/harness.ts";
+
+const DONE = say("All done.");
+const shell = (command, output = "ok", isError = false) => using(["bash", { command }, output, isError]);
+const write = (content) => using(["write", { path: "flag.txt", content }]);
+const script = (turn, ...nested) => {
+  const [reply, result] = using(["codemode", { code: `// try ${turn}` }]);
+  return [
+    reply,
+    { ...result, nested: nested.map(([tool, args, isError = false]) => ({ id: "n", tool, args, isError })) },
+  ];
+};
+
+/** Runs `turns` turns of `answer(turn)` and then a final answer. Gives the turns at which each thing was decided. */
+async function timeline(answer, { turns = 150, ...options } = {}) {
+  const harness = started(options);
+  const told = [];
+  await harness.run(
+    () => (harness.requests.length > turns ? DONE : answer(harness.requests.length, harness)),
+    ({ action }) => told.push(`${action}@${harness.requests.length}`),
+  );
+  return told.join(" ");
+}
+
+describe("repeated calls", () => {
+  test.for([
+    ["the same call", () => shell("ls"), "warn@4 give-up@7"],
+    ["the same failure", () => shell("npm test", "1 failed", true), "warn@3 give-up@6"],
+    [
+      "a failure that differs only in its times",
+      (n) => shell("make", `09:15:${10 + n} failed in ${n}.5s (${n} ms)`, true),
+      "warn@3 give-up@6",
+    ],
+    [
+      "arguments in another order",
+      (n) => using(["read", n % 2 ? { path: "a", limit: 5 } : { limit: 5, path: "a" }]),
+      "warn@4 give-up@7",
+    ],
+    ["two edits that undo each other", (n) => write(n % 2 ? "on" : "off"), "warn@8 give-up@11"],
+    ["a cycle of nine calls", (n) => shell(`cat ${n % 9}`), "warn@36 give-up@39"],
+    [
+      "a write that is cut off at a new place each time",
+      (n) => {
+        const [reply, result] = using(["write", { path: "page.html", content: "x".repeat(n) }, "cut off", true]);
+        return [{ ...reply, stop: "length" }, result];
+      },
+      "warn@3 give-up@6",
+    ],
+    [
+      "our own tools in alternation",
+      (n) =>
+        using(n % 2 ? ["watchdog_answer", { note: n }, "bad", true] : ["compaction_continue_state", {}, `state ${n}`]),
+      "warn@3 give-up@6",
+    ],
+    [
+      "new scripts that make the same failing call",
+      (n) => script(n, ["bash", { command: "make" }, true]),
+      "warn@3 give-up@6",
+    ],
+    ["recalling for ever", (n) => using(["stamina_recall", { query: `word ${n}` }]), "warn@104 give-up@107"],
+  ])("%s: the model is told once, and then the run is given up", async ([, answer, expected]) => {
+    expect(await timeline(answer)).toBe(expected);
+  });
+
+  test.for([
+    ["polling with a sleep", () => shell("sleep 30; gh pr checks", "pending")],
+    ["a tool that polls", () => using(["job_status", { id: "1" }, "running"])],
+    ["the same call with new results", (n) => shell("tail log", `line ${n}`)],
+    ["a failure that moves", (n) => shell("tsc", `parser.ts:${n}:12 error`, true)],
+    ["the same check between edits", (n) => (n % 2 ? write(`version ${n}`) : shell("git status"))],
+    [
+      "the same call many times in one reply",
+      (n) => (n % 2 ? step(n) : using(...Array(2).fill(["bash", { command: "true" }]))),
+    ],
+  ])("%s is no loop", async ([, answer]) => {
+    expect(await timeline(answer, { turns: 40 })).toBe("done@41");
+  });
+
+  test("ten identical failures despite progress only warn", async () => {
+    const answer = (n) => (n % 2 ? write(`version ${n}`) : shell("npm test", "1 failed", true));
+    expect(await timeline(answer, { turns: 60 })).toBe("warn@20 done@61");
+  });
+
+  test("progress after a warning lifts it", async () => {
+    expect(await timeline((n) => (n === 6 ? step(1) : shell("ls")), { turns: 12 })).toBe("warn@4 warn@10 done@13");
+  });
+
+  test("reading again what each compaction dropped is noticed sooner than a cycle would be", async () => {
+    const answer = (n, { session }) => {
+      if (n % 10 === 0)
+        session.append({ kind: "summary", text: "Fix the parser.", firstKeptId: null, byExtension: false });
+      return using(["read", { path: `file ${n % 10}` }]);
+    };
+    expect(await timeline(answer)).toBe("warn@40 give-up@43");
+  });
+
+  test("the warning names the call, comes last, and leaves the earlier request as it was", async () => {
+    const harness = started();
+    const { reason } = await harness.run(() => shell("ls -R"));
+    const [before, after] = harness.requests.slice(3, 5).map(({ messages }) => messages);
+    expect(after.slice(0, before.length)).toEqual(before);
+    expect(after.at(-1).text).toMatch(/automatic.*repeated bash.*ls -R/);
+    expect(reason).toContain("ls -R");
+  });
+
+  test("a message from the user starts the count afresh", async () => {
+    const harness = started();
+    await harness.run(() => shell("ls"));
+    harness.session.append(user("continue"));
+    await harness.run(() => shell("ls"));
+    expect(harness.requests).toHaveLength(14);
+  });
+
+  test("with the setting off, only calls of our own tools are capped", async () => {
+    const settings = { watchdog: { loops: false } };
+    expect(await timeline(() => shell("ls"), { turns: 20, settings })).toBe("done@21");
+    expect(await timeline(() => using(["compaction_continue_state", {}]), { settings })).toBe("warn@4 give-up@7");
+  });
+});
+
+test("a model that fails one test and promises to try again gets three nudges in all", async () => {
+  const answer = (n) => (n % 2 ? say("Let me try that again.") : shell(`npm test -- ${n}`, "1 failed", true));
+  expect(await timeline(answer)).toBe("nudge@1 nudge@3 nudge@5 give-up@7");
+});
+
+describe("repeated text", () => {
+  const rows = (count, row) => Array.from({ length: count }, (_, index) => row(index)).join("\n");
+
+  test.for([
+    ["one sentence", "Right, on to the edit. ".repeat(400), true],
+    ["one word", "the ".repeat(3000), true],
+    [
+      "a few sentences in changing order",
+      rows(900, (n) => ["Wait.", "Actually, no.", "Let me think again."][((n * n) % 7) % 3]),
+      true,
+    ],
+    ["a short repetition", "Again. ".repeat(300), false],
+    ["a long table", rows(900, (n) => `| ${n} | pending | not yet reviewed by anyone |`), false],
+    ["a table of equal rows", rows(900, () => "| 0 | none | none |"), false],
+    ["a generated file", `\`\`\`c\n${"0x00, ".repeat(5000)}`, false],
+    ["a code block without end", `\`\`\`c\n${"0x00, ".repeat(12_000)}`, true],
+    ["a numbered list", rows(900, (n) => `${n}. Check the next file.`), false],
+  ])("%s is babble: %s", ([, text, expected]) => {
+    expect(isBabble(text)).toBe(expected);
+  });
+
+  const babbling = (harness) => () => {
+    for (let piece = 0; piece < 500; piece++)
+      harness.keeper.observe({ type: "content", text: "On to the edit, then. " });
+    return DONE;
+  };
+
+  test("is cut, and tried again within the nudge cap", async () => {
+    const harness = started();
+    const { outcome } = await harness.run(babbling(harness));
+    expect([outcome, harness.requests.length]).toEqual(["gave-up", 4]);
+  });
+
+  test("that ran to the output limit is kept out of the context", async () => {
+    const harness = started();
+    await harness.run(inTurn(say("On to the edit. ".repeat(900), { stop: "length" }), DONE));
+    expect(textOf(harness.requests[1].messages)).not.toContain("On to the edit");
+  });
+
+  test("is let run with the setting off", async () => {
+    const harness = started({ settings: { watchdog: { loops: false } } });
+    expect((await harness.run(babbling(harness))).outcome).toBe("finished");
+  });
+});

@@ -28,6 +28,7 @@ process.exitCode = await main(process.argv.slice(2), {
   newSessionPath: (sessionDir) => newSessionPath(places, process.cwd(), sessionDir),
   profile: piProfile(genericProfile, places),
   companions: knownCompanions,
+  policies: async () => (await import("./policies.ts")).POLICIES,
   cwd: process.cwd(),
   packageRoot: resolve(import.meta.dirname, isBuilt ? "../.." : ".."),
 });

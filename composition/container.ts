@@ -11,21 +11,13 @@ import { createCompactor } from "../core/compaction/compactor.ts";
 import { type ReportFailure, reportOnce } from "../core/failures.ts";
 import { followJournal, type ReadJournal } from "../core/journal/reader.ts";
 import { createKeeper } from "../core/keeper/keeper.ts";
-import { budgetPolicy } from "../core/policies/budget.ts";
-import { checkPolicy } from "../core/policies/check.ts";
-import { finishPolicy } from "../core/policies/finish.ts";
-import { limitPolicy } from "../core/policies/limit.ts";
-import { loopPolicy } from "../core/policies/loop.ts";
-import { rejectionPolicy } from "../core/policies/rejection/index.ts";
-import { silencePolicy } from "../core/policies/silence.ts";
-import { stallPolicy } from "../core/policies/stall.ts";
-import { userPolicy } from "../core/policies/user.ts";
 import type { Policy } from "../core/policies/policy.ts";
 import { createRecovery } from "../core/recovery/index.ts";
 import { defaultSettings } from "../core/settings/schema.ts";
 import type { Ports, Stamina } from "../core/stamina.ts";
 import { createWaits } from "../core/waits/waits.ts";
 import { createWatchdog } from "../core/watchdog/watchdog.ts";
+import { POLICIES } from "./policies.ts";
 
 type Services = Ports &
   Stamina & {
@@ -37,18 +29,7 @@ type Services = Ports &
   };
 type Get = <Name extends keyof Services>(name: Name) => Services[Name];
 
-/** In the order in which they are asked. The first that answers decides. */
-export const POLICIES: readonly Policy[] = [
-  userPolicy,
-  budgetPolicy,
-  loopPolicy,
-  silencePolicy,
-  rejectionPolicy,
-  limitPolicy,
-  stallPolicy,
-  checkPolicy,
-  finishPolicy,
-];
+export { POLICIES };
 
 const PORTS = [
   "session",

@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import type { Policy } from "../../core/policies/policy.ts";
 import type { Machine } from "../../core/recovery/ports.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
@@ -8,6 +9,7 @@ export interface CommandPorts extends Machine {
   /** Saved sessions, in `sessionDir` when that is given. */
   archive(sessionDir?: string): SessionArchive;
   newSessionPath(sessionDir?: string): Promise<string>;
+  policies(): Promise<readonly Policy[]>;
   cwd: string;
   /** The folder of this package, which Pi loads as an extension. */
   packageRoot: string;

@@ -18,8 +18,15 @@ Usage:
       --json              print the findings as JSON
       --session-dir DIR   look for sessions in DIR
 
+  pi-stamina report [--json] [--session-dir DIR] [path | id]
+      Shows how the latest task went, and the command to go on.
+
+  pi-stamina replay [--json] [--session-dir DIR] [path | id]
+      Shows what pi-stamina would have done in any saved Pi session.
+      It calls no model and writes nothing.
+
   pi-stamina scan [options]
-      Lists recent sessions, and which of them need recovery.
+      Lists recent sessions, how each ended, and what to type next.
       --limit N           how many (default 20)
       --json              print the list as JSON
       --session-dir DIR   look for sessions in DIR too
@@ -42,9 +49,11 @@ export async function main(argv: readonly string[], ports: CommandPorts): Promis
     if (ours.includes("--version") || ours.includes("-v")) return print(`${await versionOf(ports.packageRoot)}\n`);
     if (command === "run") return await (await import("./run.ts")).run(args, ports);
     if (command === "recover") return await (await import("./recover.ts")).recover(args, ports);
+    if (command === "report") return await (await import("./report.ts")).report(args, ports);
+    if (command === "replay") return await (await import("./replay.ts")).replay(args, ports);
     if (command === "scan") return await (await import("./scan.ts")).scan(args, ports);
     throw new UsageError(
-      `${command ? `There is no command "${command}"` : "Name a command"}: use run, recover or scan`,
+      `${command ? `There is no command "${command}"` : "Name a command"}: use run, report, scan, recover or replay`,
     );
   } catch (error) {
     warn(messageOf(error));

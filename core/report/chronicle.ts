@@ -14,6 +14,8 @@ export type Incident = Timed<{ action: string; reason: string }>;
 /** A branch's journal, and the course of its latest task. */
 export interface Chronicle extends BranchReader {
   journal: Journal;
+  /** The user's message that began the task. */
+  task?: string;
   incidents: Incident[];
   /** The size in tokens of each request that the provider counted. */
   contextSizes: number[];
@@ -40,7 +42,8 @@ export function newChronicle(profile: HostProfile): Chronicle {
       const { task } = journal.tallies;
       fold(journal, entry, previous, profile);
       previous = entry;
-      if (journal.tallies.task !== task) chronicle.incidents.length = chronicle.contextSizes.length = 0;
+      if (entry.kind === "user" && journal.tallies.task !== task)
+        Object.assign(chronicle, { task: entry.text, incidents: [], contextSizes: [] });
       if (entry.kind === "reply" && entry.inputTokens) chronicle.contextSizes.push(entry.inputTokens);
       const incident = incidentIn(entry);
       if (incident) chronicle.incidents.push({ action: incident.action, reason: incident.reason, at: entry.at });

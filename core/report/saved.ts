@@ -21,16 +21,17 @@ export async function readReport(session: Saved, ports: ReportPorts): Promise<Re
   return (await readChronicle(session, ports)).report;
 }
 
-/** The report, with the chronicle that it was made from. */
+/** The report, with the chronicle that it was made from. `openIn` is another process that has the session open. */
 export async function readChronicle(
   { id, path }: Saved,
   { archive, profile, processes, clock }: ReportPorts,
-): Promise<{ report: Report; chronicle: Chronicle }> {
+): Promise<{ report: Report; chronicle: Chronicle; openIn?: number; malformedLines: number }> {
   // Asked before the file is read, so that a run which ends meanwhile is not taken for one that crashed.
   const holder = profile.holders?.holderOf(id);
   const isLive = holder !== undefined && processes.isAlive(holder.pid, holder.since);
-  const { reader: chronicle } = await readActiveBranch(archive, path, () => newChronicle(profile));
-  return { report: await reportFrom(chronicle, { sessionId: id, isLive, now: clock.now() }, profile), chronicle };
+  const { reader: chronicle, malformedLines } = await readActiveBranch(archive, path, () => newChronicle(profile));
+  const report = await reportFrom(chronicle, { sessionId: id, isLive, now: clock.now() }, profile);
+  return { report, chronicle, openIn: isLive ? holder.pid : undefined, malformedLines };
 }
 
 /** Only a branch on which no outcome was ever recorded has one inferred. Its reason says so. */

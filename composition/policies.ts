@@ -1,0 +1,23 @@
+import { budgetPolicy } from "../core/policies/budget.ts";
+import { checkPolicy } from "../core/policies/check.ts";
+import { finishPolicy } from "../core/policies/finish.ts";
+import { limitPolicy } from "../core/policies/limit.ts";
+import { loopPolicy } from "../core/policies/loop.ts";
+import { rejectionPolicy } from "../core/policies/rejection/index.ts";
+import { silencePolicy } from "../core/policies/silence.ts";
+import { stallPolicy } from "../core/policies/stall.ts";
+import { userPolicy } from "../core/policies/user.ts";
+import type { Policy } from "../core/policies/policy.ts";
+
+/** In the order in which they are asked. The first that answers decides. */
+export const POLICIES: readonly Policy[] = [
+  userPolicy,
+  budgetPolicy,
+  loopPolicy,
+  silencePolicy,
+  rejectionPolicy,
+  limitPolicy,
+  stallPolicy,
+  checkPolicy,
+  finishPolicy,
+];

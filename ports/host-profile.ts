@@ -50,10 +50,15 @@ export interface HostProfile {
 /** Every entry of the open session, in the order written. */
 export interface History {
   length: number;
-  /** With `readsResultsOf`, the successful results of other tools may come without their content. */
-  at(index: number, readsResultsOf?: (tool: string) => boolean): Entry | undefined;
-  /** The end of the active branch. */
-  leafId: string | null;
+  at(index: number): Entry | undefined;
+  /**
+   * The indexes from `from` on, in order, for a reader that follows these tools. It may leave out a good reply that calls
+   * none of them, a result of another tool, an edit or a summary, if a good reply follows with only such entries
+   * between. The last reply with text in such a stretch stays.
+   */
+  outline(from: number, tools: ReadonlySet<string>): readonly number[];
+  /** For each entry, 1 when it is on the active branch. */
+  active(): Uint8Array;
 }
 
 /** Which process has which session open. */

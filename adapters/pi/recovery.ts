@@ -1,10 +1,9 @@
-import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Places } from "../../ports/places.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
-import type { Entry } from "../../ports/transcript.ts";
-import { toEntry } from "./entries.ts";
 import { piProfile } from "./profile.ts";
+import { piHistory } from "./recovery-history.ts";
 import { spawnerOf } from "./recovery-lineage.ts";
 import { piSessionFiles } from "./session-files/index.ts";
 
@@ -21,14 +20,7 @@ export function piRecoveryPorts(
     ...piProfile(base, places),
     trackingFiles: () => trackingFiles(places, manager.getCwd(), manager.getSessionId()),
 
-    history() {
-      const stored = manager.getEntries();
-      return {
-        length: stored.length,
-        leafId: manager.getLeafId(),
-        at: (index, reads) => stored[index] && (unreadResult(stored[index], reads) ?? toEntry(stored[index])),
-      };
-    },
+    history: () => piHistory(manager),
 
     spawnedBy() {
       const parent = manager.getHeader()?.parentSession;
@@ -39,15 +31,6 @@ export function piRecoveryPorts(
       pi.sendMessage({ customType: type, content: text, display: true }, { triggerTurn: false }),
   };
   return { archive, profile };
-}
-
-/** Half of a session's entries are results that recovery does not read, and this is much cheaper than translating them. */
-function unreadResult(stored: SessionEntry, reads?: (tool: string) => boolean): Entry | undefined {
-  // Pi loads whatever a file holds, so the message may be missing.
-  if (stored.type !== "message" || stored.message?.role !== "toolResult") return undefined;
-  const { toolCallId: callId, toolName: tool, isError, timestamp: at } = stored.message;
-  if (isError || !reads || reads(tool)) return undefined;
-  return { kind: "result", callId, tool, text: "", isError: false, id: stored.id, parentId: stored.parentId, at };
 }
 
 function trackingFiles({ env, home, agentDir }: Places, cwd: string, sessionId: string) {

@@ -1,10 +1,10 @@
 import type { History } from "../../ports/host-profile.ts";
-import type { Entry } from "../../ports/transcript.ts";
 import { onFirstUse } from "../on-first-use.ts";
 import type { Recovery } from "./api.ts";
 import { liveHolder } from "./holder.ts";
 import type { OpenSession, RecoveryPorts } from "./ports.ts";
 import type { Running } from "./open/running.ts";
+import { toolsIn, toolsOf } from "./tools.ts";
 
 export type { RecoveryPorts } from "./ports.ts";
 export type * from "./api.ts";
@@ -21,10 +21,9 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
   const { id, path } = ports.session;
   const holds = path !== undefined && ports.host.audience?.() !== "child" && !liveHolder(id, ports);
   const release = holds ? ports.profile.holders?.hold(id, open.boundary) : undefined;
-  const companionTools = new Set(ports.companions.flatMap(({ tools }) => tools));
   let running: Promise<Running> | undefined;
-  let checked: Entry | undefined;
-  let delegates = false;
+  let searchedTo = 0;
+  let usesCompanions = false;
 
   /** The rules are loaded on first use, so that a launch does not pay for them. */
   async function use<T>(work: (loaded: Running) => Promise<T>): Promise<T | undefined> {
@@ -38,15 +37,17 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
     }
   }
 
+  /** A session that has called no companion's tool has no threads, and needs no rules to say so. */
   function mayHaveThreads(): boolean {
     if (closing.signal.aborted) return false;
-    const branch = ports.session.branch();
-    for (let at = branch.length - 1; at >= 0 && !delegates && branch[at] !== checked; at--) {
-      const entry = branch[at];
-      delegates = entry?.kind === "reply" && entry.calls.some(({ tool }) => companionTools.has(tool));
-    }
-    checked = branch.at(-1);
-    return delegates;
+    if (usesCompanions) return true;
+    const now = history();
+    const tools = toolsOf(ports.companions);
+    usesCompanions = now
+      .outline(searchedTo, tools)
+      .some((index) => toolsIn(now.at(index)).some((tool) => tools.has(tool)));
+    searchedTo = now.length;
+    return usesCompanions;
   }
 
   return {
@@ -66,7 +67,16 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
 
 function historyOf({ session }: RecoveryPorts): History {
   const entries = session.entries();
-  return { length: entries.length, at: (index) => entries[index], leafId: session.branch().at(-1)?.id ?? null };
+  const { length } = entries;
+  return {
+    length,
+    at: (index) => entries[index],
+    outline: (from) => Array.from({ length: length - from }, (_, offset) => from + offset),
+    active() {
+      const onBranch = new Set(session.branch().map(({ id }) => id));
+      return Uint8Array.from(entries, ({ id }) => Number(onBranch.has(id)));
+    },
+  };
 }
 
 function hasConversation(history: History): boolean {

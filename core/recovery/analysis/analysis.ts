@@ -1,15 +1,20 @@
 import type { Companion, Thread, Tracked } from "../../../ports/companion.ts";
 import type { Entry } from "../../../ports/transcript.ts";
 import type { Vocabulary } from "../ports.ts";
-import { createBranches } from "../../branches.ts";
+import { toolsIn } from "../tools.ts";
 import type { Findings, Result } from "./findings.ts";
 import { createLedger } from "./ledger.ts";
 import { runEndOf } from "./outcome.ts";
 import { coverage, createReceipts, type Receipt, type SessionName } from "./receipts.ts";
 import { followTurn, newTurn, type Turn } from "./turn.ts";
 
-/** Hands over the same entries again, from the first. */
-export type Replay = (onEntry: (entry: Entry) => void) => Promise<unknown>;
+/** The session as a whole, for when the entries that were added are not enough. */
+export interface Source {
+  /** For each entry, 1 when it is on the active branch. */
+  active: Uint8Array;
+  /** Hands over every entry again, from the first. */
+  replay: (onEntry: (entry: Entry, index: number) => void) => Promise<unknown>;
+}
 
 /** What the entries cannot tell. The defaults describe a file whose process is gone. */
 export interface Viewpoint {
@@ -17,7 +22,6 @@ export interface Viewpoint {
   boundary?: number;
   /** The id of that process, when it is not this one. */
   openIn?: number;
-  leafId?: string | null;
   /** Answered receipts for this session that another session holds. */
   receipts?: readonly Receipt[];
 }
@@ -26,10 +30,11 @@ export interface Viewpoint {
 export interface Analysis {
   /** Loads the companions' rules. Must come before the first entry that names one of their tools. */
   follow(companions: readonly Companion[]): Promise<void>;
-  /** Whether the results of this tool matter. */
-  readsResultsOf: (tool: string) => boolean;
-  add: (entry: Entry) => void;
-  findings(replay: Replay, viewpoint: Viewpoint): Promise<Findings>;
+  /** The companions whose tools this entry names, and that are not followed yet. */
+  unfollowedIn(entry: Entry): Companion[];
+  /** In the order written. The entries that an outline leaves out need not be added. */
+  add(entry: Entry, index: number): void;
+  findings(source: Source, viewpoint: Viewpoint): Promise<Findings>;
   readonly receipts: readonly Receipt[];
   /** Epoch ms of the first and last entries. */
   readonly span: Readonly<Findings["span"]>;
@@ -37,13 +42,10 @@ export interface Analysis {
 
 export function createAnalysis(session: SessionName, vocabulary: Vocabulary): Analysis {
   const ledger = createLedger();
-  const branches = createBranches();
   const receipts = createReceipts(session);
   const latest = newTurn(vocabulary);
   const span = { from: 0, to: 0 };
-  const tools = new Set(vocabulary.companions.flatMap((companion) => companion.tools));
   const followed = new Set<Companion>();
-  let length = 0;
 
   async function follow(companions: readonly Companion[]): Promise<void> {
     for (const companion of companions) {
@@ -52,19 +54,25 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
     }
   }
 
-  function add(entry: Entry): void {
-    branches.add(entry);
-    ledger.add(entry, length);
-    receipts.add(entry, length);
-    followTurn(latest, entry, length++);
+  function unfollowedIn(entry: Entry): Companion[] {
+    const named = toolsIn(entry);
+    return vocabulary.companions.filter(
+      (each) => !followed.has(each) && each.tools.some((tool) => named.includes(tool)),
+    );
+  }
+
+  function add(entry: Entry, index: number): void {
+    ledger.add(entry, index);
+    receipts.add(entry, index);
+    followTurn(latest, entry, index);
     span.from ||= entry.at;
     span.to = entry.at || span.to;
   }
 
-  async function findings(replay: Replay, viewpoint: Viewpoint): Promise<Findings> {
+  async function findings(source: Source, viewpoint: Viewpoint): Promise<Findings> {
     const { boundary = Infinity, openIn, receipts: elsewhere = [] } = viewpoint;
-    const active = branches.active(viewpoint.leafId);
-    const turn = dependsOnlyOn(active, latest) ? latest : await turnAlong(active, replay, vocabulary);
+    const { active } = source;
+    const turn = dependsOnlyOn(active, latest) ? latest : await turnAlong(source, vocabulary);
     const ending = turn.ending === "unanswered" && turn.endingAt >= boundary ? "running" : turn.ending;
     const runEnd = runEndOf(turn, { boundary, isAnother: openIn !== undefined });
     const settledElsewhere = elsewhere.some(({ at }) => at >= turn.endingTime);
@@ -122,7 +130,7 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
     };
   }
 
-  return { follow, readsResultsOf: (tool) => tools.has(tool), add, findings, receipts: receipts.answered, span };
+  return { follow, unfollowedIn, add, findings, receipts: receipts.answered, span };
 }
 
 /** The order of the file is that of the active branch, unless the user has just moved to another. */
@@ -130,12 +138,10 @@ function dependsOnlyOn(active: Uint8Array, { requestAt, textAt }: Turn): boolean
   return !active.includes(0, Math.max(0, Math.min(requestAt, textAt)));
 }
 
-async function turnAlong(active: Uint8Array, replay: Replay, vocabulary: Vocabulary): Promise<Turn> {
+async function turnAlong({ active, replay }: Source, vocabulary: Vocabulary): Promise<Turn> {
   const turn = newTurn(vocabulary);
-  let index = 0;
-  await replay((entry) => {
+  await replay((entry, index) => {
     if (active[index]) followTurn(turn, entry, index);
-    index++;
   });
   return turn;
 }

@@ -5,11 +5,13 @@ import type { Findings } from "../analysis/findings.ts";
 import { liveHolder } from "../holder.ts";
 import { withLiveThreads } from "../analysis/liveness.ts";
 import type { OpenSession } from "../ports.ts";
+import { toolsOf } from "../tools.ts";
 import type { Receipt } from "../analysis/receipts.ts";
 
 /** How long reading may keep the host from its own work. */
 const SLICE_MS = 15;
-const ENTRIES_BETWEEN_LOOKS = 128;
+
+type Visitor = (entry: Entry, index: number) => void;
 
 /** The open session, read from the entries that the host has loaded. Each look costs only what was added since the last. */
 export interface CurrentSession {
@@ -21,15 +23,19 @@ export interface CurrentSession {
 export function currentSession(open: OpenSession): CurrentSession {
   const { ports, closed } = open;
   const analysis = createAnalysis(ports.session, ports);
-  let read = 0;
+  let unreadFrom = 0;
   let lastLook: Promise<unknown> = Promise.resolve();
 
-  async function feed(history: History, from: number, onEntry: (entry: Entry) => void): Promise<void> {
+  /** Visits these entries, and lets the host have its turn every so often. */
+  async function visit(history: History, indexes: Iterable<number>, onEntry: Visitor): Promise<void> {
     let sliceEnd = ports.clock.now() + SLICE_MS;
-    for (let index = from; index < history.length; index++) {
-      const entry = history.at(index, analysis.readsResultsOf);
-      if (entry) onEntry(entry);
-      if (index % ENTRIES_BETWEEN_LOOKS > 0 || ports.clock.now() < sliceEnd) continue;
+    for (const index of indexes) {
+      const entry = history.at(index);
+      if (!entry) continue;
+      const unfollowed = analysis.unfollowedIn(entry);
+      if (unfollowed.length > 0) await analysis.follow(unfollowed);
+      onEntry(entry, index);
+      if (ports.clock.now() < sliceEnd) continue;
       // The soonest time that is sure to be in the future when the clock reads it.
       await ports.clock.sleepUntil(ports.clock.now() + 2, closed);
       sliceEnd = ports.clock.now() + SLICE_MS;
@@ -39,15 +45,15 @@ export function currentSession(open: OpenSession): CurrentSession {
   async function look(): Promise<Findings> {
     closed.throwIfAborted();
     const history = open.history();
-    await analysis.follow(ports.companions);
-    await feed(history, read, (entry) => {
-      read++;
-      analysis.add(entry);
+    const active = history.active();
+    await visit(history, history.outline(unreadFrom, toolsOf(ports.companions)), (entry, index) => {
+      unreadFrom = index + 1;
+      analysis.add(entry, index);
     });
-    const replay = (onEntry: (entry: Entry) => void): Promise<void> => feed(history, 0, onEntry);
+    const replay = (onEntry: Visitor): Promise<void> => visit(history, active.keys(), onEntry);
     const holder = liveHolder(ports.session.id, ports);
     const boundary = Math.min(open.boundary, holder?.boundary ?? Infinity);
-    const findings = await analysis.findings(replay, { boundary, openIn: holder?.pid, leafId: history.leafId });
+    const findings = await analysis.findings({ active, replay }, { boundary, openIn: holder?.pid });
     const found = await withLiveThreads(findings, ports.session.id, ports);
     closed.throwIfAborted();
     return found;

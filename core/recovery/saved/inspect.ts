@@ -1,10 +1,13 @@
-import type { SavedSession, SessionArchive } from "../../../ports/session-archive.ts";
+import type { SavedSession, SessionArchive, SessionVisitor } from "../../../ports/session-archive.ts";
+import type { Entry } from "../../../ports/transcript.ts";
+import { createBranches } from "../../branches.ts";
 import { onFirstUse } from "../../on-first-use.ts";
-import { createAnalysis, type Replay, type Viewpoint } from "../analysis/analysis.ts";
+import { createAnalysis, type Viewpoint } from "../analysis/analysis.ts";
 import { type Findings, type Inspection, inspectionOf } from "../analysis/findings.ts";
 import { withLiveThreads } from "../analysis/liveness.ts";
 import { liveHolder } from "../holder.ts";
 import type { Machine, Vocabulary } from "../ports.ts";
+import { toolsOf } from "../tools.ts";
 
 const endings = onFirstUse(() => import("../../reading/endings/index.ts"));
 
@@ -45,12 +48,26 @@ async function readSaved(
 ): Promise<{ startedAt: number; findings(viewpoint: Viewpoint): Promise<Findings> }> {
   const analysis = createAnalysis(session, ports);
   await analysis.follow(ports.companions);
-  const { readsResultsOf } = analysis;
-  const replay = ((onEntry) => ports.archive.read(session.path, { readsResultsOf, onEntry }, signal)) satisfies Replay;
-  const { malformedLines } = await replay(analysis.add);
+  const tools = toolsOf(ports.companions);
+  const branches = createBranches();
+
+  function replay(onEntry: (entry: Entry, index: number) => void): Promise<{ malformedLines: number }> {
+    let index = 0;
+    const visitor: SessionVisitor = {
+      readsResultsOf: (tool) => tools.has(tool),
+      onEntry: (entry) => onEntry(entry, index++),
+    };
+    return ports.archive.read(session.path, visitor, signal);
+  }
+
+  const { malformedLines } = await replay((entry, index) => {
+    branches.add(entry);
+    analysis.add(entry, index);
+  });
+  const source = { active: branches.active(), replay };
   return {
     startedAt: analysis.span.from,
-    findings: async (viewpoint) => withQuestion({ ...(await analysis.findings(replay, viewpoint)), malformedLines }),
+    findings: async (viewpoint) => withQuestion({ ...(await analysis.findings(source, viewpoint)), malformedLines }),
   };
 }
 

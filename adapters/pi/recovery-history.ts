@@ -1,11 +1,8 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { History } from "../../ports/host-profile.ts";
-import { toEntry } from "./entries.ts";
+import { contentOf, toEntry } from "./entries.ts";
 
 type SessionManager = ExtensionContext["sessionManager"];
-
-/** What an entry is to a reader that follows certain tools. A "step" is a good reply that calls none of them. */
-type Role = "notable" | "step" | "step with text" | "other";
 
 /**
  * The entries that Pi has loaded. Nearly all of a long session is ordinary steps, and telling them by a look at Pi's
@@ -22,38 +19,43 @@ export function piHistory(manager: SessionManager): History {
   };
 }
 
+/**
+ * A stretch of ordinary steps is kept from its last reply on. Replies need not be opened to see what they call: one that
+ * calls a followed tool is the last of its stretch, since that tool's result ends it, or after a crash the next message.
+ */
 function outline(stored: readonly SessionEntry[], from: number, tools: ReadonlySet<string>): number[] {
   const indexes: number[] = [];
-  let lastText = -1;
-  // The last step of the stretch that is being passed, or the start of a stretch that has none so far.
-  let keptFrom = from;
-  for (let index = from; index <= stored.length; index++) {
-    const entry = stored[index];
-    const role = entry ? roleOf(entry, tools) : "notable";
-    if (role === "step with text") lastText = index;
-    if (role === "step" || role === "step with text") keptFrom = index;
-    if (role !== "notable") continue;
-    if (lastText >= 0 && lastText < keptFrom) indexes.push(lastText);
-    for (; keptFrom <= index && keptFrom < stored.length; keptFrom++) indexes.push(keptFrom);
-    lastText = -1;
+
+  function keep(start: number, lastReply: number, end: number): void {
+    let lastText = lastReply;
+    while (lastText >= start && !hasText(stored[lastText])) lastText--;
+    if (lastText >= start && lastText < lastReply) indexes.push(lastText);
+    for (let index = lastReply; index < end; index++) indexes.push(index);
   }
+
+  let start = from;
+  let lastReply = from;
+  for (let index = from; index < stored.length; index++) {
+    const entry = stored[index]!;
+    // Pi loads whatever a file holds, so the message may be missing.
+    const message = entry.type === "message" ? entry.message : undefined;
+    if (message?.role === "toolResult" && !tools.has(message.toolName)) continue;
+    if (entry.type === "context_edit" || entry.type === "compaction") continue;
+    if (message?.role === "assistant" && message.stopReason === "toolUse") {
+      lastReply = index;
+    } else {
+      keep(start, lastReply, index + 1);
+      start = lastReply = index + 1;
+    }
+  }
+  keep(start, lastReply, stored.length);
   return indexes;
 }
 
-/** Pi loads whatever a file holds, so a message or its parts may be missing. */
-function roleOf(entry: SessionEntry, tools: ReadonlySet<string>): Role {
-  if (entry.type === "context_edit" || entry.type === "compaction") return "other";
-  if (entry.type !== "message") return "notable";
-  const { message } = entry;
-  if (message?.role === "toolResult") return tools.has(message.toolName) ? "notable" : "other";
-  if (message?.role !== "assistant" || message.stopReason !== "toolUse" || !Array.isArray(message.content))
-    return "notable";
-  let role: Role = "step";
-  for (const part of message.content) {
-    if (part?.type === "toolCall" && tools.has(part.name)) return "notable";
-    if (part?.type === "text" && part.text) role = "step with text";
-  }
-  return role;
+function hasText(entry: SessionEntry | undefined): boolean {
+  return (
+    entry?.type === "message" && entry.message?.role === "assistant" && contentOf(entry.message.content).text !== ""
+  );
 }
 
 function activeAmong(stored: readonly SessionEntry[], leafId: string | null, manager: SessionManager): Uint8Array {

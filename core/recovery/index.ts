@@ -1,10 +1,11 @@
 import type { History } from "../../ports/host-profile.ts";
 import { onFirstUse } from "../on-first-use.ts";
-import type { Recovery } from "./api.ts";
+import type { Recovery, StartReason } from "./api.ts";
+import { endsFinished, hasConversation, usesAnyOf } from "./glance.ts";
 import { liveHolder } from "./holder.ts";
 import type { OpenSession, RecoveryPorts } from "./ports.ts";
 import type { Running } from "./open/running.ts";
-import { toolsIn, toolsOf } from "./tools.ts";
+import { toolsOf } from "./tools.ts";
 
 export type { RecoveryPorts } from "./ports.ts";
 export type * from "./api.ts";
@@ -16,11 +17,10 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
   const closing = new AbortController();
   const history = (): History => ports.profile.history?.() ?? historyOf(ports);
   const atStart = history();
-  const open: OpenSession = { ports, history, boundary: atStart.length, closed: closing.signal };
-  const isNew = !hasConversation(atStart);
+  const open: OpenSession = { ports, history, atStart, closed: closing.signal };
   const { id, path } = ports.session;
   const holds = path !== undefined && ports.host.audience?.() !== "child" && !liveHolder(id, ports);
-  const release = holds ? ports.profile.holders?.hold(id, open.boundary) : undefined;
+  const release = holds ? ports.profile.holders?.hold(id, atStart.length) : undefined;
   let running: Promise<Running> | undefined;
   let searchedTo = 0;
   let usesCompanions = false;
@@ -38,25 +38,31 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
   }
 
   /** A session that has called no companion's tool has no threads, and needs no rules to say so. */
-  function mayHaveThreads(): boolean {
-    if (closing.signal.aborted) return false;
-    if (usesCompanions) return true;
-    const now = history();
-    const tools = toolsOf(ports.companions);
-    usesCompanions = now
-      .outline(searchedTo, tools)
-      .some((index) => toolsIn(now.at(index)).some((tool) => tools.has(tool)));
+  function searchForThreads(now: History): boolean {
+    usesCompanions ||= usesAnyOf(toolsOf(ports.companions), now, searchedTo);
     searchedTo = now.length;
     return usesCompanions;
   }
 
+  /** For the questions that only a session with threads can answer. */
+  async function ifThreads<T>(work: (loaded: Running) => Promise<T>): Promise<T | undefined> {
+    if (closing.signal.aborted) return undefined;
+    return usesCompanions || searchForThreads(history()) ? use(work) : undefined;
+  }
+
+  async function hint(reason: StartReason): Promise<void> {
+    if (closing.signal.aborted || !hasConversation(atStart)) return;
+    const isSettled = endsFinished(atStart) && !ports.profile.spawnedBy?.() && !searchForThreads(atStart);
+    if (!isSettled) await use((loaded) => loaded.hint(reason));
+  }
+
   return {
-    hint: async (reason) => (isNew ? undefined : use((loaded) => loaded.hint(reason))),
+    hint,
     checkpoint: (cause) => use((loaded) => loaded.checkpoint(cause)),
-    openWork: async () => (mayHaveThreads() && (await use((loaded) => loaded.openWork()))) || [],
-    pendingWork: async () => (mayHaveThreads() && (await use((loaded) => loaded.pendingWork()))) || [],
-    limitedThreads: async () => (mayHaveThreads() ? use((loaded) => loaded.limitedThreads()) : undefined),
-    idle: async () => (mayHaveThreads() ? use((loaded) => loaded.idle()) : undefined),
+    openWork: async () => (await ifThreads((loaded) => loaded.openWork())) ?? [],
+    pendingWork: async () => (await ifThreads((loaded) => loaded.pendingWork())) ?? [],
+    limitedThreads: () => ifThreads((loaded) => loaded.limitedThreads()),
+    idle: () => ifThreads((loaded) => loaded.idle()),
     recover: (request = {}) => use((loaded) => loaded.recover(request)),
     close() {
       release?.();
@@ -74,15 +80,7 @@ function historyOf({ session }: RecoveryPorts): History {
     outline: (from) => Array.from({ length: length - from }, (_, offset) => from + offset),
     active() {
       const onBranch = new Set(session.branch().map(({ id }) => id));
-      return Uint8Array.from(entries, ({ id }) => Number(onBranch.has(id)));
+      return Uint8Array.from(entries.slice(0, length), ({ id }) => Number(onBranch.has(id)));
     },
   };
-}
-
-function hasConversation(history: History): boolean {
-  for (let index = 0; index < history.length; index++) {
-    const kind = history.at(index)?.kind;
-    if (kind !== "other" && kind !== "record") return true;
-  }
-  return false;
 }

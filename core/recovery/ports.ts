@@ -26,7 +26,7 @@ export interface RecoveryPorts extends Machine {
 export interface OpenSession {
   ports: RecoveryPorts;
   history(): History;
-  /** How many entries there were when the session was opened. Work started by later ones runs in this process. */
-  boundary: number;
+  /** What the session held when it was opened. Work started by later entries runs in this process. */
+  atStart: History;
   closed: AbortSignal;
 }

@@ -3,18 +3,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { knownCompanions } from "../../adapters/companions/index.ts";
-import { diskFiles } from "../../adapters/disk/file-system.ts";
-import { scriptedHost } from "../../adapters/fake/host.ts";
-import { piRecoveryPorts } from "../../adapters/pi/recovery.ts";
-import { piSession } from "../../adapters/pi/session.ts";
-import { systemClock } from "../../adapters/system/clock.ts";
-import { systemPlaces } from "../../adapters/system/places.ts";
-import { genericProfile } from "../../adapters/system/profile.ts";
-import { systemProcesses } from "../../adapters/system/process-runner.ts";
-import { createRecovery } from "../../core/recovery/index.ts";
 import { inspectSession } from "../../composition/library.ts";
 import type { Figure } from "./figure.ts";
+import { openRecovery } from "./first-hint.ts";
 
 const ROOT = path.resolve(import.meta.dirname, "../..");
 const MB = 1_000_000;
@@ -25,7 +16,6 @@ const LINEAR = 13;
 /** Recovery's figures, on generated sessions. Needs about 800 MB in the temporary folder. */
 export async function recoveryFigures(): Promise<Figure[]> {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), "pi-stamina-bench-"));
-  const places = { ...systemPlaces({}), home: dir, agentDir: dir };
   const figures: Figure[] = [];
   const add = (figure: string, baseline: string, ratio: number, most?: number) =>
     figures.push({
@@ -35,19 +25,6 @@ export async function recoveryFigures(): Promise<Figure[]> {
       wanted: most ? `at most ${most}` : "no target",
       holds: ratio <= (most ?? Infinity),
     });
-
-  function openRecovery(manager: SessionManager) {
-    const session = piSession(manager, () => {});
-    const ofPi = piRecoveryPorts({} as never, { sessionManager: manager } as never, places, genericProfile);
-    const machine = {
-      clock: systemClock,
-      files: diskFiles,
-      processes: systemProcesses,
-      places,
-      companions: knownCompanions,
-    };
-    return createRecovery({ session, host: scriptedHost(), ...machine, ...ofPi });
-  }
 
   try {
     const [small, tenth, large, huge] = [1, 10, 100, 600].map((size) =>
@@ -76,8 +53,14 @@ export async function recoveryFigures(): Promise<Figure[]> {
 
     const [tenthOpen, largeOpen] = [tenth, large].map((file) => SessionManager.open(file));
     const hint = () => openRecovery(largeOpen).hint("startup");
-    add("The start-up hint at 100 MB, first call", PARSING, (await quickest(hint, 1)) / parsing.get(large)!);
-    add("The same, once warm", PARSING, (await quickest(hint, 6)) / parsing.get(large)!, 0.1);
+    const finished = writeSession(dir, "finished", { bytes: 100 * MB, finished: true });
+    for (const [ending, file] of [
+      ["finished", finished],
+      ["cut off, with 44 agents", large],
+    ]) {
+      const took = Math.min(...[1, 2, 3, 4, 5].map(() => firstHint(file)));
+      add(`The start-up hint at 100 MB, first call: ${ending}`, PARSING, took / parsing.get(large)!, 0.1);
+    }
     add("Longest hold of the event loop by the hint", "50 ms", (await longestHold(hint)) / 50, 1);
     const recovering = (manager: SessionManager) => quickest(() => openRecovery(manager).recover({ dry: true }));
     add("/recover at 100 MB", "10 MB", (await recovering(largeOpen)) / (await recovering(tenthOpen)), LINEAR);
@@ -102,7 +85,7 @@ export async function recoveryFigures(): Promise<Figure[]> {
 }
 
 /** A tool loop over source code, with results of 0.5 to 20 kB and an agent every 200 steps; or agents alone. */
-function writeSession(dir: string, name: string, { bytes = 0, agents = 0 }): string {
+function writeSession(dir: string, name: string, { bytes = 0, agents = 0, finished = false }): string {
   const file = path.join(dir, `${name}.jsonl`);
   const source = fs.readFileSync(`${ROOT}/core/text/quoting.ts`, "utf8").repeat(20);
   const usage = { input: 9000, output: 200, cacheRead: 0, cacheWrite: 0, totalTokens: 9200, cost: { total: 0 } };
@@ -129,7 +112,7 @@ function writeSession(dir: string, name: string, { bytes = 0, agents = 0 }): str
 
   write({ role: "user", content: "Audit the project." });
   for (let step = 1; written < bytes || step <= agents; step++) {
-    const isAgent = agents > 0 || step % 200 === 0;
+    const isAgent = agents > 0 || (step % 200 === 0 && !finished);
     const [toolCallId, toolName] = [`call_${step}`, isAgent ? "Agent" : "read"];
     const args = isAgent ? { description: `audit ${step}`, prompt: `Audit part ${step}.` } : { path: `src/${step}.ts` };
     const call = { type: "toolCall", id: toolCallId, name: toolName, arguments: args };
@@ -142,6 +125,15 @@ function writeSession(dir: string, name: string, { bytes = 0, agents = 0 }): str
     const text = isAgent ? "Agent started in background." : source.slice(0, 500 + ((step * 7919) % 19_500));
     const details = isAgent ? { status: "background", agentId: `agent-${step}` } : {};
     write({ role: "toolResult", toolCallId, toolName, content: [{ type: "text", text }], details, isError: false });
+  }
+  if (finished) {
+    write({ role: "assistant", content: [{ type: "text", text: "Done." }], ...model, stopReason: "stop" });
+    const data = { version: 1, policy: "stall", action: "leave", reason: "done", outcome: "finished" };
+    const parentId = entries.toString(16).padStart(8, "0");
+    fs.writeSync(
+      fd,
+      `${JSON.stringify({ type: "custom", customType: "stamina:decision", data, id: "end", parentId })}\n`,
+    );
   }
   fs.closeSync(fd);
   return file;
@@ -167,6 +159,18 @@ async function quickest(work: () => unknown, rounds = 3): Promise<number> {
     best = Math.min(best, performance.now() - start);
   }
   return best;
+}
+
+/** Milliseconds, in a new process and through Pi's own module loader, so that nothing is loaded or warm. */
+function firstHint(file: string): number {
+  const script = `
+    import { discoverAndLoadExtensions } from "@earendil-works/pi-coding-agent";
+    const folder = ${JSON.stringify(path.dirname(file))};
+    const { errors } = await discoverAndLoadExtensions([${JSON.stringify(`${ROOT}/test/bench/first-hint.ts`)}], folder, folder);
+    if (errors.length > 0) throw new Error(errors[0].error);`;
+  return Number(
+    execFileSync(process.execPath, ["--input-type=module", "-e", script, file], { cwd: ROOT, encoding: "utf8" }),
+  );
 }
 
 async function longestHold(work: () => Promise<unknown>): Promise<number> {

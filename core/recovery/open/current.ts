@@ -15,7 +15,8 @@ type Visitor = (entry: Entry, index: number) => void;
 
 /** The open session, read from the entries that the host has loaded. Each look costs only what was added since the last. */
 export interface CurrentSession {
-  findings(): Promise<Findings>;
+  /** As of now, or as of an `earlier` history if no later one has been read yet. */
+  findings(earlier?: History): Promise<Findings>;
   /** The answered receipts, as of the last look. */
   readonly receipts: readonly Receipt[];
 }
@@ -42,9 +43,9 @@ export function currentSession(open: OpenSession): CurrentSession {
     }
   }
 
-  async function look(): Promise<Findings> {
+  async function look(earlier?: History): Promise<Findings> {
     closed.throwIfAborted();
-    const history = open.history();
+    const history = earlier && unreadFrom <= earlier.length ? earlier : open.history();
     const active = history.active();
     await visit(history, history.outline(unreadFrom, toolsOf(ports.companions)), (entry, index) => {
       unreadFrom = index + 1;
@@ -52,7 +53,7 @@ export function currentSession(open: OpenSession): CurrentSession {
     });
     const replay = (onEntry: Visitor): Promise<void> => visit(history, active.keys(), onEntry);
     const holder = liveHolder(ports.session.id, ports);
-    const boundary = Math.min(open.boundary, holder?.boundary ?? Infinity);
+    const boundary = Math.min(open.atStart.length, holder?.boundary ?? Infinity);
     const findings = await analysis.findings({ active, replay }, { boundary, openIn: holder?.pid });
     const found = await withLiveThreads(findings, ports.session.id, ports);
     closed.throwIfAborted();
@@ -61,7 +62,10 @@ export function currentSession(open: OpenSession): CurrentSession {
 
   return {
     receipts: analysis.receipts,
-    // Looks take turns, as they share one analysis.
-    findings: () => (lastLook = lastLook.then(look, look)),
+    findings(earlier) {
+      // Looks take turns, as they share one analysis.
+      const next = (): Promise<Findings> => look(earlier);
+      return (lastLook = lastLook.then(next, next));
+    },
   };
 }

@@ -27,7 +27,7 @@ export function runningRecovery(open: OpenSession): Running {
     async hint(reason) {
       // A supervisor recovers by itself, and nobody is there to read.
       if (ports.host.audience?.() === "supervised") return;
-      const findings = await current.findings();
+      const findings = await current.findings(open.atStart);
       if (hasRecovered) return;
       if (reason === "reload") {
         const text = reloadNotice(findings, profile);

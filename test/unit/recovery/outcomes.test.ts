@@ -113,3 +113,9 @@ describe("the hint and the prompt", () => {
     expect((await later.recovery.recover())!.prompt).toContain("echo PLAIN");
   });
 });
+
+test("a finished run gets a hint only for work that it left loose", async () => {
+  const opened = [[], make.spawn("a")].map((work) => openRecovery([user(), work, says(), ended("finished")]));
+  for (const { recovery } of opened) await recovery.hint("startup");
+  expect(opened.map(({ host }) => host.notices.length)).toEqual([0, 1]);
+});

@@ -1,8 +1,12 @@
 import type { Draft } from "../../ports/transcript.ts";
 import { shownOf, withPending } from "../context.ts";
+import { onFirstUse } from "../on-first-use.ts";
 import type { Evidence, Inquiry, Situation } from "../policies/policy.ts";
 import { timeoutSeconds } from "../settings/limits.ts";
 import type { KeeperPorts } from "./parts.ts";
+
+const sideRequests = onFirstUse(() => import("./side-requests.ts"));
+const checkRunner = onFirstUse(() => import("./run-check.ts"));
 
 export interface InquiryScope {
   signal: AbortSignal;
@@ -19,15 +23,15 @@ type Finder<Topic extends Inquiry["ask"]> = (
 /** How each kind of evidence is found. What few runs need is loaded on first use. */
 export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
   async verdict(ports, { journal }, { signal }) {
-    const { askVerdict } = await import("./side-requests.ts");
+    const { askVerdict } = await sideRequests();
     const user = (journal.request && ports.compactor.asSent(journal.request)) ?? "(not available)";
     return askVerdict({ user, reply: journal.step.reply?.text.trim() || "(the reply was empty)" }, ports, signal);
   },
 
-  probe: async (ports, _situation, { signal }) => (await import("./side-requests.ts")).sendProbe(ports, signal),
+  probe: async (ports, _situation, { signal }) => (await sideRequests()).sendProbe(ports, signal),
 
   async check(ports, { event, settings, audience }, { signal }) {
-    const { runCheck } = await import("./run-check.ts");
+    const { runCheck } = await checkRunner();
     const command = (event.type === "stop" && event.check?.command) || "";
     const timeout = timeoutSeconds(settings.watchdog.bashTimeoutSeconds, audience);
     ports.host.status?.("stamina", "running the check");

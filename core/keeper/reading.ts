@@ -3,6 +3,7 @@ import type { Journal } from "../journal/journal.ts";
 import type { StopEvent } from "../policies/policy.ts";
 import { isBabble } from "../reading/babble.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
+import { endingReader, errorReader } from "../reading/readers.ts";
 import type { HttpResponse } from "./happenings.ts";
 
 export const LOST_REQUEST: ProviderFault = {
@@ -18,14 +19,14 @@ const SIGN_OF_ERROR = /\b[45]\d\d\b|error|limit|quota/i;
 
 export type StopReading = Pick<StopEvent, "failure" | "ending" | "isBabble">;
 
-/** What the latest reply means. The readers are large, so each is loaded when it is first needed. */
+/** What the latest reply means. */
 export async function readStop(journal: Journal, now: number, response: HttpResponse = {}): Promise<StopReading> {
   const { reply } = journal.step;
   if (!reply || reply.stop === "aborted") return {};
   const provider = reply.model?.provider;
 
   if (!succeeded(reply)) {
-    const { classifyProviderError } = await import("../reading/errors/index.ts");
+    const { classifyProviderError } = await errorReader();
     // An error that arrives inside a stream follows a 200, which says nothing about it.
     const { status, headers } = (response.status ?? 400) >= 400 ? response : {};
     const message = [reply.error, response.body].filter(Boolean).join("\n");
@@ -42,14 +43,14 @@ export async function readStop(journal: Journal, now: number, response: HttpResp
     text.length < LONGEST_ERROR_REPLY &&
     SIGN_OF_ERROR.test(text)
   ) {
-    const { classifyProviderError, isErrorAsReply } = await import("../reading/errors/index.ts");
+    const { classifyProviderError, isErrorAsReply } = await errorReader();
     const before = journal.troubleBeforeReply;
     const trouble = { ...before, failures: before.failures + 1, trial: [] };
     if (isErrorAsReply(text))
       return { failure: { fault: classifyProviderError({ message: text, now, provider }), trouble } };
   }
 
-  const endings = await import("../reading/endings/index.ts");
+  const endings = await endingReader();
   const words = text.trim() || reply.calls.length > 0 ? text : (journal.sinceWork.answer ?? "");
   const ending = endings.readEnding(words);
   return {

@@ -5,11 +5,15 @@ import { isSubstantive, isUsersWords } from "../authorship.ts";
 import type { Ruling } from "../decision.ts";
 import type { ReportFailure } from "../failures.ts";
 import type { ReadJournal } from "../journal/reader.ts";
+import { onFirstUse } from "../on-first-use.ts";
 import { NUDGE } from "../own-names.ts";
 import type { Evidence } from "../policies/policy.ts";
+import { endingReader } from "../reading/readers.ts";
 import type { Settings } from "../settings/schema.ts";
 import { isObject } from "../unknown.ts";
 import type { TrackedEvent, Tracking, TrackingConfig, TrackingPorts } from "./tracking.ts";
+
+const trackingModule = onFirstUse(() => import("./tracking.ts"));
 
 const STATUS_KEY = "compaction-continue";
 /** A model that only ever answers the watchdog would never stop, and so never be judged. */
@@ -64,7 +68,7 @@ export function createWatchdog(ports: WatchdogPorts): Watchdog {
 
   let loading: Promise<Tracking> | undefined;
   const tracking = (): Promise<Tracking> =>
-    (loading ??= import("./tracking.ts").then(({ createTracking }) =>
+    (loading ??= trackingModule().then(({ createTracking }) =>
       createTracking(ports, (text) => host.notify({ level: "warning", text })),
     ));
   const track: Tracking["track"] = async (kind, fields) =>
@@ -90,7 +94,7 @@ export function createWatchdog(ports: WatchdogPorts): Watchdog {
 
     async answer({ done, confidence, note }) {
       await track("answer", { done, confidence, note });
-      const { readEnding } = await import("../reading/endings/index.ts");
+      const { readEnding } = await endingReader();
       const { step, sinceWork } = journal();
       if (readEnding(step.reply?.text ?? "").kind === "asks-user")
         return { text: "Noted. Stop, and wait for the user's answer.", endsRun: true };

@@ -75,6 +75,9 @@ function afterFailure(failure: Failure): Answer {
   }
   if (fault.kind !== "other") return undefined;
   if (fault.curable) return (fault.status ?? 0) >= 500 ? afterServerError(failure) : undefined;
+  // A repair with nothing to change shows that the words were misread.
+  if (hasRepairs(fault))
+    return trouble.decisions.some(({ action }) => action === "repair") ? undefined : quickTry(failure);
   return fault.cause ? undefined : (quickTry(failure) ?? experiment(failure) ?? smaller(failure));
 }
 

@@ -55,7 +55,7 @@ export function listen(pi: ExtensionAPI, attach: Attach): () => Attached | undef
     "session_shutdown",
     guard(async (_event, { keeper }, ctx) => {
       try {
-        if (!ctx.isIdle()) keeper.observe({ type: "interrupted" });
+        if (!ctx.isIdle() || stops.wasJustAborted(ctx)) keeper.observe({ type: "interrupted" });
       } finally {
         await detach();
       }

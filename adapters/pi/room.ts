@@ -40,7 +40,9 @@ export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () =>
 
   pi.on(
     "session_before_compact",
-    guard(async ({ reason, signal, preparation }, attached) => {
+    guard(async ({ reason, signal, preparation }, attached, ctx) => {
+      // After Esc at the end of a turn, Pi would still compact before it stops.
+      if (reason !== "manual" && ctx.signal?.aborted) return { cancel: true };
       // To Pi, Esc during a compaction of its own only cancels that compaction.
       if (reason !== "manual") signal.addEventListener("abort", () => attached.host.abort?.(), { once: true });
       const summary = await attached.keeper.hostCompacting(reason, signal);

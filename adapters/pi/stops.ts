@@ -21,6 +21,8 @@ const TIMER_SLACK_MS = 20;
  * - an abort is judged in `agent_settled`.
  */
 export interface Stops {
+  /** Pi aborts the run before it quits, so only what follows at once tells quitting from Esc. */
+  wasJustAborted(ctx: ExtensionContext): boolean;
   /** Returns whether this turn's end must be heard. */
   replied(reply: AssistantMessage, attached: Attached, ctx: ExtensionContext): boolean;
   /** The entries to append. Undefined when the run does not stop here, or is judged later. */
@@ -44,6 +46,7 @@ interface Turn {
 export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): Stops {
   const ownRecoveryOf = followOwnRetries(pi);
   let turn: Turn = {};
+  let abort: "just now" | "earlier" | undefined;
   const holdsFollowUp = (ctx: ExtensionContext): boolean =>
     ctx.hasPendingMessages() && inputs.hasUsersFollowUp() && !inputs.hasSteer();
   const steer = ({ type, text, details }: Note): void =>
@@ -115,6 +118,8 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
     guard(async ({ aborted }, { keeper }) => {
       turn = {};
       const decision = aborted ? await keeper.stopped({ aborted }) : undefined;
+      abort = decision?.outcome === "stopped" ? "just now" : undefined;
+      setImmediate(() => (abort &&= "earlier"));
       // An aborted run has no boundary left to continue from, so going on after a cut of ours is a new run.
       const note = decision?.continue ? decision.entries.findLast((draft) => draft.kind === "note") : undefined;
       if (note)
@@ -127,6 +132,9 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
   );
 
   return {
+    // Without a UI there is no Esc.
+    wasJustAborted: (ctx) => abort === "just now" || (abort === "earlier" && !ctx.hasUI),
+
     replied(reply, attached, ctx) {
       turn.ownRecovery = ownRecoveryOf(reply, attached);
       return reply.stopReason === "error" ? !turn.ownRecovery : reply.stopReason === "aborted" || holdsFollowUp(ctx);

@@ -57,8 +57,8 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
     journal.sinceProgress.repeatsSinceWarning = 0;
   if (policy === "budget" && action === "warn")
     journal.tallies.request.wasWarned = journal.tallies.launch.wasWarned = true;
-  // A wait outlasts a signal and a spent budget, so that a resumed run sits out the rest. Only the user ends it.
-  if (policy === "user" && rule !== "interrupted") journal.wait = undefined;
+  // A wait outlasts the run, since the limit does: a run that is resumed sits out the rest, unless the user says not to.
+  if (rule === "wait-ended" || rule === "model-chosen") journal.wait = undefined;
   if (rule === "model-chosen") {
     journal.blocks.clear();
     journal.trouble = newTrouble();

@@ -58,7 +58,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
       case "response":
         return void (live.response = { ...live.response, ...happening });
       case "user-input":
-        return journal().wait && recordUsers(goOn("retry", "your message ended the wait", { rule: "wait-ended" }));
+        return waits.state().wait && recordUsers(goOn("retry", "your message ended the wait", { rule: "wait-ended" }));
       case "model-selected":
         if (waits.isSwitching()) return;
         waits.cancelReturn();
@@ -66,7 +66,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
           recordUsers(goOn("retry", "you chose another model", { rule: "model-chosen" }));
         return;
       case "interrupted":
-        if (journal().ending) return;
+        if ((journal().ending?.outcome ?? "stopped") !== "stopped") return;
         return recordUsers(end("leave", "the process was told to end", { outcome: "stopped", rule: "interrupted" }));
       case "queued":
         return session.record(QUEUED, { version: 1, text: happening.text });

@@ -22,7 +22,7 @@ export function describeWaits({ longestWaitMs, wait, away }: WaitsState, setting
   const { enabled, fallbackModels } = settings.waits;
   return [
     `Waits: ${onOff(enabled)}; longest ${duration(longestWaitMs)}; fallback models: ${fallbackModels.join(", ") || "none"}`,
-    ...(wait ? [`  Waiting out a ${wait.label} until ${localTime(wait.until, now)}`] : []),
+    ...(wait ? [`  A ${wait.label} lasts until ${localTime(wait.until, now)}`] : []),
     ...(away ? [`  On ${away.using}; back to ${nameOf(away.home)} after ${localTime(away.returnAt, now)}`] : []),
   ];
 }

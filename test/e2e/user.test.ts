@@ -61,6 +61,7 @@ describe.concurrent("a queued follow-up", () => {
     await lab.pi.stop();
     await lab.run({ args: ["--continue"], prompt: null });
     expect(shown(lab)).toContainEqual(expect.stringContaining(`never sent: ${LATER}`));
+    expect(shown(lab)).toContainEqual(expect.stringContaining("/recover"));
     expect(publishedAfter(lab)).toBe(-1);
   });
 });
@@ -74,6 +75,27 @@ describe.concurrent("Esc ends the run", () => {
     await lab.rpc({ type: "abort_retry" });
     await lab.expectClean();
     expect([lab.requests().length, outcomes(lab)]).toEqual([3, ["stopped"]]);
+  });
+
+  test("in our summary, and Pi starts no compaction of its own", async (t) => {
+    const settings = { compaction: { background: false } };
+    const lab = await openLab(t, {
+      mode: "rpc",
+      model: "medium",
+      steps: 12,
+      bytes: 30_000,
+      settings,
+      summary: () => ({ hang: "pings" }),
+    });
+    await lab.start();
+    await lab.until(() => lab.requests("summary").length);
+    await lab.rpc({ type: "abort" });
+    await lab.expectClean();
+    expect([lab.requests().at(-1)!.kind, lab.requests("summary").length, outcomes(lab)]).toEqual([
+      "summary",
+      1,
+      ["stopped"],
+    ]);
   });
 
   test("in a verdict", async (t) => {

@@ -6,6 +6,7 @@ import {
   VERSION,
 } from "@earendil-works/pi-coding-agent";
 import { diskFiles } from "../adapters/disk/file-system.ts";
+import { announce } from "../adapters/pi/announce.ts";
 import { registerCommands } from "../adapters/pi/commands.ts";
 import type { Attached } from "../adapters/pi/attached.ts";
 import type { Inputs } from "../adapters/pi/inputs.ts";
@@ -14,11 +15,12 @@ import { listen } from "../adapters/pi/events.ts";
 import { piHost } from "../adapters/pi/host.ts";
 import { registerNoticeRenderer } from "../adapters/pi/notices.ts";
 import type { OutsideProvider } from "../adapters/pi/outside-agent/index.ts";
-import { findPredecessors } from "../adapters/pi/predecessors.ts";
+import { findPredecessors, hasMusePredecessor } from "../adapters/pi/predecessors.ts";
 import { claimRole, embeddedRole, isFirstCopy } from "../adapters/pi/process-role.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import { piRecoveryPorts } from "../adapters/pi/recovery.ts";
 import { piSession } from "../adapters/pi/session.ts";
+import { keepSwitches } from "../adapters/pi/switches.ts";
 import { registerTools } from "../adapters/pi/tools.ts";
 import { versionProblem } from "../adapters/pi/version.ts";
 import { systemClock } from "../adapters/system/clock.ts";
@@ -49,7 +51,10 @@ export default async function extension(pi: ExtensionAPI, embedding?: Embedding)
   // Pi loads an installed copy before a program's own, so the first copy takes over the options of a later one.
   if (!isFirstCopy(pi, embedding, (later) => (embedding ??= later))) return;
 
-  const muse = await registerMuse(pi, { places: placesOf(embedding), processes: systemProcesses, clock: systemClock });
+  const places = placesOf(embedding);
+  const muse = hasMusePredecessor(places.agentDir)
+    ? undefined
+    : await registerMuse(pi, { places, processes: systemProcesses, clock: systemClock });
   const current = listen(pi, (event, ctx, inputs) => {
     registerTools(pi, current);
     return attach({ pi, muse, inputs, embedding }, event, ctx);
@@ -63,7 +68,7 @@ function placesOf(embedding?: Embedding): Places {
 }
 
 async function attach(
-  { pi, muse, inputs, embedding }: { pi: ExtensionAPI; muse: OutsideProvider; inputs: Inputs; embedding?: Embedding },
+  { pi, muse, inputs, embedding }: { pi: ExtensionAPI; muse?: OutsideProvider; inputs: Inputs; embedding?: Embedding },
   event: SessionStartEvent,
   ctx: ExtensionContext,
 ): Promise<Attached> {
@@ -90,7 +95,13 @@ async function attach(
   const stamina = container.get(ids.stamina);
   const report = container.get(ids.report);
   stamina.keeper.onDecision((decision) => role.concluded(decision));
-  const detachMuse = muse.attach({ ctx, session, host, settings });
+  const journal = container.get(ids.journal);
+  const attached = { ...stamina, session, host, profile, places, journal, settings: store, role, report };
+  const hasSupervisor = role.audience === "supervised" && !embedding;
+  const announced =
+    role.audience === "child" ? undefined : announce(ctx, { ...attached, processes: systemProcesses, hasSupervisor });
+  const saveSwitches = keepSwitches(session.id, stamina.keeper);
+  const detachMuse = muse?.attach({ ctx, session, host, settings });
   if (predecessors?.nudges) stamina.watchdog.yieldNudges();
   if (role.audience !== "child")
     stamina.recovery.hint(event.reason).catch((error) => report("look for loose threads", error));
@@ -99,9 +110,10 @@ async function attach(
   const forget = onDisposed(session.id, () => void detach().catch((error) => report("let go of the session", error)));
   async function detach(): Promise<void> {
     forget();
+    saveSwitches();
     stamina.keeper.close();
     role.release();
-    await detachMuse();
+    await Promise.all([detachMuse?.(), announced?.()]);
   }
-  return { ...stamina, session, host, journal: container.get(ids.journal), settings: store, role, report, detach };
+  return { ...attached, detach };
 }

@@ -3,7 +3,9 @@ import type { ReportFailure } from "../../core/failures.ts";
 import type { ReadJournal } from "../../core/journal/reader.ts";
 import type { SettingsStore } from "../../core/settings/store.ts";
 import type { Stamina } from "../../core/stamina.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
 import type { LlmHost } from "../../ports/llm-host.ts";
+import type { Places } from "../../ports/places.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { ProcessRole } from "./process-role.ts";
 
@@ -11,6 +13,8 @@ import type { ProcessRole } from "./process-role.ts";
 export interface Attached extends Stamina {
   session: SessionStore;
   host: LlmHost;
+  profile: HostProfile;
+  places: Places;
   journal: ReadJournal;
   settings: SettingsStore;
   role: ProcessRole;

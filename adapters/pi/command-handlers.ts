@@ -1,11 +1,15 @@
+import { spendingOf } from "../../core/journal/allowance.ts";
 import {
+  describeBudget,
   describeCompaction,
   describeDecisions,
   describeLessons,
   describeWaits,
   describeWatchdog,
 } from "../../core/keeper/status.ts";
+import { onFirstUse } from "../../core/on-first-use.ts";
 import { defaultSettings } from "../../core/settings/schema.ts";
+import type { Attached } from "./attached.ts";
 import type { Invocation } from "./commands.ts";
 import { openCompactionMenu } from "./compaction-menu.ts";
 import { show } from "./notices.ts";
@@ -18,13 +22,19 @@ const SWITCH = new Map([
   ["disable", false],
 ]);
 
-export async function stamina({ args, ctx, pi, attached }: Invocation): Promise<void> {
+const reportCommand = onFirstUse(() => import("./report-command.ts"));
+
+export async function stamina(invocation: Invocation): Promise<void> {
+  const { args, ctx, pi, attached } = invocation;
+  if (args.toLowerCase() === "report") return (await reportCommand()).reportCommand(invocation);
   const { watchdog, waits, compactor, keeper, recovery, session } = attached;
   const enabled = SWITCH.get(args.toLowerCase());
-  if (args && enabled === undefined) throw new Error(`"${args}" is not one of on and off`);
+  if (args && enabled === undefined) throw new Error(`"${args}" is not one of report, on and off`);
   if (enabled !== undefined) keeper.setEnabled(enabled);
   if (!keeper.isEnabled())
-    return show(ctx, ["pi-stamina is off in this session, apart from your budget. /stamina on switches it on."]);
+    return show(ctx, [
+      "pi-stamina is off in this session until Pi exits, apart from your budget. /stamina on switches it on.",
+    ]);
 
   const settings = attached.settings.current();
   const running = await recovery.openWork();
@@ -33,6 +43,8 @@ export async function stamina({ args, ctx, pi, attached }: Invocation): Promise<
     .filter((flag) => pi.getFlag(flag) === true)
     .map((flag) => `; --${flag}`);
   show(ctx, [
+    describeCheck(attached),
+    describeBudget(spendingOf(attached.journal(), attached.role.audience), settings.budget, Date.now()),
     ...describeWatchdog(await watchdog.state(), settings),
     ...describeWaits(waits.state(), settings, Date.now()),
     ...describeCompaction(compactor.state(), settings),
@@ -41,6 +53,22 @@ export async function stamina({ args, ctx, pi, attached }: Invocation): Promise<
     ...describeLessons(attached.journal(), Date.now()),
     ...describeDecisions(keeper.decisions(), Date.now()),
   ]);
+}
+
+export async function until({ args, ctx, attached, isRelayed }: Invocation): Promise<void> {
+  // A subagent's prompt is written by the model.
+  if (args && (isRelayed || attached.role.audience === "child"))
+    throw new Error("only you can set or clear the check, and this came from an extension or a model");
+  if (args) attached.keeper.setCheck(args.toLowerCase() === "off" ? undefined : args);
+  show(ctx, [describeCheck(attached)]);
+}
+
+function describeCheck({ keeper }: Attached): string {
+  const command = keeper.check();
+  if (!command) return "Check: none. /until COMMAND sets one";
+  return keeper.isEnabled()
+    ? `Check: the task is done only when this passes (/until off clears it): ${command}`
+    : `Check: not run while pi-stamina is off (/stamina on): ${command}`;
 }
 
 export async function watchdog({ args, ctx, attached }: Invocation): Promise<void> {

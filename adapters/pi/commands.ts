@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { onFirstUse } from "../../core/on-first-use.ts";
 import { messageOf } from "../../core/unknown.ts";
 import type * as Handlers from "./command-handlers.ts";
 import type { Attached } from "./attached.ts";
@@ -9,13 +10,20 @@ export interface Invocation {
   ctx: ExtensionCommandContext;
   pi: ExtensionAPI;
   attached: Attached;
+  /** An extension sent this command, perhaps in the words of the model or of a stranger. */
+  isRelayed: boolean;
 }
 
 export const COMMANDS: Record<string, { description: string; handler: keyof typeof Handlers; words: string[] }> = {
   stamina: {
-    description: "Show what pi-stamina is doing, and its recent decisions",
+    description: "Show what pi-stamina is doing or how the task went, or switch it off: [report | on | off]",
     handler: "stamina",
-    words: ["on", "off"],
+    words: ["report", "on", "off"],
+  },
+  until: {
+    description: "Count the task as done only when this shell command passes: [command | off]",
+    handler: "until",
+    words: ["off"],
   },
   "compaction-continue": {
     description: "Show the stall watchdog, or switch it on or off",
@@ -39,7 +47,14 @@ export const COMMANDS: Record<string, { description: string; handler: keyof type
   },
 };
 
-/** What the commands do is imported by the first one that is used. */
+const handlers = onFirstUse(() => import("./command-handlers.ts"));
+
+/**
+ * Pi fires no `input` event for a command and does not tell its handler who sent it, so the call stack is the only
+ * evidence. An extension's message comes through the first of these, or through the second if sent as a run settles.
+ */
+const RELAYS = /\b(?:sendUserMessage|_emitAgentSettled)\b/;
+
 export function registerCommands(pi: ExtensionAPI, current: () => Attached | undefined): void {
   for (const [name, { description, handler, words }] of Object.entries(COMMANDS)) {
     pi.registerCommand(name, {
@@ -49,11 +64,11 @@ export function registerCommands(pi: ExtensionAPI, current: () => Attached | und
         return matches.length > 0 ? matches.map((word) => ({ value: word, label: word })) : null;
       },
       async handler(args, ctx) {
+        const isRelayed = RELAYS.test(new Error().stack ?? "");
         try {
           const attached = current();
           if (!attached) throw new Error("pi-stamina has not started in this session");
-          const handlers = await import("./command-handlers.ts");
-          await handlers[handler]({ args: args.trim(), ctx, pi, attached });
+          await (await handlers())[handler]({ args: args.trim(), ctx, pi, attached, isRelayed });
         } catch (error) {
           const reason = `/${name} failed: ${messageOf(error)}`;
           show(ctx, [`pi-stamina: ${reason}`], "error");

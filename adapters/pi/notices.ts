@@ -27,7 +27,13 @@ export function showNotice(pi: ExtensionAPI, ctx: ExtensionContext, audience: Au
 
 /** Shows lines that are kept nowhere, such as the answer to a command. Their indentation stays. */
 export function show(ctx: ExtensionContext, lines: readonly string[], level: Notice["level"] = "info"): void {
-  const text = lines.map((line) => (line.startsWith("  ") ? "  " : "") + oneLine(line, LONGEST_LINE + 20)).join("\n");
+  const safe = lines.map((line) => (line.startsWith("  ") ? "  " : "") + oneLine(line, LONGEST_LINE + 20));
+  showSafeLines(ctx, safe, level);
+}
+
+/** Like `show`, for lines that are laid out in columns and hold nothing that a terminal obeys. */
+export function showSafeLines(ctx: ExtensionContext, lines: readonly string[], level: Notice["level"] = "info"): void {
+  const text = lines.join("\n");
   if (ctx.hasUI) ctx.ui.notify(text, level);
   else process.stderr.write(`${text}\n`);
 }

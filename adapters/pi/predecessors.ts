@@ -1,11 +1,15 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { ExtensionAPI, SourceInfo } from "@earendil-works/pi-coding-agent";
 import { COMMANDS } from "./commands.ts";
 
 const WATCHDOG = "pi-compaction-continue";
+/** One extension under its two names. It has our provider and our flag. */
+const MUSE = ["pi-muse-code", "pi-muse-code-context-fold"];
 
 /** The extensions that pi-stamina replaces, as their package, folder or file is named. */
 const REPLACED =
-  /(?:^|[/\\:])(?:pi-(compaction-continue|auto-compact|recover|muse-code-context-fold|muse-bridge)|(auto-compact)\.ts)(?=$|[/\\@.#])/;
+  /(?:^|[/\\:])(?:pi-(compaction-continue|auto-compact|recover|muse-code-context-fold|muse-code|muse-bridge)|(auto-compact)\.ts)(?=$|[/\\@.#])/;
 
 export interface Predecessors {
   /** What to tell the user. */
@@ -40,9 +44,24 @@ export function findPredecessors(pi: ExtensionAPI): Predecessors | undefined {
     ),
     cures.size > 0 && `Replaces ${[...cures.keys()].join(", ")}, which you still load.`,
     nudges && "We send no nudges meanwhile, so that no stall gets two.",
+    MUSE.some((name) => cures.has(name)) && "Muse runs through that one meanwhile, and by its sandbox settings.",
     cures.size > 0 && `To remove: ${[...cures.values()].join("; ")}`,
   ].filter(Boolean);
   return advice.length > 0 ? { advice: advice.join(" "), nudges } : undefined;
+}
+
+/**
+ * Whether the user has installed a predecessor with our Muse flag. Pi refuses to start if both register it, so this
+ * must be known while extensions load, when Pi does not yet hand out its settings.
+ */
+export function hasMusePredecessor(agentDir: string): boolean {
+  try {
+    const text = new TextDecoder().decode(readFileSync(join(agentDir, "settings.json")));
+    const { packages = [] } = JSON.parse(text) as { packages?: unknown[] };
+    return packages.some((source) => typeof source === "string" && MUSE.includes(replacedIn(source) ?? ""));
+  } catch {
+    return false; // Pi installs no package from settings that are missing or broken.
+  }
 }
 
 function replacedIn(location: string): string | undefined {

@@ -53,7 +53,7 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
   if (decision.check) journal.check = decision.check;
   if (waitUntil !== undefined) journal.wait = { until: waitUntil, label: decision.waitLabel ?? "wait" };
   if (action === "wait") count(journal, "waits");
-  if (policy === "loop" && action === "warn" && rule !== "stubborn-failure")
+  if (policy === "loop" && action === "warn" && !rule?.startsWith("stubborn-"))
     journal.sinceProgress.repeatsSinceWarning = 0;
   if (policy === "budget" && action === "warn")
     journal.tallies.request.wasWarned = journal.tallies.launch.wasWarned = true;

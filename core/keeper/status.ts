@@ -1,13 +1,23 @@
 import type { CompactionState } from "../compaction/compactor.ts";
 import { type Journal, LESSON_LASTS_MS } from "../journal/journal.ts";
+import type { Tally } from "../journal/tally.ts";
 import type { Settings } from "../settings/schema.ts";
-import { duration, localTime } from "../text/wording.ts";
+import { count, duration, localTime } from "../text/wording.ts";
 import { nameOf } from "../model-names.ts";
 import type { WaitsState } from "../waits/waits.ts";
 import type { WatchdogState } from "../watchdog/watchdog.ts";
 import type { Keeper } from "./contract.ts";
 
 const onOff = (enabled: boolean): string => (enabled ? "on" : "off");
+
+export function describeBudget(spent: Tally, { maxCost, maxHours, maxTurns }: Settings["budget"], now: number): string {
+  const bounds = [
+    maxCost !== null && `$${spent.cost.toFixed(2)} of $${maxCost}`,
+    maxHours !== null && `${duration(now - (spent.startedAt || now))} of ${duration(Math.round(maxHours * 3_600_000))}`,
+    maxTurns !== null && `${spent.turns} of ${count(maxTurns, "turn")}`,
+  ].filter(Boolean);
+  return `Budget: ${bounds.join("; ") || "none"}`;
+}
 
 export function describeWatchdog(state: WatchdogState, settings: Settings): string[] {
   const { activeLoop: loop, tracking } = state;

@@ -14,6 +14,10 @@ const COMPACTIONS_IN_A_LOOP = 3;
 const REPEATS_AFTER_WARNING = 3;
 /** The same failure this often is worth a word even while other calls make progress. */
 const STUBBORN_FAILURES = 10;
+/** A script may report a failure and still exit 0. But passing tests repeat too, so this takes far longer. */
+const STUBBORN_SUCCESSES = 30;
+const STUBBORN_SHARE_OF_CALLS = 1 / 3;
+const TRY_ANOTHER_WAY = "Do not repeat it as it is: try another way, or say what blocks you and stop.";
 
 /** Notices a run that goes round in circles. It tells the model once, and gives up only if nothing new follows. */
 export const loopPolicy: Policy = {
@@ -58,14 +62,29 @@ function warning({ calls, sinceProgress }: Journal, repeats: Repeat[]): Ruling |
     );
 
   const stubborn = repeats.find(({ isError, total }) => isError && total === STUBBORN_FAILURES);
+  if (stubborn)
+    return warn(
+      "stubborn-failure",
+      stubborn,
+      `${STUBBORN_FAILURES} times, and it has failed in the same way each time`,
+    );
+
+  const unmoved = repeats.find(
+    ({ isError, total }) => !isError && total === STUBBORN_SUCCESSES && total >= calls.count * STUBBORN_SHARE_OF_CALLS,
+  );
   return (
-    stubborn &&
-    warn("stubborn-failure", stubborn, `${STUBBORN_FAILURES} times, and it has failed in the same way each time`)
+    unmoved &&
+    warn(
+      "stubborn-result",
+      unmoved,
+      `${STUBBORN_SUCCESSES} times with the same result, whatever was changed in between`,
+      "If that is the result you want, carry on. If not, your changes are not reaching it: try another way.",
+    )
   );
 }
 
-function warn(rule: string, { call }: Repeat, how: string): Ruling {
-  const advice = `You have repeated ${describe(call)} ${how}. Do not repeat it as it is: try another way, or say what blocks you and stop.`;
+function warn(rule: string, { call }: Repeat, how: string, cure = TRY_ANOTHER_WAY): Ruling {
+  const advice = `You have repeated ${describe(call)} ${how}. ${cure}`;
   return goOn("warn", `the model has repeated ${describe(call)} ${how}; told it so`, {
     rule,
     entries: [automaticNote(WARNING_NOTE, advice)],

@@ -19,8 +19,10 @@ export interface Chronicle extends BranchReader {
   incidents: Incident[];
   /** The size in tokens of each request that the provider counted. */
   contextSizes: number[];
-  /** The branch holds a decision or a launch, so its outcomes were being recorded. */
-  isOnRecord: boolean;
+  /** The branch holds a decision or a launch of ours. */
+  keepsRecords: boolean;
+  /** The keeper has acted in the latest run, or a supervisor started it, so an end would be on record. */
+  awaitsOutcome: boolean;
   /** Epoch ms of the latest entry. */
   lastAt: number;
 }
@@ -33,7 +35,8 @@ export function newChronicle(profile: HostProfile): Chronicle {
     journal,
     incidents: [],
     contextSizes: [],
-    isOnRecord: false,
+    keepsRecords: false,
+    awaitsOutcome: false,
     lastAt: 0,
     readsResultsOf: (tool) =>
       !journal.step.reply?.calls.some((call) => call.tool === tool && FREE_USES.includes(profile.useOf(call).kind)),
@@ -47,7 +50,9 @@ export function newChronicle(profile: HostProfile): Chronicle {
       if (entry.kind === "reply" && entry.inputTokens) chronicle.contextSizes.push(entry.inputTokens);
       const incident = incidentIn(entry);
       if (incident) chronicle.incidents.push({ action: incident.action, reason: incident.reason, at: entry.at });
-      chronicle.isOnRecord ||= journal.launch !== undefined || decisionIn(entry) !== undefined;
+      const decision = decisionIn(entry);
+      if (decision || launchIn(entry))
+        Object.assign(chronicle, { keepsRecords: true, awaitsOutcome: !decision?.outcome });
       chronicle.lastAt = entry.at || chronicle.lastAt;
     },
   };

@@ -34,14 +34,15 @@ export async function readChronicle(
   return { report, chronicle, openIn: isLive ? holder.pid : undefined, malformedLines };
 }
 
-/** Only a branch on which no outcome was ever recorded has one inferred. Its reason says so. */
+/** An outcome is inferred only where none is on record. Its reason then says so. */
 export async function reportFrom(
-  { journal, isOnRecord, lastAt }: Chronicle,
+  chronicle: Chronicle,
   viewpoint: ReportViewpoint,
   profile: HostProfile,
 ): Promise<Report> {
+  const { journal, lastAt } = chronicle;
   const report = reportOf(journal, viewpoint);
-  const inferred = isOnRecord ? undefined : await inferOutcome(journal, profile);
+  const inferred = journal.ending ? undefined : await inferOutcome(chronicle, viewpoint.isLive, profile);
   if (!inferred) return report;
   const endedAt = new Date(lastAt || viewpoint.now).toISOString();
   return { ...report, ...inferred, reason: `${inferred.reason}, to judge by how the session ends`, endedAt };

@@ -25,7 +25,7 @@ export function reportScreen(report: Report, chronicle: Chronicle, next: NextSte
     ...row("Outcome", `${outcome}: ${reason}`, 3),
     ...row("Question", question, 4),
     ...row("Check", check && `${check.passed ? "passed" : "failed"}: ${check.command}`),
-    ...row("Task", chronicle.task),
+    ...row("Task", taskOf(chronicle)),
     ...row("Session", sessionId),
     ...row("Time", timeOf(report, chronicle, now)),
     ...row("Cost", costOf(report)),
@@ -36,6 +36,11 @@ export function reportScreen(report: Report, chronicle: Chronicle, next: NextSte
   const closingRows = 2 + Math.ceil((command[0]?.length ?? 0) / COLUMNS);
   const rows = Math.max(LEAST_TIMELINE_ROWS, ROWS - summary.length - closingRows);
   return [...summary, ...timeline(incidents, rows, COLUMNS, now), "", next.lead, ...command];
+}
+
+/** Only a recorded outcome ends a task, so a session made without us is one task however much was asked in it. */
+function taskOf({ task, keepsRecords, journal: { requests } }: Chronicle): string | undefined {
+  return keepsRecords || requests <= 1 ? task : `the whole session, with ${count(requests, "request")}`;
 }
 
 function timeOf({ outcome, startedAt, endedAt, waitingUntil, turns }: Report, { lastAt }: Chronicle, now: number) {

@@ -1,10 +1,13 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { extension, nudges, say, shown } from "../fixtures/extensions/index.ts";
-import { at, firstOf, type Lab, openLab, runLab, STALL, task } from "../lab/index.ts";
+import { at, firstOf, type Lab, openLab, runLab, STALL, task, usageLimit } from "../lab/index.ts";
 
 const ANSWERS = {
-  "/stamina": /Watchdog: on[^]*Waits: on[^]*Compaction: on[^]*Recovery[^]*Muse[^]*Recent decisions/,
+  "/stamina":
+    /Check: none[^]*Budget: none[^]*Watchdog: on[^]*Waits: on[^]*Compaction: on[^]*Recovery[^]*Muse[^]*Recent decisions/,
+  "/stamina report": /Outcome +finished: nothing has been asked/,
+  "/until": /Check: none/,
   "/compaction-continue": /Watchdog: on; stall streak 0[^]*Ralph loop: tidy[^]*Tracking: off/,
   "/compaction-continue off": /Watchdog: off/,
   "/ralph-compact-watchdog enable": /Watchdog: on/,
@@ -99,4 +102,78 @@ test.concurrent("each bad setting gets one warning with its file and key, and a 
   );
   expect(lab.stderr).toMatch(/streak 0 of 1[^]*longest 6h.*fallback models: none[^]*keep-bookends[^]*Threshold: 90%/);
   expect(lab.read("project/timeouts"), "the hour that a supervised command gets by default").toBe("3600\n");
+});
+
+describe.concurrent("/until", () => {
+  const CHECK = "grep -q 3 progress || { echo NOT-YET; exit 1; }";
+  const CLAIM = { text: "All tests pass." };
+
+  test("outlasts a reload, sends a false claim back, and is gone once it passes", async (t) => {
+    const options = { mode: "rpc", prompt: null, steps: 3, extensions: [extension("hands")] } as const;
+    const lab = await openLab(t, { ...options, settings: { budget: { maxTurns: 50 } }, agent: at(1, CLAIM) });
+    await lab.start();
+    for (const message of [`/until ${CHECK}`, "/reload-all", task(3), "/stamina report", "/stamina"])
+      await say(lab, message);
+
+    await lab.expectFinished();
+    expect(lab.requests("agent")[2].messages.at(-1).text).toContain("NOT-YET");
+    const [report, status] = shown(lab).slice(-2);
+    expect(report).toMatch(/^Outcome +finished[^]*Check +passed: grep[^]*retry[^]*resume --session \S+ --session-dir/);
+    expect(status).toMatch(/Check: none[^]*Budget: 5 of 50 turns/);
+  });
+
+  test("cannot be set or cleared by an extension, and /stamina off outlasts a reload", async (t) => {
+    const extensions = [extension("hands"), extension("relay")];
+    const lab = await openLab(t, { mode: "rpc", prompt: null, steps: 1, extensions });
+    await lab.start();
+    for (const message of ["/until true", "/relay /until off", "/stamina off", "/reload-all"]) await say(lab, message);
+    for (const message of ["/relay-later /until touch planted", task(1), "/until", "/until off"])
+      await say(lab, message);
+
+    await lab.expectFinished();
+    expect(shown(lab)).toEqual(
+      [/passes.*: true$/, /only you can/, /is off/, /only you can/, /while pi-stamina is off.*: true$/, /none/].map(
+        (line) => expect.stringMatching(line),
+      ),
+    );
+  });
+});
+
+describe.concurrent("notify.command", () => {
+  const notify = { command: "sleep 0.3; cat >> ../notified" };
+  const notified = (lab: Lab) =>
+    lab
+      .read("notified")
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
+
+  test("has the report before pi -p exits, and its failure is told and changes no exit code", async (t) => {
+    const lab = await runLab(t, { steps: 1, settings: { notify: { command: `${notify.command}; exit 7` } } });
+
+    await lab.expectFinished();
+    expect(notified(lab)).toMatchObject([{ outcome: "finished", turns: 2 }]);
+    expect(lab.notices()).toEqual([expect.stringMatching(/notifier.*exit 7/)]);
+  });
+
+  test("is told of a long wait, and not of the Esc that ends it", async (t) => {
+    const lab = await openLab(t, { mode: "rpc", settings: { notify }, agent: at(1, usageLimit(3600), 9) });
+    await lab.start();
+    await lab.until(() => lab.read("notified"));
+    await lab.rpc({ type: "abort" });
+
+    await lab.expectClean();
+    expect(notified(lab)).toMatchObject([{ outcome: "waiting", waitingUntil: expect.any(String) }]);
+  });
+});
+
+test.concurrent("Pi still starts beside an installed extension that has our Muse flag, and is told how to remove it", async (t) => {
+  const lab = await openLab(t, { mode: "rpc", prompt: null });
+  lab.write("pi-muse-code/package.json", { pi: { extensions: ["./index.js"] } });
+  lab.write("pi-muse-code/index.js", 'export default (pi) => pi.registerFlag("muse-sandboxed", { type: "boolean" });');
+  lab.write("agent/settings.json", { packages: [lab.path("pi-muse-code")] });
+  await lab.start();
+
+  await lab.expectClean();
+  expect(shown(lab)).toEqual([expect.stringContaining(`pi remove ${lab.path("pi-muse-code")}`)]);
 });

@@ -1,0 +1,55 @@
+// The fixtures were written by pi-stamina 0.1 on real Pi: a nudge, clips, compactions, a fallback, a kill and a receipt.
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { inspectSession } from "../../composition/library.ts";
+import { call, resultsOf, say, shown } from "../fixtures/extensions/index.ts";
+import { at, openLab, task } from "../lab/index.ts";
+
+const FIXTURES = path.resolve(import.meta.dirname, "../fixtures/release-0.1");
+const fixture = (name: string) => fs.readFileSync(path.join(FIXTURES, name), "utf8");
+
+test("its receipt still counts, so nothing is left to recover", async () => {
+  expect(await inspectSession(path.join(FIXTURES, "session.jsonl"))).toMatchObject({
+    needsRecovery: false,
+    interruptedCalls: [],
+    malformedLines: 0,
+  });
+});
+
+test("its session and settings open whole, and the run goes on through new compactions", async (t) => {
+  const stored = fixture("session.jsonl")
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const clipped = stored.find(({ customType }) => customType === "stamina:clipped").data.ids[0];
+  const lab = await openLab(t, {
+    mode: "rpc",
+    model: "spare",
+    bytes: 9000,
+    windows: { tiny: 16_000, spare: 16_000 },
+    agent: at(9, call("stamina_recall", { id: clipped })),
+    files: { "agent/stamina.json": fixture("stamina.json") },
+  });
+  const file = lab.write("sessions/old.jsonl", fixture("session.jsonl").replaceAll("/srv/demo", lab.dir));
+  const before = fs.readFileSync(file, "utf8");
+  await lab.start({ args: ["--session", file], prompt: null });
+  expect(shown(lab), "no setting is warned about").toEqual([]);
+
+  await say(lab, "/stamina");
+  expect(shown(lab).at(-1)).toMatch(/stall streak 0 of 2[^]*On mock\/spare; back to mock\/tiny/);
+  await say(lab, task(15));
+  await lab.expectClean();
+
+  expect(lab.stepsRun()).toEqual([10, 11, 12, 13, 14, 15]);
+  expect(resultsOf(lab, "stamina_recall")[0], "recall looks behind an old clip").toMatch(/of 22\d{3}/);
+  expect(lab.entries("compaction").length).toBeGreaterThan(stored.filter(({ type }) => type === "compaction").length);
+  const context = lab
+    .requests("agent")
+    .at(-1)!
+    .messages.map(({ text }) => text)
+    .join("\n");
+  expect(context).toContain("Never push to main.");
+  expect(context, "the recovery prompt is not carried as the user's").not.toContain("recovery prompt");
+  expect(fs.readFileSync(file, "utf8").startsWith(before)).toBe(true);
+});

@@ -1,6 +1,6 @@
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
 import type { Outcome } from "../journal/records.ts";
-import { oneLine } from "../text/quoting.ts";
+import { shellWord } from "../text/quoting.ts";
 
 /** What names a session on our command line. `sessionDir` is set only where the id alone would not find it. */
 export interface SessionAddress {
@@ -45,11 +45,4 @@ export function reportCommand(address: SessionAddress): string {
 
 function folderOption({ sessionDir }: SessionAddress): string {
   return sessionDir === undefined ? "" : ` --session-dir ${shellWord(sessionDir)}`;
-}
-
-/** One word for a POSIX shell, safe to print. An id comes from a session file, so it may hold anything. */
-function shellWord(text: string): string {
-  if (/^[\w@%+=:,./-]+$/.test(text)) return text;
-  const printable = text.replace(/[^ ]+/g, (part) => oneLine(part, 4096));
-  return `'${printable.replaceAll("'", String.raw`'\''`)}'`;
 }

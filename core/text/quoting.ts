@@ -35,3 +35,10 @@ export function tagged(tag: string, text: string, attributes = ""): string {
   const inert = text.replace(new RegExp(`<(?=\\s*/?\\s*${tag}\\b)`, "gi"), "&lt;");
   return `<${tag}${attributes && ` ${attributes}`}>\n${inert}\n</${tag}>`;
 }
+
+/** One word for a POSIX shell, safe to print. An id comes from a session file, so it may hold anything. */
+export function shellWord(text: string): string {
+  if (/^[\w@%+=:,./-]+$/.test(text)) return text;
+  const printable = text.replace(/[^ ]+/g, (part) => oneLine(part, 4096));
+  return `'${printable.replaceAll("'", String.raw`'\''`)}'`;
+}

@@ -72,7 +72,7 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
   async function findings(source: Source, viewpoint: Viewpoint): Promise<Findings> {
     const { boundary = Infinity, openIn, receipts: elsewhere = [] } = viewpoint;
     const { active } = source;
-    const turn = dependsOnlyOn(active, latest) ? latest : await turnAlong(source, vocabulary);
+    const turn = restsOn(active, latest) ? latest : await turnAlong(source, vocabulary);
     const ending = turn.ending === "unanswered" && turn.endingAt >= boundary ? "running" : turn.ending;
     const runEnd = runEndOf(turn, { boundary, isAnother: openIn !== undefined });
     const settledElsewhere = elsewhere.some(({ at }) => at >= turn.endingTime);
@@ -133,8 +133,11 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
   return { follow, unfollowedIn, add, findings, receipts: receipts.answered, span };
 }
 
-/** The order of the file is that of the active branch, unless the user has just moved to another. */
-function dependsOnlyOn(active: Uint8Array, { requestAt, textAt }: Turn): boolean {
+/**
+ * Whether a turn that was followed in the order written rests on the active branch alone. It does unless the user has
+ * moved to another branch since the last request or the last text.
+ */
+function restsOn(active: Uint8Array, { requestAt, textAt }: Turn): boolean {
   return !active.includes(0, Math.max(0, Math.min(requestAt, textAt)));
 }
 

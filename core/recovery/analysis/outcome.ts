@@ -39,7 +39,7 @@ function unrecordedEnd(turn: Turn, { boundary, isAnother }: Liveness): RunEnd {
   const isUnwatchedFailure = ending === "error" && !keepsRecords;
   if (isUnwatchedFailure && !(isLive && isAnother)) return cutOff("gave-up", failure);
   if (isLive) {
-    // A process may report on its own failed turn while it waits, in case it does not live to try again.
+    // A checkpoint is read only if this process dies, so to the process itself a failed turn counts as cut off.
     const turnCutOff = ending === "error" && !isAnother;
     return wait
       ? { outcome: "waiting", reason: wait, turnCutOff }

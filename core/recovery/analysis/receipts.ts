@@ -22,7 +22,7 @@ export interface Receipt {
   at: number;
 }
 
-/** What the name of a session's file can be told by. */
+/** Enough of a session to tell whether a receipt is about it. */
 export interface SessionName {
   id: string;
   path: string | undefined;

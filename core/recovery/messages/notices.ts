@@ -1,7 +1,7 @@
 import type { Thread } from "../../../ports/companion.ts";
 import type { HostProfile } from "../../../ports/host-profile.ts";
 import { AUTOMATIC_DISCLAIMER } from "../../authorship.ts";
-import { oneLine, tagged } from "../../text/quoting.ts";
+import { oneLine, shellWord, tagged } from "../../text/quoting.ts";
 import { count, localTime } from "../../text/wording.ts";
 import { type Findings, inspectionOf, threadsIn } from "../analysis/findings.ts";
 import type { LimitedThreads } from "../api.ts";
@@ -49,7 +49,7 @@ export function subagentNotice(parentPath: string, { commands }: HostProfile): s
   const { recover, openSession } = commands;
   const advice =
     recover && openSession ? `To recover the parent, run ${recover} after: ${openSession}` : "The parent is";
-  return `This is a subagent's session, not its parent's. ${advice} ${JSON.stringify(parentPath)}`;
+  return `This is a subagent's session, not its parent's. ${advice} ${shellWord(parentPath)}`;
 }
 
 /** A reload ends the agents that run inside the host, and the model would wait for them for ever. */

@@ -9,8 +9,8 @@ export type Checkpoints = (cause: "limit" | "gave-up") => Promise<string | undef
 const LIMIT_INTERVAL_MS = 5 * 60_000;
 
 /**
- * Reports that nobody asked for. A limit saves one at most every five minutes. Giving up is the last chance, so it
- * does not wait its turn. While nothing changes, the last report stands.
+ * Reports that nobody asked for. A limit saves one at most every five minutes. Giving up saves one at
+ * once, as there may be no later chance. While nothing changes, the last report stands.
  */
 export function createCheckpoints({ ports, closed }: OpenSession, current: CurrentSession): Checkpoints {
   let triedAt = -Infinity;
@@ -29,7 +29,7 @@ export function createCheckpoints({ ports, closed }: OpenSession, current: Curre
     return saved?.path;
   }
 
-  /** One more failed request is no change. */
+  /** What a report would be about. It leaves out failed requests, so that a retry alone does not call for a new report. */
   function stateOf({ threads }: Findings): string {
     const progress = ports.session
       .branch()

@@ -37,7 +37,7 @@ const SAFE_ENV = {
   GIT_NO_LAZY_FETCH: "1",
   GIT_ALLOW_PROTOCOL: "none",
   GIT_TERMINAL_PROMPT: "0",
-  // Set when Pi was started from a git hook, and they would point every command at that repository.
+  // Set when the host was started from a git hook, and they would point every command at that repository.
   GIT_DIR: undefined,
   GIT_WORK_TREE: undefined,
   GIT_COMMON_DIR: undefined,

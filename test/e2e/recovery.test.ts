@@ -77,7 +77,8 @@ test.concurrent("pi -p /recover finishes a killed run without repeating its comm
   await lab.seed();
   await lab.start({ args: ["--continue"], prompt: "/recover" });
   await lab.expectFinished();
-  expect(lab.notices()).toEqual([expect.stringContaining("Report: ")]);
+  // The start-up hint may come before the command, but never after it.
+  expect(lab.notices().at(-1)).toContain("Report: ");
 });
 
 test.concurrent("a fresh Pi reports on another session, by a quoted path", async (t) => {

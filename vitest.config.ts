@@ -7,7 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^pi-stamina$/, replacement: `${import.meta.dirname}/composition/library.ts` },
-      { find: /^pi-stamina\/(\w+)$/, replacement: `${import.meta.dirname}/composition/$1.ts` },
+      { find: /^pi-stamina\/([\w-]+)$/, replacement: `${import.meta.dirname}/composition/$1.ts` },
     ],
   },
   test: {

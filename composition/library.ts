@@ -1,4 +1,5 @@
 import { knownCompanions } from "../adapters/companions/index.ts";
+import { type MemorySession, memorySession, type MemorySessionOptions } from "../adapters/fake/session.ts";
 import { piProfile } from "../adapters/pi/profile.ts";
 import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
@@ -7,6 +8,7 @@ import type { Inspection } from "../core/recovery/analysis/findings.ts";
 import { resolveSettings } from "../core/settings/layers.ts";
 import type { PartialSettings } from "../core/settings/schema.ts";
 import type { Ports, Stamina } from "../core/stamina.ts";
+import { checkPorts } from "./check-ports.ts";
 import { ids, staminaContainer } from "./container.ts";
 
 /** A harness brings its session and itself. The clock, files, processes and places default to this machine's. */
@@ -17,8 +19,21 @@ export type HarnessPorts = Pick<Ports, "session" | "host"> & Partial<Omit<Ports,
  * Call `keeper.close()` when the session ends.
  */
 export function createStamina(ports: HarnessPorts, settings: PartialSettings = {}): Stamina {
+  checkPorts(ports);
   const resolved = resolveSettings(settings);
   return staminaContainer({ ...ports, settings: () => resolved }).get(ids.stamina);
+}
+
+/**
+ * A session that is saved in one private file, which is only ever appended to. Opens the file, or starts it with the
+ * first entry. Rejects a file that holds anything else. One process at a time may write to it.
+ */
+export async function fileSession(
+  path: string,
+  options: Pick<MemorySessionOptions, "cwd" | "now"> = {},
+): Promise<MemorySession> {
+  const { openSessionFile } = await import("../adapters/disk/session-file.ts");
+  return memorySession({ ...options, ...(await openSessionFile(path)) });
 }
 
 /** What a saved Pi session has left undone, from the file alone. Rejects a file that is not a session. */
@@ -31,14 +46,18 @@ export async function inspectSession(path: string): Promise<Inspection> {
   });
 }
 
-export { type MemorySession, memorySession } from "../adapters/fake/session.ts";
+export { type MemorySession, memorySession, type MemorySessionOptions } from "../adapters/fake/session.ts";
 export { contextOf, type Message } from "../core/context.ts";
 export { classifyProviderError, describeError } from "../core/reading/errors/index.ts";
+export { type StaminaTool, type StaminaToolResult, staminaTools } from "../core/tools.ts";
 export { classifyEnding } from "../core/reading/endings/index.ts";
 
 export type { Compactor } from "../core/compaction/compactor.ts";
 export type { Decision } from "../core/decision.ts";
-export type { Keeper, Stop } from "../core/keeper/contract.ts";
+export type { Outcome } from "../core/journal/records.ts";
+export type { Report } from "../core/journal/report.ts";
+export type { Policy } from "../core/policies/policy.ts";
+export type { Halt, Keeper, Stop } from "../core/keeper/contract.ts";
 export type { Happening } from "../core/keeper/happenings.ts";
 export type {
   LimitedThreads,

@@ -15,6 +15,8 @@ export interface MemorySessionOptions {
   /** Entries saved earlier. The last is the leaf. */
   entries?: readonly Entry[];
   now?: () => number;
+  /** Stores new entries elsewhere, before they join the session. If it throws, none of them joins. */
+  save?: (entries: readonly Entry[]) => void;
 }
 
 /** A session kept in memory: for tests, and for a harness that has no store of its own. */
@@ -31,13 +33,20 @@ export function memorySession(options: MemorySessionOptions = {}): MemorySession
     entries: () => entries,
     record: (type, data) => void session.append({ kind: "record", type, data }),
 
-    append: (...drafts) =>
-      drafts.map((draft) => {
-        const entry: Entry = { ...draft, id: `e${entries.length + 1}`, parentId: branch.at(-1)?.id ?? null, at: now() };
+    append(...drafts) {
+      let parentId = branch.at(-1)?.id ?? null;
+      const placed = drafts.map((draft, index) => {
+        const entry: Entry = { ...draft, id: `e${entries.length + index + 1}`, parentId, at: now() };
+        parentId = entry.id;
+        return entry;
+      });
+      if (placed.length > 0) options.save?.(placed);
+      for (const entry of placed) {
         entries.push(entry);
         branch.push(entry);
-        return entry;
-      }),
+      }
+      return placed;
+    },
 
     moveTo(leafId) {
       branch = [];

@@ -7,6 +7,7 @@ import { ANSWER_TOOL, CHECK_NOTE, isOwnTool, NUDGE, RECOVERY_MARK, RETRY_NOTE } 
 import { addCall, type FinishedCall, newCallHistory, type Repeat } from "./calls.ts";
 import { count, foldRecord, remember, spend } from "./fold-records.ts";
 import { type Journal, latestChange, newStep, newStreaks, newTrouble } from "./journal.ts";
+import { resumedIn } from "./records.ts";
 import { newTally } from "./tally.ts";
 
 /** Takes the next entry of a branch into the journal. `parent` is the entry before it. */
@@ -28,6 +29,7 @@ export function fold(journal: Journal, entry: Entry, parent: Entry | undefined, 
     case "expense":
       return spend(journal, entry.usage);
     case "record":
+      foldResumption(journal, entry);
       return foldRecord(journal, entry);
     default:
       return;
@@ -56,6 +58,14 @@ function foldMessage(journal: Journal, message: EntryOf<"user">, isUsers: boolea
   journal.sinceWork = { selfChecks: 0 };
   journal.ending = journal.idleCompaction = undefined;
   addImages(journal, message.images);
+}
+
+function foldResumption(journal: Journal, record: EntryOf<"record">): void {
+  const resumed = resumedIn(record);
+  if (!resumed) return;
+  journal.ending = undefined;
+  if (resumed.afterCrash) count(journal, "restarts");
+  else startRequest(journal, record.at);
 }
 
 /** The user has asked for something, so every cap and allowance starts afresh. */

@@ -10,6 +10,7 @@ export const LESSON = "stamina:lesson";
 export const LAUNCH = "stamina:launch";
 export const FALLBACK = "stamina:fallback";
 export const QUEUED = "stamina:queued";
+export const RESUMED = "stamina:resumed";
 export const SPENT = "stamina:spent";
 
 /** How a run ended. "waiting" is a run that has handed over to agents or jobs of its own, which will wake it. */
@@ -90,6 +91,7 @@ const Away = v.object({
 /** We have left the user's own model, `home`, for the one named by `using`. */
 export type Away = v.InferOutput<typeof Away>;
 
+const Resumed = v.object({ afterCrash: v.boolean() });
 const Queued = v.object({ text: v.string() });
 const Spent = v.object({ input: amount, output: amount, cacheRead: amount, cacheWrite: amount, cost: amount });
 
@@ -108,6 +110,8 @@ export const launchIn = readerOf(LAUNCH, Launch);
 export const awayIn = readerOf(FALLBACK, Away);
 /** A message that the user queued for after the task. Hosts do not save their queues. */
 export const queuedIn = readerOf(QUEUED, Queued);
+/** The run goes on with no new message, as after an approval. Unless it had crashed, that counts as a new request. */
+export const resumedIn = readerOf(RESUMED, Resumed);
 /** What was spent on the session's behalf and is in no other entry, such as by a background subagent. */
 export const spentIn = readerOf(SPENT, Spent);
 

@@ -6,6 +6,12 @@ import type { CompactionCause, Cut } from "../policies/policy.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
 import type { Happening } from "./happenings.ts";
 
+export interface Halt {
+  outcome: "gave-up" | "over-budget" | "asking" | "stopped";
+  /** In words for the user. */
+  reason: string;
+}
+
 /** How a run came to stop, as far as the session does not show it. */
 export interface Stop {
   aborted?: boolean;
@@ -17,6 +23,10 @@ export interface Stop {
   pending?: readonly Draft[];
   /** The harness's own reading of the failure, in place of ours. */
   fault?: ProviderFault;
+  /** The reply is data that the caller asked for, such as JSON, so its wording says nothing about the run. */
+  isStructured?: boolean;
+  /** The harness itself has ended the run, as at a step limit. No policy is asked, and it is on record at once. */
+  halt?: Halt;
 }
 
 /** The one decision-maker for a session. It changes no message itself: the host appends the entries that it returns. */

@@ -141,6 +141,11 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     async stopped(stop = {}) {
       watch.observe({ type: "reply-ended" });
       waits.interrupt();
+      if (stop.halt) {
+        const { outcome, reason } = stop.halt;
+        const action = outcome === "asking" ? "ask" : outcome === "stopped" ? "leave" : "give-up";
+        return commit({ ...end(action, reason, { outcome }), policy: "host" });
+      }
       const { ending } = journal();
       // We end a run by aborting it, and that abort must not pass for the user's.
       if (stop.aborted && ending && !watch.cut())

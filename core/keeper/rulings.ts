@@ -115,7 +115,9 @@ async function stopEventOf(stop: Stop, cut: Cut | undefined, live: Live, ports: 
     ? {}
     : fault
       ? { failure: { fault, trouble: journal.trouble } }
-      : await readStop(journal, clock.now(), live.response);
+      : stop.isStructured
+        ? {}
+        : await readStop(journal, clock.now(), live.response);
   const fallbacks = host.switchModel && reading.failure ? settings().waits.fallbackModels.map(parseModelName) : [];
   return {
     type: "stop",

@@ -1,0 +1,30 @@
+/** Rejects as soon as `signal` aborts, even if `work` takes no notice of it. */
+export function abortable<T>(work: PromiseLike<T> | T, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    else signal.addEventListener("abort", abort, { once: true });
+    void Promise.resolve(work)
+      .then(resolve, reject)
+      .then(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/** Hands each part to `take` as it arrives. Rejects as soon as `signal` aborts or `take` throws, and ends the stream. */
+export async function drain<Part>(
+  stream: ReadableStream<Part>,
+  signal: AbortSignal,
+  take: (part: Part) => void,
+): Promise<void> {
+  const reader = stream.getReader();
+  async function readAll(): Promise<void> {
+    for (let next = await reader.read(); !next.done && !signal.aborted; next = await reader.read()) take(next.value);
+  }
+  try {
+    await abortable(readAll(), signal);
+  } catch (error) {
+    // A stream that has failed rejects this too, with the error that is already on its way.
+    reader.cancel(error).catch(() => {});
+    throw error;
+  }
+}

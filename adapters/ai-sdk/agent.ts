@@ -1,0 +1,152 @@
+import {
+  type Agent,
+  type AgentCallParameters,
+  type AgentStreamParameters,
+  experimental_createSteering,
+  type GenerateTextResult,
+  type OutputInterface,
+  type Experimental_Steering as Steering,
+  type StreamTextResult,
+  ToolLoopAgent,
+  type ToolSet,
+} from "ai";
+import type { ReadJournal } from "../../core/journal/reader.ts";
+import { type Report, reportOf } from "../../core/journal/report.ts";
+import { nameOf } from "../../core/model-names.ts";
+import type { Stamina } from "../../core/stamina.ts";
+import type { Clock } from "../../ports/clock.ts";
+import { type AnySettings, settingsFor } from "./call.ts";
+import type { WritableSession } from "./conversation.ts";
+import type { HostState, Route } from "./host.ts";
+import { refOf } from "./models.ts";
+import { type Run, startRun } from "./run.ts";
+
+type Context = Record<string, unknown>;
+type Steered = { experimental_steering?: Steering };
+
+/** The AI SDK's `Agent`, for one conversation. `generate` resolves on every outcome but an abort. */
+export interface StaminaAgent<
+  CallOptions = never,
+  Tools extends ToolSet = {},
+  RuntimeContext extends Context = Context,
+  Output extends OutputInterface = never,
+> extends Agent<CallOptions, Tools, RuntimeContext, Output> {
+  readonly session: WritableSession;
+  generate(
+    call: AgentCallParameters<CallOptions, Tools, RuntimeContext> & Steered,
+  ): Promise<GenerateTextResult<Tools, RuntimeContext, Output>>;
+  stream(
+    call: AgentStreamParameters<CallOptions, Tools, RuntimeContext> & Steered,
+  ): Promise<StreamTextResult<Tools, RuntimeContext, Output>>;
+  /** Picks up a run that was killed, stopped or over budget. One that has finished or asked gives its last words again. */
+  resume(
+    call?: Omit<AgentCallParameters<CallOptions, Tools, RuntimeContext>, "prompt" | "messages"> & Steered,
+  ): Promise<GenerateTextResult<Tools, RuntimeContext, Output>>;
+  /** How the latest task went, or is going. */
+  report(): Report;
+}
+
+export interface AgentPorts {
+  session: WritableSession;
+  clock: Clock;
+  routes: [Route, ...Route[]];
+  until?: string;
+  hasBudget: boolean;
+  /** Makes the keeper for one run. It is closed with the run, so nothing outlives that. */
+  open(host: HostState): Stamina;
+  journal: ReadJournal;
+  notify: Run["notify"];
+}
+
+type AnyCall = Partial<AgentStreamParameters<unknown, ToolSet>> & Steered;
+
+/** The latest run on each session, whichever agent made it. */
+const runs = new WeakMap<WritableSession, Run>();
+
+export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<unknown, ToolSet> {
+  const { session, clock, journal } = ports;
+  const isLive = (): boolean => runs.get(session)?.isClosed === false;
+
+  function begin(call: AnyCall, mode: "generate" | "stream" | "resume") {
+    if (isLive())
+      throw new Error(
+        "This session is in the middle of a run, and serves one at a time. Wait for that run, read its stream to the end or abort it. For another conversation, make another agent.",
+      );
+    call.abortSignal?.throwIfAborted();
+    const host: HostState = {
+      routes: [...ports.routes],
+      selected: Math.max(
+        0,
+        ports.routes.findIndex(({ model }) => nameOf(refOf(model)) === journal().away?.using),
+      ),
+      isStreaming: mode === "stream",
+      preambleChars: 0,
+      tools: [],
+      options: {},
+      withholdsText: false,
+      abort() {},
+    };
+    const steering = call.experimental_steering ?? experimental_createSteering();
+    const abortSignal = withTimeLimit(call.abortSignal, call.timeout ?? own.timeout);
+    const run = startRun({ ...ports.open(host), session, journal, host, notify: ports.notify, steering, abortSignal });
+    runs.set(session, run);
+    const { settings, steps } = settingsFor(run, own, { ...ports, isResuming: mode === "resume" });
+    const started = { ...call, abortSignal, experimental_steering: steering } as unknown as AgentStreamParameters<
+      unknown,
+      ToolSet
+    >;
+    return { run, steps, started, agent: new ToolLoopAgent<unknown, ToolSet>(settings) };
+  }
+
+  async function generate(call: AnyCall, mode: "generate" | "resume") {
+    const { run, steps, started, agent } = begin(call, mode);
+    try {
+      const result = await agent.generate(started);
+      if (run.failure) throw run.failure.error;
+      started.abortSignal?.throwIfAborted();
+      const fatal = steps()?.fatal();
+      if (fatal) await Promise.allSettled([(async () => own.onError?.(fatal))()]);
+      run.close();
+      return result;
+    } catch (error) {
+      run.close({ error });
+      throw error;
+    }
+  }
+
+  return {
+    version: "agent-v1",
+    id: own.id,
+    tools: own.tools ?? {},
+    session,
+    generate: async (call) => generate(call, "generate"),
+
+    async stream(call) {
+      const { run, started, agent } = begin(call, "stream");
+      return agent.stream(started).catch((error: unknown) => {
+        run.close({ error });
+        throw error;
+      });
+    },
+
+    async resume(call) {
+      const { request } = journal();
+      if (!request)
+        throw new Error("There is nothing to resume: the session holds no message. Call generate or stream.");
+      return generate({ ...call, prompt: request.text }, "resume");
+    },
+
+    report() {
+      const report = reportOf(journal(), { sessionId: session.id, isLive: isLive(), now: clock.now() });
+      return session.branch().length > 0 || isLive()
+        ? report
+        : { ...report, outcome: "stopped", reason: "no run has started" };
+    },
+  };
+}
+
+/** The SDK keeps its total timeout to itself, and a wait of ours must end with it. */
+function withTimeLimit(signal: AbortSignal | undefined, timeout: AnySettings["timeout"]): AbortSignal | undefined {
+  const totalMs = typeof timeout === "number" ? timeout : timeout?.totalMs;
+  return totalMs === undefined ? signal : AbortSignal.any([AbortSignal.timeout(totalMs), ...(signal ? [signal] : [])]);
+}

@@ -1,0 +1,110 @@
+import { asSchema, type ModelMessage, type ToolLoopAgentSettings, type ToolSet } from "ai";
+import { openingMessages } from "./approvals.ts";
+import type { Input } from "./intake.ts";
+import { resolveModel } from "./models.ts";
+import type { Run } from "./run.ts";
+import { stepLimitOf } from "./step-limit.ts";
+import { type Steps, stepsOf } from "./steps.ts";
+import { toolsFor } from "./tools.ts";
+
+/** The SDK's settings without their type parameters, which say nothing about how the loop runs. */
+export type AnySettings = ToolLoopAgentSettings<unknown, ToolSet>;
+type Call = AnySettings & { prompt?: string | ModelMessage[]; messages?: ModelMessage[] };
+
+export interface CallOptions {
+  isResuming: boolean;
+  hasBudget: boolean;
+  until?: string;
+}
+
+/** Marks where the SDK would put its default, so that a `stopWhen` of the caller's can be told from none. */
+const NO_STOP_CONDITION: [] = [];
+
+/** The caller's settings with our hooks beside theirs, for one run. `steps` is there once the SDK has begun. */
+export function settingsFor(
+  run: Run,
+  own: AnySettings,
+  options: CallOptions,
+): { settings: AnySettings; steps: () => Steps | undefined } {
+  let steps: Steps | undefined;
+
+  /** Runs our part of a callback before the caller's. The SDK swallows what a callback throws, so ours is kept. */
+  function before<Event>(ours: (event: Event) => unknown, theirs?: (event: Event) => unknown) {
+    return async (event: Event): Promise<void> => {
+      try {
+        if (!run.isClosed) await ours(event);
+      } catch (error) {
+        run.failure ??= { error };
+      }
+      await theirs?.(event);
+    };
+  }
+
+  async function prepareCall(base: Call): Promise<Call> {
+    const call = ((await own.prepareCall?.(base as never)) ?? base) as Call;
+    const input: Input = options.isResuming ? undefined : (call.prompt ?? call.messages);
+    if (!options.isResuming && typeof input !== "string" && !Array.isArray(input))
+      throw new TypeError("The agent needs a prompt, as text, or a list of messages.");
+    const tools = toolsFor(run, call.tools);
+    await describeCall(run, { ...call, tools });
+
+    const stopWhen = call.stopWhen === NO_STOP_CONDITION ? undefined : call.stopWhen;
+    const limit = stepLimitOf(stopWhen, options.hasBudget);
+    const made = (steps = stepsOf(run, { input, limit, until: options.until, prepareStep: call.prepareStep }));
+    const opening = typeof input === "object" && {
+      prompt: undefined,
+      messages: openingMessages(input, run),
+    };
+    return {
+      ...call,
+      ...opening,
+      tools,
+      // The keeper decides about every failed request, with the provider's stated reset and a budget in mind.
+      maxRetries: 0,
+      prepareStep: (step) => made.prepare(step),
+      stopWhen: () => made.shouldStop(),
+      onLanguageModelCallEnd: before(({ content }) => made.replied(content), call.onLanguageModelCallEnd),
+    };
+  }
+
+  const onStepEnd = own.onStepEnd ?? own.onStepFinish;
+  const settings: AnySettings = {
+    ...own,
+    stopWhen: own.stopWhen ?? NO_STOP_CONDITION,
+    prepareCall: prepareCall as unknown as AnySettings["prepareCall"],
+    onStart: before(() => steps?.started(), own.onStart ?? own.experimental_onStart),
+    // The caller hears of a step before we judge it, which can take as long as a check does.
+    async onStepEnd(step) {
+      await Promise.allSettled([(async () => onStepEnd?.(step))()]);
+      await before(() => steps?.ended(step))(step);
+    },
+    onEnd: before(() => run.close(run.failure), own.onEnd ?? own.onFinish),
+    onAbort: before(() => run.close({ error: new DOMException("The stream was aborted.", "AbortError") }), own.onAbort),
+    // Our own end for a provider's error is on record already, and the stream's finish follows it.
+    onError: before(
+      ({ error }) => steps?.fatal() ?? run.close({ error }),
+      own.onError ?? (run.host.isStreaming ? ({ error }) => console.error(error) : undefined),
+    ),
+    onStepError: before(({ error }) => run.close({ error }), own.onStepError),
+  };
+  return { settings, steps: () => steps };
+}
+
+/** Tells the host what every request of this run carries besides the conversation. */
+async function describeCall(
+  { host }: Run,
+  { model, tools = {}, activeTools, instructions, headers, providerOptions }: Call,
+): Promise<void> {
+  const active = Object.entries(tools).filter(([name]) => activeTools?.includes(name) ?? true);
+  const declared = await Promise.all(
+    active.map(async ([name, { description, inputSchema }]): Promise<unknown[]> => [
+      name,
+      description,
+      await asSchema(inputSchema).jsonSchema,
+    ]),
+  );
+  host.routes[0] = { ...host.routes[0], model: resolveModel(model) };
+  host.tools = active.map(([name]) => name);
+  host.preambleChars = JSON.stringify([instructions, declared]).length;
+  host.options = { headers, providerOptions };
+}

@@ -1,0 +1,128 @@
+import type { AssistantModelMessage, FilePart, ModelMessage, ToolModelMessage } from "ai";
+import { contextOf, type Message } from "../../core/context.ts";
+import { isObject } from "../../core/unknown.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
+import type { Draft, Entry, EntryOf, Image } from "../../ports/transcript.ts";
+import { partsOf, storable } from "./drafts.ts";
+
+/**
+ * A reply is saved before its calls run. What the SDK adds to it afterwards, such as a request for approval and the
+ * answer to that, is saved in this record as the messages that stand for the reply from then on.
+ */
+const AMENDED = "stamina:ai-sdk-reply";
+
+/** A session that the agent can write to, as `memorySession` and `fileSession` make. */
+export interface WritableSession extends SessionStore {
+  append(...drafts: readonly Draft[]): Entry[];
+  moveTo(id: string | null): void;
+}
+
+/** A session's entries as the SDK's messages. */
+export interface Conversation {
+  /** What the next request holds. A message that has not changed is the same object on every call. */
+  messages(): ModelMessage[];
+  /** The messages that stand for a reply, before any edit. */
+  ofReply(reply: EntryOf<"reply">): ModelMessage[];
+  amend(reply: EntryOf<"reply">, messages: ModelMessage[]): void;
+}
+
+export function followConversation(session: WritableSession): Conversation {
+  const replies = new Map<string, { entry: EntryOf<"reply">; amended?: ModelMessage[] }>();
+  const converted = new WeakMap<Message, ModelMessage[]>();
+  let read = 0;
+
+  function catchUp(): void {
+    const branch = session.branch();
+    for (let entry = branch[read]; entry; entry = branch[++read]) {
+      if (entry.kind === "reply") replies.set(entry.id, { entry });
+      if (entry.kind !== "record" || entry.type !== AMENDED || !isObject(entry.data)) continue;
+      const known = replies.get(String(entry.data.replyId));
+      if (!known || !Array.isArray(entry.data.messages)) continue;
+      known.amended = entry.data.messages as ModelMessage[];
+      converted.delete(known.entry);
+    }
+  }
+
+  function ofReply(reply: EntryOf<"reply">): ModelMessage[] {
+    const { entry = reply, amended } = replies.get(reply.id) ?? {};
+    return amended ?? [(entry.native as AssistantModelMessage | undefined) ?? plainReply(entry)];
+  }
+
+  function convert(message: Message): ModelMessage[] {
+    if (message.kind !== "reply") return [nativeOf(message) ?? plainMessage(message)];
+    const whole = ofReply(message);
+    const kept = replies.get(message.id)?.entry === message ? whole : [editedReply(message, whole)];
+    // Providers reject a message with nothing in it.
+    return kept.filter((one) => partsOf(one).some((part) => part.type !== "text" || part.text.trim() !== ""));
+  }
+
+  return {
+    ofReply: (reply) => (catchUp(), ofReply(reply)),
+    amend: (reply, messages) =>
+      session.record(AMENDED, { version: 1, replyId: reply.id, messages: storable(messages) }),
+
+    messages() {
+      catchUp();
+      const messages: ModelMessage[] = [];
+      for (const message of contextOf(session.branch())) {
+        let own = converted.get(message);
+        if (!own) converted.set(message, (own = convert(message)));
+        messages.push(...own);
+      }
+      return messages;
+    },
+  };
+}
+
+function nativeOf(message: Message): ModelMessage | undefined {
+  return "native" in message && message.native ? (withUrls(message.native) as ModelMessage) : undefined;
+}
+
+/** A linked file is the one thing that the SDK does not take as text. What a tool returned as JSON is left alone. */
+function withUrls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withUrls);
+  if (!isObject(value) || value.type === "json" || value.type === "error-json") return value;
+  if (value.type === "url" && typeof value.url === "string") return { ...value, url: new URL(value.url) };
+  const fields = Object.entries(value);
+  return Object.fromEntries(
+    fields.map(([name, field]) => [name, name === "providerOptions" ? field : withUrls(field)]),
+  );
+}
+
+function plainMessage(message: Exclude<Message, { kind: "reply" }>): ModelMessage {
+  const { text } = message;
+  const images = ("images" in message && message.images) || [];
+  const files = images.map(fileOf);
+  const content = [{ type: "text", text } as const, ...files];
+  if (message.kind !== "result") return { role: "user", content: files.length > 0 ? content : text };
+
+  const output =
+    files.length > 0
+      ? ({ type: "content", value: content } as const)
+      : ({ type: message.isError ? "error-text" : "text", value: text } as const);
+  return {
+    role: "tool",
+    content: [{ type: "tool-result", toolCallId: message.callId, toolName: message.tool, output }],
+  } satisfies ToolModelMessage;
+}
+
+export function fileOf({ data, mimeType }: Image) {
+  return { type: "file", data: { type: "data", data }, mediaType: mimeType } as const satisfies FilePart;
+}
+
+function plainReply({ text, calls }: EntryOf<"reply">): AssistantModelMessage {
+  const made = calls.map(
+    ({ id, tool, args }) => ({ type: "tool-call", toolCallId: id, toolName: tool, input: args }) as const,
+  );
+  return { role: "assistant", content: [{ type: "text", text }, ...made] };
+}
+
+/** The thinking and the calls that an edit keeps go on as they were, for some providers sign them. */
+function editedReply({ text, calls, thinking }: EntryOf<"reply">, original: ModelMessage[]): AssistantModelMessage {
+  const parts = original.flatMap(partsOf);
+  const thoughts = parts.filter((part) => part.type === "reasoning").filter(() => thinking !== undefined);
+  const kept = parts
+    .filter((part) => part.type === "tool-call")
+    .filter((part) => calls.some(({ id }) => id === part.toolCallId));
+  return { role: "assistant", content: [...thoughts, { type: "text", text }, ...kept] };
+}

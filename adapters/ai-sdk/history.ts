@@ -1,0 +1,96 @@
+import type { ModelMessage, UserModelMessage } from "ai";
+import { succeeded } from "../../core/context.ts";
+import type { Entry, EntryOf } from "../../ports/transcript.ts";
+import { followConversation, type WritableSession } from "./conversation.ts";
+import { partsOf, resultDrafts, storable, textOf } from "./drafts.ts";
+
+/** A message of the user's, and all that follows it until the next. The first exchange may have no such message. */
+interface Exchange<User, Item> {
+  user?: User;
+  rest: Item[];
+}
+
+/**
+ * Brings the session in line with a whole history, as a chat server passes it. What the session knows already stays as
+ * it is, with its summaries and signatures. From the first exchange that differs, the history starts a new branch.
+ * Returns what is left to append: `rest`, and before it any `answers` to the calls of the last known exchange.
+ */
+export function alignWithHistory(
+  session: WritableSession,
+  history: readonly ModelMessage[],
+): { answers: ModelMessage[]; rest: ModelMessage[] } {
+  const given = exchangesOf(history, (message): message is UserModelMessage => message.role === "user");
+  const known = exchangesOf(session.branch(), (entry): entry is EntryOf<"user"> => entry.kind === "user");
+  const conversation = followConversation(session);
+  const wordsOf = (reply: EntryOf<"reply">): string =>
+    conversation
+      .ofReply(reply)
+      .filter(({ role }) => role === "assistant")
+      .map(textOf)
+      .join("");
+
+  const differs = known.findIndex((ours, index) => {
+    const theirs = given[index];
+    return !theirs || !isSameUser(ours.user, theirs.user) || !isSameWork(ours.rest, theirs.rest, wordsOf);
+  });
+  if (differs >= 0) session.moveTo(known[differs]?.user?.parentId ?? null);
+  const shared = differs >= 0 ? differs : known.length;
+  return {
+    answers: given[shared - 1]?.rest.filter(({ role }) => role === "tool") ?? [],
+    rest: given.slice(shared).flatMap(({ user, rest }) => (user ? [user, ...rest] : rest)),
+  };
+}
+
+function exchangesOf<Item, User extends Item>(
+  items: readonly Item[],
+  isUser: (item: Item) => item is User,
+): Exchange<User, Item>[] {
+  const exchanges: Exchange<User, Item>[] = [{ rest: [] }];
+  for (const item of items) {
+    if (isUser(item)) exchanges.push({ user: item, rest: [] });
+    else exchanges.at(-1)?.rest.push(item);
+  }
+  return exchanges;
+}
+
+/** Provider options are no difference: a server may move a cache marker on with every request. */
+function isSameUser(ours: EntryOf<"user"> | undefined, theirs: UserModelMessage | undefined): boolean {
+  if (!ours || !theirs) return !ours && !theirs;
+  const filesOf = (message: unknown): string => {
+    const parts = message ? partsOf(message as ModelMessage).filter(({ type }) => type !== "text") : [];
+    return JSON.stringify(storable(parts.map((part) => ({ ...part, providerOptions: undefined }))));
+  };
+  return ours.text === textOf(theirs) && filesOf(ours.native) === filesOf(theirs);
+}
+
+/**
+ * A server may have kept less than the session holds, such as only the final text, or have joined several replies in
+ * one message. The history has been edited if it holds something else, or has dropped the answer altogether.
+ */
+function isSameWork(ours: Entry[], theirs: ModelMessage[], wordsOf: (reply: EntryOf<"reply">) => string): boolean {
+  const replies = ours.filter((entry) => entry.kind === "reply");
+  const said = theirs.filter(({ role }) => role === "assistant");
+  if (said.length === 0) return !replies.some(succeeded);
+
+  const calls = new Set(replies.flatMap((reply) => reply.calls.map(({ id }) => id)));
+  const results = new Set(ours.flatMap((entry) => (entry.kind === "result" ? [`${entry.callId} ${entry.text}`] : [])));
+  const answered = new Set(ours.flatMap((entry) => (entry.kind === "result" ? [entry.callId] : [])));
+  const hasOtherCall = said
+    .flatMap(partsOf)
+    .some((part) => part.type === "tool-call" && !part.providerExecuted && !calls.has(part.toolCallId));
+  // A chat's UI is not shown an error's own words, so only results that succeeded are compared.
+  const hasOtherResult = theirs
+    .flatMap((message) => (message.role === "tool" ? resultDrafts(message) : []))
+    .some(({ callId, text, isError }) => !isError && answered.has(callId) && !results.has(`${callId} ${text}`));
+  return !hasOtherCall && !hasOtherResult && isMadeOf(said.map(textOf).join(""), replies.map(wordsOf));
+}
+
+/** Whether `text` is some of the `pieces`, whole and in their order. Spacing does not count. */
+function isMadeOf(text: string, pieces: string[]): boolean {
+  const squeezed = (words: string): string => words.replace(/\s+/g, "");
+  const whole = squeezed(text);
+  const reached = new Set([0]);
+  for (const piece of pieces.map(squeezed).filter(Boolean))
+    for (const offset of Array.from(reached)) if (whole.startsWith(piece, offset)) reached.add(offset + piece.length);
+  return reached.has(whole.length);
+}

@@ -1,0 +1,59 @@
+import type { AssistantModelMessage, ContentPart, ModelMessage, ToolSet } from "ai";
+import type { EntryOf, Reply } from "../../ports/transcript.ts";
+import { replyDraft } from "./drafts.ts";
+import { routeOf } from "./host.ts";
+import { type Finish, type ModelRequest, refOf, usageOf } from "./models.ts";
+import type { Run } from "./run.ts";
+
+const STOPS: Record<string, Reply["stop"]> = { "tool-calls": "toolUse", length: "length", "content-filter": "refusal" };
+
+export function saveReply(message: AssistantModelMessage, { finishReason, usage }: Finish, run: Run): EntryOf<"reply"> {
+  const { model, price } = routeOf(run.host);
+  const draft = replyDraft(message);
+  const { unified, raw } = finishReason;
+  const stop = draft.calls.length > 0 ? "toolUse" : raw === "pause_turn" ? "paused" : (STOPS[unified] ?? "stop");
+  const [entry] = run.session.append({
+    ...draft,
+    stop,
+    error: stop === "refusal" ? `the reply was stopped by a content filter (${raw ?? unified})` : undefined,
+    model: refOf(model),
+    inputTokens: usage.inputTokens.total,
+    usage: usageOf(usage, price),
+  });
+  return entry as EntryOf<"reply">;
+}
+
+/** A reply as it is known before its calls run. The SDK makes its own message of it only once they have ended. */
+export function earlyMessage(content: readonly ContentPart<ToolSet>[]): AssistantModelMessage {
+  const parts = content.flatMap((part): Exclude<AssistantModelMessage["content"], string> => {
+    if (part.type === "reasoning" || (part.type === "text" && (part.text || part.providerMetadata)))
+      return [{ type: part.type, text: part.text, providerOptions: part.providerMetadata }];
+    if (part.type !== "tool-call" || part.providerExecuted) return [];
+    const { type, toolCallId, toolName, providerExecuted, providerMetadata: providerOptions } = part;
+    const input: unknown = part.invalid && typeof part.input !== "object" ? {} : part.input;
+    return [{ type, toolCallId, toolName, input, providerExecuted, providerOptions }];
+  });
+  return { role: "assistant", content: parts };
+}
+
+/** Whether the provider has begun a call of its own, and wants another request in which to end it. */
+export function awaitsProvider(message: ModelMessage): boolean {
+  if (typeof message.content === "string") return false;
+  const open = new Set<string>();
+  for (const part of message.content) {
+    if (part.type === "tool-call" && part.providerExecuted) open.add(part.toolCallId);
+    if (part.type === "tool-result") open.delete(part.toolCallId);
+  }
+  // A call that came with a final answer only reports what the provider did.
+  return open.size > 0 && message.content.at(-1)?.type === "tool-call";
+}
+
+export function isStructuredAnswer({ responseFormat }: ModelRequest, { stop, text }: Reply): boolean {
+  if (responseFormat?.type !== "json" || stop !== "stop") return false;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

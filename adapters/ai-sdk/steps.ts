@@ -1,0 +1,148 @@
+import type { AssistantModelMessage, ContentPart, ModelMessage, StepResult, ToolSet } from "ai";
+import type { EntryOf } from "../../ports/transcript.ts";
+import { awaitedApprovals, refuseUnapproved, takeAnswers } from "./approvals.ts";
+import { followConversation } from "./conversation.ts";
+import { storable } from "./drafts.ts";
+import { routeOf } from "./host.ts";
+import { type Input, takeIn, takeMessage } from "./intake.ts";
+import { resolveModel, type SdkModel } from "./models.ts";
+import { preparationFor, type Prepared, type PrepareStep, type StepRequest } from "./preparation.ts";
+import { awaitsProvider, earlyMessage, isStructuredAnswer, saveReply } from "./replies.ts";
+import { type Attempt, silentModel, watchedModel } from "./requests.ts";
+import { GO_ON, type Run } from "./run.ts";
+import type { StepLimit } from "./step-limit.ts";
+
+type Step = StepResult<ToolSet>;
+
+export interface Task {
+  input: Input;
+  until?: string;
+  limit: StepLimit;
+  prepareStep?: PrepareStep;
+}
+
+/** The SDK's hooks, in the order in which it calls them. */
+export interface Steps {
+  started(): void;
+  prepare(step: StepRequest): Promise<Prepared>;
+  /** The reply is in, and its calls are about to run. */
+  replied(content: readonly ContentPart<ToolSet>[]): void;
+  ended(step: Step): Promise<void>;
+  /** Asked only when the SDK would go on. */
+  shouldStop(): Promise<boolean>;
+  /** The provider's error, if the run has ended on one. */
+  fatal(): Attempt["fatal"];
+}
+
+export function stepsOf(run: Run, task: Task): Steps {
+  const { keeper, session, journal, host } = run;
+  const conversation = followConversation(session);
+  const preparation = preparationFor(task.prepareStep, conversation, host);
+  const taken = new WeakSet<ModelMessage>([GO_ON]);
+  /** The steps that had a reply. A lost one does not count against the caller's `stopWhen`. */
+  const answered: Step[] = [];
+  let attempt: Attempt & { reply?: EntryOf<"reply"> } = {};
+  let isCleared = false;
+  let standingAnswer = "";
+
+  function started(): void {
+    const { ending, step } = journal();
+    // There is nothing to resume, and the model must not be made to go past its answer or its question.
+    run.isOver = task.input === undefined && (ending?.outcome === "finished" || ending?.outcome === "asking");
+    if (run.isOver) standingAnswer = step.reply?.text ?? "";
+    else takeIn(task.input, run);
+  }
+
+  /** Takes in the results of approved calls, and what the user has sent through the SDK's steering. */
+  function takeArrivals({
+    stepNumber,
+    responseMessages,
+    experimental_steeringMessages: steered = [],
+  }: StepRequest): void {
+    const arrived = [...(stepNumber === 0 ? responseMessages : []), ...steered].filter(
+      (message) => !taken.has(message),
+    );
+    for (const message of arrived) {
+      taken.add(message);
+      if (message.role === "tool") takeAnswers(message, run);
+      else takeMessage(message, run);
+      run.isOver = isCleared = false;
+    }
+    if (stepNumber === 0 && !run.isOver) refuseUnapproved(run);
+  }
+
+  async function makeReady(): Promise<void> {
+    while (!run.isOver) {
+      if (!isCleared) await run.clearRequest();
+      isCleared = false;
+      if (run.isOver) return;
+      if (task.until && !keeper.check()) keeper.setCheck(task.until);
+      const room = await keeper.fitContext({ signal: run.signal() });
+      if (!run.isClosed) session.append(...room);
+      if (!keeper.cut()) return;
+      await run.judge();
+    }
+  }
+
+  async function prepare(step: StepRequest): Promise<Prepared> {
+    if (run.failure) throw run.failure.error;
+    if (!run.isClosed) takeArrivals(step);
+    await makeReady();
+    if (run.isClosed) throw run.signal().reason;
+    attempt = {};
+    if (run.isOver) {
+      const model = silentModel(step.model as SdkModel, standingAnswer, journal().ending?.outcome === "finished");
+      return { model, toolChoice: "auto", messages: [GO_ON] };
+    }
+
+    const steered = step.experimental_steeringMessages?.filter((message) => message !== GO_ON);
+    const prepared = await preparation.prepare({
+      ...step,
+      experimental_steeringMessages: steered?.length ? steered : undefined,
+    });
+    host.chosen = prepared.model && resolveModel(prepared.model);
+    return { ...prepared, model: watchedModel(routeOf(host).model, run, attempt) };
+  }
+
+  function replied(content: readonly ContentPart<ToolSet>[]): void {
+    const hasCalls = content.some((part) => part.type === "tool-call" && !part.providerExecuted);
+    if (hasCalls && attempt.answered) attempt.reply = saveReply(earlyMessage(content), attempt.answered.finish, run);
+  }
+
+  async function ended(step: Step): Promise<void> {
+    if (!attempt.answered) return;
+    answered.push(step);
+    preparation.keep();
+    const { messages } = step.response;
+    const said: AssistantModelMessage = messages.find((message) => message.role === "assistant") ?? {
+      role: "assistant",
+      content: [],
+    };
+    const reply = attempt.reply ?? saveReply(said, attempt.answered.finish, run);
+    if (attempt.reply && JSON.stringify(storable(said)) !== JSON.stringify(reply.native))
+      conversation.amend(reply, [said]);
+    for (const message of messages) if (message.role === "tool") takeAnswers(message, run, conversation);
+
+    const isMidTask = reply.calls.length > 0 || awaitsProvider(said);
+    if (journal().step.openCalls.size === 0 && awaitedApprovals(messages).size > 0)
+      return run.halt({ outcome: "asking", reason: "a call of the provider's own tools awaits approval" });
+    if (isMidTask && journal().step.openCalls.size === 0 && !keeper.cut())
+      session.append(...((await keeper.stepEnded())?.entries ?? []));
+    else if (!(await run.judge({ isStructured: isStructuredAnswer(attempt.answered.request, reply) }))) return;
+    if (reply.calls.length === 0) void run.steering.steer(GO_ON);
+  }
+
+  async function shouldStop(): Promise<boolean> {
+    if (run.failure) throw run.failure.error;
+    const end = attempt.answered && !run.isClosed ? await task.limit(answered) : undefined;
+    // After an outcome the SDK asks only if the user has sent another message, which then starts the next task.
+    if (run.isOver) return end !== undefined || !["finished", "asking"].includes(journal().ending?.outcome ?? "");
+    if (end?.isByCall) await run.judge();
+    else if (end) run.halt({ outcome: "over-budget", reason: end.reason });
+    if (!run.isOver) await run.clearRequest();
+    isCleared = true;
+    return run.isOver;
+  }
+
+  return { started, prepare, replied, ended, shouldStop, fatal: () => attempt.fatal };
+}

@@ -60,6 +60,8 @@ export interface AgentPorts {
 
 type AnyCall = Partial<AgentStreamParameters<unknown, ToolSet>> & Steered;
 
+const ABANDONED_AFTER_MS = 2000;
+
 /** The latest run on each session, whichever agent made it. */
 const runs = new WeakMap<WritableSession, Run>();
 
@@ -68,6 +70,9 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
   const isLive = (): boolean => runs.get(session)?.isClosed === false;
 
   function begin(call: AnyCall, mode: "generate" | "stream" | "resume") {
+    const earlier = runs.get(session);
+    // A chat's client that goes away leaves its stream unread, and that must not hold the conversation for ever.
+    if (earlier?.host.isStreaming && earlier.idleMs() > ABANDONED_AFTER_MS) earlier.close();
     if (isLive())
       throw new Error(
         "This session is in the middle of a run, and serves one at a time. Wait for that run, read its stream to the end or abort it. For another conversation, make another agent.",
@@ -88,7 +93,16 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
     };
     const steering = call.experimental_steering ?? experimental_createSteering();
     const abortSignal = withTimeLimit(call.abortSignal, call.timeout ?? own.timeout);
-    const run = startRun({ ...ports.open(host), session, journal, host, notify: ports.notify, steering, abortSignal });
+    const run = startRun({
+      ...ports.open(host),
+      session,
+      journal,
+      clock,
+      host,
+      notify: ports.notify,
+      steering,
+      abortSignal,
+    });
     runs.set(session, run);
     const { settings, steps } = settingsFor(run, own, { ...ports, isResuming: mode === "resume" });
     const started = { ...call, abortSignal, experimental_steering: steering } as unknown as AgentStreamParameters<

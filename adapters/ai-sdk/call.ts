@@ -40,6 +40,11 @@ export function settingsFor(
     };
   }
 
+  function closeOn(error: unknown): never {
+    run.close({ error });
+    throw error;
+  }
+
   async function prepareCall(base: Call): Promise<Call> {
     const call = ((await own.prepareCall?.(base as never)) ?? base) as Call;
     const input: Input = options.isResuming ? undefined : (call.prompt ?? call.messages);
@@ -61,8 +66,9 @@ export function settingsFor(
       tools,
       // The keeper decides about every failed request, with the provider's stated reset and a budget in mind.
       maxRetries: 0,
-      prepareStep: (step) => made.prepare(step),
-      stopWhen: () => made.shouldStop(),
+      prepareStep: (step) => run.busyWith(made.prepare(step)),
+      // A condition that throws breaks the SDK's stream, and no callback hears of it.
+      stopWhen: () => run.busyWith(made.shouldStop()).catch(closeOn),
       onLanguageModelCallEnd: before(({ content }) => made.replied(content), call.onLanguageModelCallEnd),
     };
   }
@@ -76,7 +82,7 @@ export function settingsFor(
     // The caller hears of a step before we judge it, which can take as long as a check does.
     async onStepEnd(step) {
       await Promise.allSettled([(async () => onStepEnd?.(step))()]);
-      await before(() => steps?.ended(step))(step);
+      await run.busyWith(before(() => steps?.ended(step))(step));
     },
     onEnd: before(() => run.close(run.failure), own.onEnd ?? own.onFinish),
     onAbort: before(() => run.close({ error: new DOMException("The stream was aborted.", "AbortError") }), own.onAbort),
@@ -97,11 +103,11 @@ async function describeCall(
 ): Promise<void> {
   const active = Object.entries(tools).filter(([name]) => activeTools?.includes(name) ?? true);
   const declared = await Promise.all(
-    active.map(async ([name, { description, inputSchema }]): Promise<unknown[]> => [
+    active.map(async ([name, { description, inputSchema }]) => ({
       name,
       description,
-      await asSchema(inputSchema).jsonSchema,
-    ]),
+      schema: (await asSchema(inputSchema).jsonSchema) as unknown,
+    })),
   );
   host.routes[0] = { ...host.routes[0], model: resolveModel(model) };
   host.tools = active.map(([name]) => name);

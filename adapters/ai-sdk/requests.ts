@@ -132,16 +132,18 @@ export function watchedModel(model: SdkModel, run: Run, attempt: Attempt): SdkMo
     async doStream(request) {
       const sent = send(request);
       const opening = abortable((async () => model.doStream(sent))(), sent.abortSignal);
-      const response = await opening.catch(() => undefined);
+      const response = await run.busyWith(opening).catch(() => undefined);
       const opened = opening.then(({ stream }) => stream);
       // The provider is read at its own pace, so that a slow reader of the SDK's stream does not pass for a silent model.
       let isWanted = true;
       const stream = new ReadableStream<ModelPart>({
         start: (controller) =>
-          void relay(request, opened, sent.abortSignal, (part) => isWanted && controller.enqueue(part)).then(
-            () => isWanted && controller.close(),
-            (error: unknown) => controller.error(error),
-          ),
+          void run
+            .busyWith(relay(request, opened, sent.abortSignal, (part) => isWanted && controller.enqueue(part)))
+            .then(
+              () => isWanted && controller.close(),
+              (error: unknown) => controller.error(error),
+            ),
         cancel: () => void (isWanted = false),
       });
       return { ...response, stream };

@@ -5,12 +5,16 @@ import type { Halt, Stop } from "../../core/keeper/contract.ts";
 import type { Stamina } from "../../core/stamina.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import { messageOf } from "../../core/unknown.ts";
+import type { Clock } from "../../ports/clock.ts";
 import type { Notice } from "../../ports/llm-host.ts";
 import type { WritableSession } from "./conversation.ts";
 import type { HostState } from "./host.ts";
 
 const ABORTED: Halt = { outcome: "stopped", reason: "the caller aborted the run" };
-const CUT_SHORT: Halt = { outcome: "stopped", reason: "the AI SDK ended the run before the model had finished" };
+const CUT_SHORT: Halt = {
+  outcome: "stopped",
+  reason: "the stream was ended or left unread before the model had finished",
+};
 
 /**
  * The SDK's loop goes on while a steering message waits, and makes a step again when one interrupts it. So this is how
@@ -21,6 +25,7 @@ export const GO_ON: UserModelMessage = { role: "user", content: "[pi-stamina] (t
 export interface RunParts extends Stamina {
   session: WritableSession;
   journal: ReadJournal;
+  clock: Clock;
   host: HostState;
   notify: (notice: Notice) => void;
   steering: Steering;
@@ -37,6 +42,10 @@ export interface Run extends RunParts {
   isClosed: boolean;
   /** A failure of ours inside a callback, where the SDK would swallow it. It is thrown at the next chance. */
   failure?: { error: unknown };
+  /** Marks a wait, a request or a tool as under way until it settles. */
+  busyWith<T>(work: Promise<T>): Promise<T>;
+  /** For how long nothing has been under way. A stream stands still like that once nobody reads it. */
+  idleMs(): number;
   /** Sits out a wait, and asks the keeper whether a request may go out. */
   clearRequest(): Promise<void>;
   /** Tells the keeper that the run has stopped, and applies its decision. True if the run goes on. */
@@ -48,7 +57,8 @@ export interface Run extends RunParts {
 }
 
 export function startRun(parts: RunParts): Run {
-  const { keeper, session, abortSignal } = parts;
+  const { keeper, session, clock, abortSignal } = parts;
+  const activity = { open: 0, at: clock.now() };
   let inFlight = new AbortController();
   parts.host.abort = () =>
     inFlight.abort(new DOMException("pi-stamina ended this, as it took too long.", "AbortError"));
@@ -66,6 +76,17 @@ export function startRun(parts: RunParts): Run {
     isOver: false,
     isClosed: false,
     signal: () => inFlight.signal,
+    idleMs: () => (activity.open > 0 ? 0 : clock.now() - activity.at),
+
+    async busyWith(work) {
+      activity.open++;
+      try {
+        return await work;
+      } finally {
+        activity.open--;
+        activity.at = clock.now();
+      }
+    },
 
     async clearRequest() {
       await keeper.beforeTurn(inFlight.signal);

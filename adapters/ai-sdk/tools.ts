@@ -24,8 +24,9 @@ function watchedTool(name: string, tool: Tool, run: Run): Tool {
 
   async function* follow(outputs: AsyncIterable<unknown>, callId: string, cut: AbortSignal): AsyncIterable<unknown> {
     const iterator = outputs[Symbol.asyncIterator]();
+    const pull = () => run.busyWith(abortable(iterator.next(), cut));
     try {
-      for (let next = await abortable(iterator.next(), cut); !next.done; next = await abortable(iterator.next(), cut)) {
+      for (let next = await pull(); !next.done; next = await pull()) {
         keeper.observe({ type: "tool-progressed", callId });
         yield next.value;
       }
@@ -49,7 +50,9 @@ function watchedTool(name: string, tool: Tool, run: Run): Tool {
           ...options,
           abortSignal: abortSignal ? AbortSignal.any([abortSignal, cut]) : cut,
         });
-        return isAsyncIterable(output) ? follow(output, callId, cut) : abortable(output, cut).finally(ended);
+        return isAsyncIterable(output)
+          ? follow(output, callId, cut)
+          : run.busyWith(abortable(output, cut)).finally(ended);
       } catch (error) {
         ended();
         throw error;

@@ -1,5 +1,6 @@
 // `npm run bench [group…]`: every figure as a ratio to its baseline, measured in the same run.
 import os from "node:os";
+import { aiSdkFigures } from "./ai-sdk.ts";
 import { compactionFigures } from "./compaction.ts";
 import { finishingFigures } from "./finishing.ts";
 import { handoffFigures } from "./handoff.ts";
@@ -15,6 +16,7 @@ const GROUPS = {
   compaction: compactionFigures,
   recovery: recoveryFigures,
   handoff: handoffFigures,
+  "ai-sdk": aiSdkFigures,
 };
 
 const asked = process.argv.slice(2);

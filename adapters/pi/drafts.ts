@@ -1,6 +1,6 @@
 import type { ImageContent, TextContent, ThinkingContent, ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
-import type { Draft, Edit } from "../../ports/transcript.ts";
+import type { Draft, Edit, Note } from "../../ports/transcript.ts";
 import { contentOf, toEntry } from "./entries.ts";
 
 type Part = TextContent | ImageContent | ThinkingContent | ToolCall;
@@ -14,13 +14,7 @@ export function toBoundaryDrafts(
       case "record":
         return { type: "custom", customType: draft.type, data: draft.data };
       case "note":
-        return {
-          type: "custom_message",
-          customType: draft.type,
-          content: draft.text,
-          display: false,
-          details: draft.details,
-        };
+        return { type: "custom_message", ...toCustomMessage(draft) };
       case "edit": {
         const target = sessionManager.getEntry(draft.targetId);
         const content =
@@ -39,6 +33,11 @@ export function toBoundaryDrafts(
         throw new Error(`Pi takes no ${draft.kind} entry from an extension`);
     }
   });
+}
+
+/** The text goes in a block, as a tool's output does, since that is where a redacting extension is sure to look. */
+export function toCustomMessage({ type, text, details }: Note) {
+  return { customType: type, content: [{ type: "text" as const, text }], display: false, details };
 }
 
 export function fromBoundaryDrafts(drafts: readonly SessionBoundaryDraft[]): Draft[] {

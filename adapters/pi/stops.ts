@@ -4,7 +4,7 @@ import { automaticNote } from "../../core/authorship.ts";
 import type { Decision } from "../../core/decision.ts";
 import type { Draft, Note } from "../../ports/transcript.ts";
 import type { Attached, Guard } from "./attached.ts";
-import { toBoundaryDrafts } from "./drafts.ts";
+import { toBoundaryDrafts, toCustomMessage } from "./drafts.ts";
 import type { Inputs } from "./inputs.ts";
 import { followOwnRetries, type OwnRecovery } from "./own-retries.ts";
 
@@ -49,8 +49,7 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
   let abort: "just now" | "earlier" | undefined;
   const holdsFollowUp = (ctx: ExtensionContext): boolean =>
     ctx.hasPendingMessages() && inputs.hasUsersFollowUp() && !inputs.hasSteer();
-  const steer = ({ type, text, details }: Note): void =>
-    pi.sendMessage({ customType: type, content: text, display: false, details }, { deliverAs: "steer" });
+  const steer = (note: Note): void => pi.sendMessage(toCustomMessage(note), { deliverAs: "steer" });
 
   /** Steering goes before a follow-up, so a nudge is sent that way. Returns the other entries. */
   async function decideEarly(
@@ -122,11 +121,7 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
       setImmediate(() => (abort &&= "earlier"));
       // An aborted run has no boundary left to continue from, so going on after a cut of ours is a new run.
       const note = decision?.continue ? decision.entries.findLast((draft) => draft.kind === "note") : undefined;
-      if (note)
-        pi.sendMessage(
-          { customType: note.type, content: note.text, display: false, details: note.details },
-          { triggerTurn: true },
-        );
+      if (note) pi.sendMessage(toCustomMessage(note), { triggerTurn: true });
       else keeper.observe({ type: "idle" });
     }),
   );

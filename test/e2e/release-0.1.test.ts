@@ -33,7 +33,8 @@ test("its session and settings open whole, and the run goes on through new compa
   });
   const file = lab.write("sessions/old.jsonl", fixture("session.jsonl").replaceAll("/srv/demo", lab.dir));
   const before = fs.readFileSync(file, "utf8");
-  await lab.start({ args: ["--session", file], prompt: null });
+  // The fixture holds no tool definitions, so the tools are named.
+  await lab.start({ args: ["--session", file, "--tools", "bash,stamina_recall"], prompt: null });
   expect(shown(lab), "no setting is warned about").toEqual([]);
 
   await say(lab, "/stamina");

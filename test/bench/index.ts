@@ -6,6 +6,7 @@ import { finishingFigures } from "./finishing.ts";
 import { handoffFigures } from "./handoff.ts";
 import { launchFigures, pauseFigures, tokenFigures, turnFigures } from "./pi.ts";
 import { recoveryFigures } from "./recovery.ts";
+import { reportFigures } from "./reports.ts";
 
 const GROUPS = {
   finishing: finishingFigures,
@@ -15,6 +16,7 @@ const GROUPS = {
   tokens: tokenFigures,
   compaction: compactionFigures,
   recovery: recoveryFigures,
+  reports: reportFigures,
   handoff: handoffFigures,
   "ai-sdk": aiSdkFigures,
 };

@@ -5,10 +5,11 @@ import { at, openLab, ROOT, STALL, task } from "../lab/index.ts";
 
 const demo = path.join(ROOT, "test/demo/index.ts");
 
-test("the demo shows Pi alone stopping and pi-stamina finishing, three times", async () => {
+test("the demo shows Pi alone stopping and pi-stamina finishing, four times", async () => {
   const { stdout } = await execa(process.execPath, [demo]);
 
-  expect(stdout.match(/[✗✓] \w+/g)).toEqual(Array.from({ length: 3 }, () => ["✗ stopped", "✓ finished"]).flat());
+  expect(stdout.match(/[✗✓] \w+/g)).toEqual(Array.from({ length: 4 }, () => ["✗ stopped", "✓ finished"]).flat());
+  expect(stdout).toMatch(/All tests pass\."\n.*The check .* failed/);
 });
 
 test("with arguments it runs Pi with pi-stamina, in the folder where npm was run", async (t) => {

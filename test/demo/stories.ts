@@ -1,6 +1,14 @@
-import { at, batch, firstOf, killPi, limited, type Scenario, STALL } from "../lab/index.ts";
+import { at, batch, firstOf, killPi, type Launch, limited, type Scenario, STALL, task } from "../lab/index.ts";
 
-export type Story = { title: string; command: string; scenario: Scenario & { steps: number } };
+export type Story = {
+  title: string;
+  command: string;
+  scenario: Scenario & { steps: number };
+  /** What differs in the run with pi-stamina. */
+  helped?: Launch;
+};
+
+const CHECK = "grep -qx 4 progress";
 
 export const STORIES: Story[] = [
   {
@@ -17,5 +25,11 @@ export const STORIES: Story[] = [
     title: "Pi is killed in the middle of a command",
     command: "pi-stamina run",
     scenario: { steps: 5, mode: "run", agent: at(2, killPi(3)) },
+  },
+  {
+    title: "The model says that all tests pass, with half of the work undone",
+    command: `pi -p "/until ${CHECK}" with pi-stamina`,
+    scenario: { steps: 4, agent: at(2, { text: "Done. All tests pass." }) },
+    helped: { prompt: null, args: [`/until ${CHECK}`, task(4)] },
   },
 ];

@@ -1,11 +1,15 @@
+import type { HostProfile } from "../ports/host-profile.ts";
 import type { SessionArchive } from "../ports/session-archive.ts";
-import type { Entry } from "../ports/transcript.ts";
+import type { Entry, Reply } from "../ports/transcript.ts";
 import { createBranches } from "./branches.ts";
+
+const PLAIN_USES = ["shell", "read", "change", "search"];
 
 /** Takes the entries of one branch, oldest first. */
 export interface BranchReader {
-  /** As for a `SessionVisitor`. */
+  /** These two are as for a `SessionVisitor`. */
   readsResultsOf(tool: string): boolean;
+  mayNeedAnyText?: boolean;
   add(entry: Entry): void;
 }
 
@@ -24,6 +28,7 @@ export async function readActiveBranch<Reader extends BranchReader>(
   let hasBranched = false;
   const { malformedLines } = await archive.read(path, {
     readsResultsOf: (tool) => !hasBranched && reader.readsResultsOf(tool),
+    mayNeedAnyText: reader.mayNeedAnyText,
     onEntry(entry) {
       branches.add(entry);
       hasBranched ||= lastId !== undefined && entry.parentId !== lastId;
@@ -38,7 +43,13 @@ export async function readActiveBranch<Reader extends BranchReader>(
   reader = start();
   await archive.read(path, {
     readsResultsOf: (tool) => active[index] === 1 && reader.readsResultsOf(tool),
+    mayNeedAnyText: reader.mayNeedAnyText,
     onEntry: (entry) => void (active[index++] && reader.add(entry)),
   });
   return { reader, malformedLines };
+}
+
+/** Whether the reply called this tool for something that spends nothing on models, so that its result is only text. */
+export function hasPlainResult(tool: string, reply: Reply | undefined, profile: HostProfile): boolean {
+  return reply?.calls.some((call) => call.tool === tool && PLAIN_USES.includes(profile.useOf(call).kind)) ?? false;
 }

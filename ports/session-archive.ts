@@ -19,6 +19,8 @@ export interface SavedSession {
 export interface SessionVisitor {
   /** The successful results of other tools may come without text, images and details, which saves reading them. */
   readsResultsOf(tool: string): boolean;
+  /** Those other results keep their text and images after all, but the text may be read only when it is looked at. */
+  mayNeedAnyText?: boolean;
   onEntry(entry: Entry): void;
 }
 

@@ -39,7 +39,9 @@ export function memoryArchive(initial: readonly ArchivedSession[] = []): MemoryA
       signal?.throwIfAborted();
       for (const entry of entries) {
         const unread = entry.kind === "result" && !entry.isError && !visitor.readsResultsOf(entry.tool);
-        visitor.onEntry(unread ? { ...entry, text: "", images: undefined, details: undefined } : entry);
+        visitor.onEntry(
+          unread && !visitor.mayNeedAnyText ? { ...entry, text: "", images: undefined, details: undefined } : entry,
+        );
       }
       return { malformedLines };
     },

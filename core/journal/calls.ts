@@ -7,9 +7,9 @@ const RECENT_CALLS = 20;
 /** Paging through recalled history is no loop, until it has gone on for this many calls with nothing else done. */
 const MOST_RECALLS = 100;
 
-/** Durations, times of day, dates and epoch times. */
+/** Durations, times of day, dates and epoch times. The look-ahead lets a search skip quickly to the next digit. */
 const TIMES =
-  /\b\d[\d.,:hm]{0,20} ?(?:[nµum]?s|secs?|(?:milli)?seconds?|mins?|minutes?)\b|\b\d{4}-\d\d-\d\d(?:[T ][\d:.,]{5,18}Z?)?|(?<![\w:.])\d\d?:\d\d(?::\d\d)?(?:[.,]\d{1,9})?\b|\b[12]\d{9}(?:\d{3})?\b|(?<=(?:duration|elapsed|took|time)\w{0,8}["':= ]{1,4})\d[\d.]{0,20}/gi;
+  /(?=\d)(?:\b\d[\d.,:hm]{0,20} ?(?:[nµum]?s|secs?|(?:milli)?seconds?|mins?|minutes?)\b|\b\d{4}-\d\d-\d\d(?:[T ][\d:.,]{5,18}Z?)?|(?<![\w:.])\d\d?:\d\d(?::\d\d)?(?:[.,]\d{1,9})?\b|\b[12]\d{9}(?:\d{3})?\b|(?<=(?:duration|elapsed|took|time)\w{0,8}["':= ]{1,4})\d[\d.]{0,20})/gi;
 /** A shell command that lets time pass, so that the same answer as before is no sign of a loop. */
 const WAITING_COMMAND =
   /(?:^|[;&|(\n]|\b(?:do|then))\s{0,8}(?:sleep|wait|watch|Start-Sleep)\s|--(?:wait|watch)\b|\brun watch\b/;
@@ -18,9 +18,8 @@ const WAITING_COMMAND =
 export interface Repeat {
   call: ToolCall;
   isError: boolean;
-  /** The result. Its times are taken out only once the call comes again, as most calls never do. */
-  text: string;
-  isSteady: boolean;
+  /** Looked at only once the call comes again, as most calls never do and a saved result may have to be fetched. */
+  result: { readonly text: string };
   /** Since the user's request. */
   total: number;
   /** The numbers of the calls at which it came since the count last started. */
@@ -29,9 +28,18 @@ export interface Repeat {
   round: number;
 }
 
+/** The different results that one call has had. */
+interface Results {
+  latest: Repeat;
+  /** The latest text, once the call has come again. */
+  text?: string;
+  /** All of them, once two texts have differed. */
+  byResult?: Map<string, Repeat>;
+}
+
 /** The tool calls since the user's latest request. */
 export interface CallHistory {
-  repeats: Map<string, Repeat[]>;
+  repeats: Map<string, Results>;
   count: number;
   /** Goes up whenever repeats are counted afresh: at progress, a wait or a poll. */
   round: number;
@@ -40,7 +48,7 @@ export interface CallHistory {
 
 export interface FinishedCall {
   call: ToolCall;
-  text: string;
+  result: Repeat["result"];
   isError: boolean;
   /** The reply ran out of tokens while it wrote this call, so its arguments end at a chance place. */
   wasCutOff: boolean;
@@ -81,7 +89,7 @@ export function hasCalled(history: CallHistory, call: ToolCall): boolean {
 
 function repeatOf(
   history: CallHistory,
-  { call, text, isError, wasCutOff }: FinishedCall,
+  { call, result, isError, wasCutOff }: FinishedCall,
   profile: HostProfile,
 ): Repeat {
   // Talking to us is one thing, whatever is said and whatever we answer.
@@ -89,23 +97,22 @@ function repeatOf(
   const isAlike = isIdleTalk || (wasCutOff && isError);
   const key = isIdleTalk ? "own tool" : isAlike ? `${call.tool} cut off` : keyOf(call);
   const earlier = history.repeats.get(key);
-  const made: Repeat = { call, isError, text, isSteady: false, total: 0, lately: [], round: history.round };
+  const made: Repeat = { call, isError, result, total: 0, lately: [], round: history.round };
   if (!earlier) {
-    history.repeats.set(key, [made]);
+    history.repeats.set(key, { latest: made });
     return made;
   }
-  const steadyText = (repeat: Repeat): string => {
-    if (!repeat.isSteady) repeat.text = withoutTimes(repeat.text, profile);
-    repeat.isSteady = true;
-    return repeat.text;
-  };
-  const same = isAlike
-    ? earlier[0]
-    : earlier.findLast(
-        (other) => other.isError === isError && (other.text === text || steadyText(other) === steadyText(made)),
-      );
-  if (!same) earlier.push(made);
-  return same ?? made;
+  if (isAlike) return earlier.latest;
+
+  const { text } = result;
+  earlier.text ??= earlier.latest.result.text;
+  if (earlier.latest.isError === isError && earlier.text === text) return earlier.latest;
+  earlier.byResult ??= new Map([[steadyKey(earlier.text, earlier.latest.isError, profile), earlier.latest]]);
+  const steady = steadyKey(text, isError, profile);
+  const same = earlier.byResult.get(steady) ?? made;
+  earlier.byResult.set(steady, same);
+  Object.assign(earlier, { latest: same, text });
+  return same;
 }
 
 function keyOf({ tool, args }: ToolCall): string {
@@ -113,8 +120,9 @@ function keyOf({ tool, args }: ToolCall): string {
   return JSON.stringify([tool, names, names.map((name) => args[name])]);
 }
 
-function withoutTimes(text: string, { volatileText }: HostProfile): string {
-  return (volatileText ? text.replace(volatileText, "") : text).replace(TIMES, "");
+/** Equal for two results that differ in nothing but their times. */
+function steadyKey(text: string, isError: boolean, { volatileText }: HostProfile): string {
+  return (isError ? "!" : " ") + (volatileText ? text.replace(volatileText, "") : text).replace(TIMES, "");
 }
 
 function waits(call: ToolCall, profile: HostProfile): boolean {

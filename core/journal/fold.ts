@@ -122,7 +122,7 @@ function passed(journal: Journal, reply: EntryOf<"reply">): void {
 
 function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostProfile): void {
   const { step } = journal;
-  const { text, isError, tool, callId: id } = result;
+  const { isError, tool, callId: id } = result;
   if (result.usage) spend(journal, result.usage);
   addImages(journal, result.images);
   step.openCalls.delete(id);
@@ -133,8 +133,8 @@ function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostPr
   const wasCutOff = step.reply?.stop === "length";
   // A host saves no results of nested calls, so each is taken with what the model saw: the output of the whole script.
   const finished: FinishedCall[] = result.nested?.length
-    ? result.nested.map((nested) => ({ call: nested, text, isError: nested.isError, wasCutOff }))
-    : [{ call, text, isError, wasCutOff }];
+    ? result.nested.map((nested) => ({ call: nested, result, isError: nested.isError, wasCutOff }))
+    : [{ call, result, isError, wasCutOff }];
 
   for (const each of finished) {
     const { isProgress, isPoll, repeat } = addCall(journal.calls, each, profile);

@@ -70,16 +70,14 @@ function warning({ calls, sinceProgress }: Journal, repeats: Repeat[]): Ruling |
     );
 
   const unmoved = repeats.find(
-    ({ isError, total }) => !isError && total === STUBBORN_SUCCESSES && total >= calls.count * STUBBORN_SHARE_OF_CALLS,
+    ({ isError, total, lately }) => !isError && total === STUBBORN_SUCCESSES && lately.length === 1,
   );
-  return (
-    unmoved &&
-    warn(
-      "stubborn-result",
-      unmoved,
-      `${STUBBORN_SUCCESSES} times with the same result, whatever was changed in between`,
-      "If that is the result you want, carry on. If not, your changes are not reaching it: try another way.",
-    )
+  if (!unmoved || unmoved.total < calls.count * STUBBORN_SHARE_OF_CALLS) return undefined;
+  return warn(
+    "stubborn-result",
+    unmoved,
+    `${STUBBORN_SUCCESSES} times with the same result, whatever was changed in between`,
+    "If that is the result you want, carry on. If not, your changes are not reaching it: try another way.",
   );
 }
 

@@ -1,6 +1,6 @@
 import type { SessionArchive } from "../../ports/session-archive.ts";
-import type { Entry } from "../../ports/transcript.ts";
-import { readActiveBranch } from "../active-branch.ts";
+import type { Entry, Reply } from "../../ports/transcript.ts";
+import { hasPlainResult, readActiveBranch } from "../active-branch.ts";
 import type { Rules } from "./judge.ts";
 import { newWalk, type ReplayedDecision } from "./walk.ts";
 
@@ -22,6 +22,7 @@ function queuedWalk(rules: Rules) {
   const walk = newWalk(rules);
   const queue: (Entry | undefined)[] = [];
   let working: Promise<void> | undefined;
+  let lastReply: Reply | undefined;
   let replies = 0;
 
   async function work(): Promise<void> {
@@ -30,7 +31,7 @@ function queuedWalk(rules: Rules) {
   }
 
   function add(entry: Entry | undefined): void {
-    if (entry?.kind === "reply") replies++;
+    if (entry?.kind === "reply") [lastReply, replies] = [entry, replies + 1];
     queue.push(entry);
     if (working) return;
     working = work();
@@ -40,7 +41,8 @@ function queuedWalk(rules: Rules) {
 
   return {
     add,
-    readsResultsOf: () => true,
+    readsResultsOf: (tool: string) => !hasPlainResult(tool, lastReply, rules.profile),
+    mayNeedAnyText: true,
     async finish() {
       add(undefined);
       await working;

@@ -1,12 +1,9 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry } from "../../ports/transcript.ts";
-import type { BranchReader } from "../active-branch.ts";
+import { type BranchReader, hasPlainResult } from "../active-branch.ts";
 import { fold } from "../journal/fold.ts";
 import { type Journal, newJournal, type Timed } from "../journal/journal.ts";
 import { decisionIn, launchIn } from "../journal/records.ts";
-
-/** These tools spend nothing on models, so a report can do without their results. */
-const FREE_USES = ["shell", "read", "change", "search"];
 
 /** Something that was done about a run. `action` is a decision's, or "compact" or "restart". */
 export type Incident = Timed<{ action: string; reason: string }>;
@@ -38,8 +35,7 @@ export function newChronicle(profile: HostProfile): Chronicle {
     keepsRecords: false,
     awaitsOutcome: false,
     lastAt: 0,
-    readsResultsOf: (tool) =>
-      !journal.step.reply?.calls.some((call) => call.tool === tool && FREE_USES.includes(profile.useOf(call).kind)),
+    readsResultsOf: (tool) => !hasPlainResult(tool, journal.step.reply, profile),
 
     add(entry) {
       const { task } = journal.tallies;

@@ -18,7 +18,7 @@ export function timeline(incidents: readonly Incident[], rows: number, width: nu
     when: localTime(at, now)
       .replace(/^(\w{3}) \w+ \d+/, "$1")
       .slice(0, -3),
-    what: `${wrap(action, 12, 1).join("")}${times > 1 ? ` x${times}` : ""}`,
+    what: `${action.replace(/[^\w-]/g, "").slice(0, 12)}${times > 1 ? ` x${times}` : ""}`,
     reason,
   }));
   const whenWidth = Math.max(...cells.map(({ when }) => when.length));

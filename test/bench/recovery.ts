@@ -86,3 +86,15 @@ function peakMemory(file: string): number {
   const args = ["-c", '"$@"; :', "sh", process.execPath, "--input-type=module", "-e", script, file];
   return Number(execFileSync("sh", args, { encoding: "utf8" }));
 }
+
+/** Milliseconds, in a new process and through Pi's own module loader, so that nothing is loaded or warm. */
+function firstHint(file: string): number {
+  const script = `
+    import { discoverAndLoadExtensions } from "@earendil-works/pi-coding-agent";
+    const folder = ${JSON.stringify(path.dirname(file))};
+    const { errors } = await discoverAndLoadExtensions([${JSON.stringify(`${ROOT}/test/bench/first-hint.ts`)}], folder, folder);
+    if (errors.length > 0) throw new Error(errors[0].error);`;
+  return Number(
+    execFileSync(process.execPath, ["--input-type=module", "-e", script, file], { cwd: ROOT, encoding: "utf8" }),
+  );
+}

@@ -84,15 +84,3 @@ export async function quickest(work: () => unknown, rounds = 3): Promise<number>
   }
   return best;
 }
-
-/** Milliseconds, in a new process and through Pi's own module loader, so that nothing is loaded or warm. */
-function firstHint(file: string): number {
-  const script = `
-    import { discoverAndLoadExtensions } from "@earendil-works/pi-coding-agent";
-    const folder = ${JSON.stringify(path.dirname(file))};
-    const { errors } = await discoverAndLoadExtensions([${JSON.stringify(`${ROOT}/test/bench/first-hint.ts`)}], folder, folder);
-    if (errors.length > 0) throw new Error(errors[0].error);`;
-  return Number(
-    execFileSync(process.execPath, ["--input-type=module", "-e", script, file], { cwd: ROOT, encoding: "utf8" }),
-  );
-}

@@ -67,6 +67,16 @@ export function sessionArchiveContract(
       assert.ok(read?.kind === "result" && read.text === SAMPLE.results.Agent);
     },
 
+    async "a visitor that may need any text gets it, also after the read has ended"({ archive, save }) {
+      const entries: Entry[] = [];
+      const onEntry = (entry: Entry): void => void entries.push(entry);
+      await archive.read(await save(SAMPLE), { readsResultsOf: () => false, mayNeedAnyText: true, onEntry });
+      assert.deepEqual(
+        entries.flatMap((entry) => (entry.kind === "result" ? entry.text : [])),
+        Object.values(SAMPLE.results),
+      );
+    },
+
     async "a missing session is refused by name"({ archive, save }) {
       const path = `${await save(SAMPLE)}-gone`;
       await assert.rejects(archive.describe(path), /-gone/);

@@ -3,6 +3,7 @@ import type { SavedSession, SessionVisitor } from "../../../ports/session-archiv
 import type { Entry } from "../../../ports/transcript.ts";
 import { toEntry } from "../entries.ts";
 import { spawnerOf } from "../recovery-lineage.ts";
+import { deferText } from "./deferred.ts";
 import { eachLine } from "./lines.ts";
 import { parseLine, type Stored } from "./parse.ts";
 import { skimResult } from "./skim.ts";
@@ -48,6 +49,7 @@ export async function readSession(
   let malformedLines = 0;
   let previousId: string | null = null;
   let unnamed = 0;
+  let offset = 0;
 
   function visit(entry: Entry): void {
     // Format 1 has no ids: each entry follows the one before.
@@ -57,9 +59,12 @@ export async function readSession(
   }
 
   function onLine(line: Buffer): boolean {
+    const start = offset;
+    offset += line.length + 1;
     const skimmed = skimResult(line, reads);
-    if (skimmed) {
-      visit(skimmed);
+    const result = skimmed && visitor.mayNeedAnyText ? deferText(skimmed, line, session.path, start) : skimmed;
+    if (result) {
+      visit(result);
       return true;
     }
     const { entries, malformed } = parseLine(line);

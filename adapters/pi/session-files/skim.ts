@@ -1,4 +1,4 @@
-import type { Entry } from "../../../ports/transcript.ts";
+import type { EntryOf } from "../../../ports/transcript.ts";
 
 const HEAD_BYTES = 400;
 const TAIL_BYTES = 80;
@@ -19,7 +19,7 @@ const ANOTHER_RESULT = Buffer.from('Name":"');
  * Reads a successful tool result from the two ends of its line, leaving out its content, which is nearly all of a
  * session's bytes. Undefined for any line that is not exactly as Pi writes one, and for the tools that `reads` names.
  */
-export function skimResult(line: Buffer, reads: (tool: string) => boolean): Entry | undefined {
+export function skimResult(line: Buffer, reads: (tool: string) => boolean): EntryOf<"result"> | undefined {
   if (line.length < SHORTEST_SKIMMED) return undefined;
   const head = HEAD.exec(line.toString("latin1", 0, HEAD_BYTES));
   if (!head) return undefined;

@@ -16,10 +16,12 @@ import { piHost } from "../adapters/pi/host.ts";
 import { registerNoticeRenderer } from "../adapters/pi/notices.ts";
 import type { OutsideProvider } from "../adapters/pi/outside-agent/index.ts";
 import { findPredecessors, hasMusePredecessor } from "../adapters/pi/predecessors.ts";
-import { claimRole, embeddedRole, isFirstCopy } from "../adapters/pi/process-role.ts";
+import { claimRole, embeddedRole, isFirstCopy, supervisorsOrders } from "../adapters/pi/process-role.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import { piRecoveryPorts } from "../adapters/pi/recovery.ts";
 import { piSession } from "../adapters/pi/session.ts";
+import { piShell } from "../adapters/pi/shell.ts";
+import { shareBudget } from "../adapters/pi/subagent-spending.ts";
 import { keepSwitches } from "../adapters/pi/switches.ts";
 import { registerTools } from "../adapters/pi/tools.ts";
 import { versionProblem } from "../adapters/pi/version.ts";
@@ -44,6 +46,8 @@ export function piStamina(options: Embedding = {}): ExtensionFactory {
 /** The Pi extension. Pi calls this anew for every session, so nothing is kept outside it. */
 export default async function extension(pi: ExtensionAPI, embedding?: Embedding): Promise<void> {
   const problem = versionProblem(VERSION);
+  // Under a supervisor Pi must not start without us, for the bounds would go with us.
+  if (problem && supervisorsOrders()) throw new Error(problem);
   if (problem)
     return void pi.on("session_start", (_event, ctx) =>
       ctx.hasUI ? ctx.ui.notify(problem, "error") : console.error(problem),
@@ -55,10 +59,14 @@ export default async function extension(pi: ExtensionAPI, embedding?: Embedding)
   const muse = hasMusePredecessor(places.agentDir)
     ? undefined
     : await registerMuse(pi, { places, processes: systemProcesses, clock: systemClock });
-  const current = listen(pi, (event, ctx, inputs) => {
+  const orders = supervisorsOrders();
+  const supervised = orders && (await import("../adapters/pi/supervised/index.ts"));
+  if (orders) supervised?.obeySupervisor(pi, orders, { current: () => current(), clock: systemClock, places });
+  const current: () => Attached | undefined = listen(pi, (event, ctx, inputs) => {
     registerTools(pi, current);
-    return attach({ pi, muse, inputs, embedding }, event, ctx);
+    return attach({ pi, muse, inputs, embedding, abandon: supervised?.abandonRun }, event, ctx);
   });
+  shareBudget(pi, current);
   registerCommands(pi, current);
   registerNoticeRenderer(pi);
 }
@@ -67,23 +75,38 @@ function placesOf(embedding?: Embedding): Places {
   return systemPlaces(embedding?.agentDir ? { ...process.env, PI_CODING_AGENT_DIR: embedding.agentDir } : undefined);
 }
 
+interface Loaded {
+  pi: ExtensionAPI;
+  muse?: OutsideProvider;
+  inputs: Inputs;
+  embedding?: Embedding;
+  /** Ends the process, where a supervisor will start it again. */
+  abandon?: (attached: Pick<Attached, "keeper" | "report">) => Promise<never>;
+}
+
 async function attach(
-  { pi, muse, inputs, embedding }: { pi: ExtensionAPI; muse?: OutsideProvider; inputs: Inputs; embedding?: Embedding },
+  { pi, muse, inputs, embedding, abandon }: Loaded,
   event: SessionStartEvent,
   ctx: ExtensionContext,
 ): Promise<Attached> {
   const places = placesOf(embedding);
   const role = embedding ? embeddedRole(ctx, embedding) : claimRole(ctx);
-  const host = piHost(pi, ctx, role.audience, () => inputs.hasSteer());
+  const host = {
+    ...piHost(pi, ctx, role.audience, () => inputs.hasSteer()),
+    abandon: (): void => void (role.orders && abandon?.(attached)),
+  };
   const session = piSession(ctx.sessionManager, (type, data) => pi.appendEntry(type, data));
-  const store = createSettingsStore(diskFiles, places, ctx.cwd, embedding?.settings);
+  const store = createSettingsStore(diskFiles, places, ctx.cwd, embedding?.settings ?? role.orders?.settings);
   const settings = () => store.current();
 
+  if (role.orders?.announcement && event.reason === "startup")
+    host.notify({ level: "info", text: `Session ${session.id}. ${role.orders.announcement}` });
   const predecessors = findPredecessors(pi);
   for (const text of [...(await store.load()), ...(predecessors ? [predecessors.advice] : [])])
     host.notify({ level: "warning", text });
 
   const { archive, profile } = piRecoveryPorts(pi, ctx, places, genericProfile);
+  profile.shell = piShell(pi, places);
   const container = staminaContainer({
     session,
     host,
@@ -97,7 +120,7 @@ async function attach(
   stamina.keeper.onDecision((decision) => role.concluded(decision));
   const journal = container.get(ids.journal);
   const attached = { ...stamina, session, host, profile, places, journal, settings: store, role, report };
-  const hasSupervisor = role.audience === "supervised" && !embedding;
+  const hasSupervisor = role.orders !== undefined;
   const announced =
     role.audience === "child" ? undefined : announce(ctx, { ...attached, processes: systemProcesses, hasSupervisor });
   const saveSwitches = keepSwitches(session.id, stamina.keeper);

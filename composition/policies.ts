@@ -7,6 +7,7 @@ import { rejectionPolicy } from "../core/policies/rejection/index.ts";
 import { silencePolicy } from "../core/policies/silence.ts";
 import { stallPolicy } from "../core/policies/stall.ts";
 import { userPolicy } from "../core/policies/user.ts";
+import { ownWorkPolicy } from "../core/policies/own-work.ts";
 import type { Policy } from "../core/policies/policy.ts";
 
 /** In the order in which they are asked. The first that answers decides. */
@@ -17,6 +18,7 @@ export const POLICIES: readonly Policy[] = [
   silencePolicy,
   rejectionPolicy,
   limitPolicy,
+  ownWorkPolicy,
   stallPolicy,
   checkPolicy,
   finishPolicy,

@@ -15,7 +15,7 @@ export interface Command {
 export interface AttachedCommand extends Omit<Command, "timeoutMs" | "signal"> {
   /** All of its standard input. */
   input: string;
-  /** Aborted with the name of a signal as its reason, it passes that signal on to the child. */
+  /** Aborted with the name of a signal as its reason, it passes that signal on, and later kills a child that stays. */
   stop: AbortSignal;
 }
 
@@ -40,6 +40,11 @@ export interface ProcessRunner {
   stream(command: Command, onLine: (line: string) => void): Promise<Omit<Finished, "stdout">>;
   /** Runs a child that prints straight to this process's stdout and stderr. */
   attach(command: AttachedCommand): Promise<Exit>;
+  /**
+   * Kills every process of this user's that was started with one of these environment variables, and resolves when they
+   * are gone. Gives how many there were. Absent where processes cannot be found so.
+   */
+  killMarked?(variables: readonly string[]): Promise<number>;
   /** Whether the process that had this id at `seenAt` (epoch ms) may still be running. Ids are reused, so not surely. */
   isAlive(pid: number, seenAt: number): boolean;
 }

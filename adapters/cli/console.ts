@@ -10,10 +10,17 @@ export interface CommandPorts extends Machine {
   archive(sessionDir?: string): SessionArchive;
   newSessionPath(sessionDir?: string): Promise<string>;
   policies(): Promise<readonly Policy[]>;
+  /** The same ports for another of Pi's agent folders. */
+  inAgentDir(agentDir: string): CommandPorts;
+  /** They came from `inAgentDir`, so a command that we print must name the folder. */
+  isOtherAgentDir: boolean;
   cwd: string;
   /** The folder of this package, which Pi loads as an extension. */
   packageRoot: string;
 }
+
+/** Nothing was started, and the user must change something first. Exits 2. */
+export class Refusal extends Error {}
 
 /** The call itself is wrong, as opposed to something that it names. Exits 2. */
 export class UsageError extends Error {}

@@ -8,6 +8,8 @@ export interface PiArguments {
   messages: string[];
   /** `@file` arguments, which go with the first message. */
   files: string[];
+  /** Pi's `--agent-dir`. */
+  agentDir?: string;
   /** The options that choose the session, by their long names. */
   session: Partial<Record<"--continue" | "--session" | "--session-id" | "--fork" | "--session-dir", string>>;
 }
@@ -30,6 +32,9 @@ const REFUSED = new Map([
   ["--no-session", "a killed run is restarted from its saved session"],
   ["--resume", "it asks which session to open. Use --session or --continue"],
   ["-r", "it asks which session to open. Use --session or --continue"],
+  ["--export", "it sends no prompt"],
+  ["--list-models", "it sends no prompt"],
+  ...["--help", "-h", "--version", "-v"].map((flag) => [flag, "it sends no prompt"] as const),
 ]);
 
 export function parsePiArguments(args: readonly string[]): PiArguments {
@@ -39,7 +44,8 @@ export function parsePiArguments(args: readonly string[]): PiArguments {
 
   function valueOf(option: string): string {
     const value = rest.shift();
-    if (value === undefined) throw new UsageError(`${option} needs a value`);
+    if (value === undefined || (value === "" && option === "--agent-dir"))
+      throw new UsageError(`${option} needs a value`);
     if (option === "--mode" && value === "rpc") throw new UsageError("run cannot use --mode rpc: it runs pi -p");
     return value;
   }
@@ -49,6 +55,7 @@ export function parsePiArguments(args: readonly string[]): PiArguments {
     if (REFUSED.has(arg)) throw new UsageError(`run cannot use ${arg}: ${REFUSED.get(arg)}`);
     if (arg === "--") rest.splice(0).forEach(addText);
     else if (arg === "--continue" || arg === "-c") parsed.session["--continue"] = "";
+    else if (arg === "--agent-dir") parsed.agentDir = valueOf(arg);
     else if (sessionOption) parsed.session[sessionOption] = valueOf(arg);
     else if (WITH_VALUE.has(arg)) parsed.options.push(arg, valueOf(arg));
     else if (!OPTION.test(arg)) addText(arg);

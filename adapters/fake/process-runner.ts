@@ -14,6 +14,18 @@ export function scriptedProcesses(script: ProcessScript = () => undefined): Scri
   const commands: Command[] = [];
   const alive = new Set<number>();
 
+  const hanging = new Map<Command, AbortController>();
+
+  /** A hanging command also ends when it is killed by its mark. */
+  async function hangUntilKilled(command: Command): Promise<Partial<Finished>> {
+    const kill = new AbortController();
+    hanging.set(command, kill);
+    const signal = command.signal ? AbortSignal.any([command.signal, kill.signal]) : kill.signal;
+    const ended = await hang({ ...command, signal });
+    hanging.delete(command);
+    return kill.signal.aborted ? { exit: { kind: "killed", signal: "SIGKILL" } } : ended;
+  }
+
   async function run(command: Command): Promise<Finished> {
     commands.push(command);
     const outcome = script(command);
@@ -22,7 +34,7 @@ export function scriptedProcesses(script: ProcessScript = () => undefined): Scri
       exit: { kind: "exited", code: 0 },
       stdout: "",
       stderr: "",
-      ...(outcome === "hang" ? await hang(command) : outcome),
+      ...(outcome === "hang" ? await hangUntilKilled(command) : outcome),
     };
   }
 
@@ -31,6 +43,11 @@ export function scriptedProcesses(script: ProcessScript = () => undefined): Scri
     alive,
     run,
     isAlive: (pid) => alive.has(pid),
+    async killMarked(variables) {
+      const marked = [...hanging].filter(([{ env }]) => variables.some((name) => env?.[name] !== undefined));
+      for (const [, kill] of marked) kill.abort();
+      return marked.length;
+    },
     attach: async ({ stop, ...command }) => (await run({ ...command, signal: stop })).exit,
     async stream(command, onLine) {
       const { stdout, exit, stderr } = await run(command);

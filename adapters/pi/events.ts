@@ -102,11 +102,11 @@ export function listen(pi: ExtensionAPI, attach: Attach): () => Attached | undef
 }
 
 /** Extensions' messages are stored in the user's role too. The usual case, the user's own words, needs no record. */
-function recordSource(text: string, inputs: Inputs, { session, role }: Attached): void {
+function recordSource(text: string, inputs: Inputs, { session, role, journal }: Attached): void {
   const source = inputs.stored(text);
   if (source === "extension") session.record(AUTOMATIC_INPUT, { version: 1 });
-  // A supervisor sends its recovery prompts the way it sends the user's.
-  else if (source === "user" && looksAutomatic(text) && role.audience !== "supervised")
+  // A supervisor sends its own prompts the way it sends the user's. The record of the launch tells them apart.
+  else if (source === "user" && looksAutomatic(text) && !(role.orders && journal().launch?.isAutomatic))
     session.record(USER_INPUT, { version: 1 });
 }
 

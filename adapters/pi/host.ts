@@ -18,7 +18,7 @@ export function piHost(
   ctx: ExtensionContext,
   audience: Audience,
   hasSteer: () => boolean = () => true,
-): Required<LlmHost> {
+): Required<Omit<LlmHost, "abandon">> {
   let preamble: { run: AbortSignal | undefined; tools: string; chars: number } | undefined;
 
   function model(): Model {
@@ -55,8 +55,6 @@ export function piHost(
         ctx.abort();
         return unqueues && hasSteer() ? "unqueued" : undefined;
       }),
-    // The supervisor sees that the run was not told to end, and starts it again.
-    abandon: () => void (audience === "supervised" && process.kill(process.pid, "SIGKILL")),
     complete: (request, signal) =>
       complete(pi, ctx, request, signal).catch((error) => ({ ok: false, error: messageOf(error) })),
 

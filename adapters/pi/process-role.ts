@@ -1,5 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { RecordedOutcome } from "../../core/journal/records.ts";
+import { type Orders, ORDERS_VARIABLE } from "../../core/supervisor/orders.ts";
 import type { Audience } from "../../ports/llm-host.ts";
 
 const PROBE = "pi-stamina:probe";
@@ -10,13 +11,16 @@ interface ProcessState {
   hasRoot: boolean;
   /** Once a session has had a UI, one without is a subagent, even in the gap of a `/reload`. */
   hadUi: boolean;
-  supervised: boolean;
   ownsExitCode: boolean;
 }
 
 /** A session's part in its process. */
 export interface ProcessRole {
   audience: Audience;
+  /** It is the session of Pi's own command, so every other session of the process is its subagent. */
+  isProcessRoot: boolean;
+  /** What `pi-stamina run` wants of it. */
+  orders?: Orders;
   /** Sets the exit code of a headless Pi by how its run ended. */
   concluded(ending: { outcome?: RecordedOutcome }): void;
   release(): void;
@@ -29,37 +33,55 @@ const isEmbedded = (): boolean => EMBEDDED in globalThis;
 export function embeddedRole(ctx: ExtensionContext, { audience }: { audience?: Audience }): ProcessRole {
   // From now on, a session that loads us without options is a subagent of one of these.
   Object.assign(globalThis, { [EMBEDDED]: true });
-  return { audience: audience ?? (ctx.hasUI ? "interactive" : "script"), concluded() {}, release() {} };
+  return {
+    audience: audience ?? (ctx.hasUI ? "interactive" : "script"),
+    isProcessRoot: false,
+    concluded() {},
+    release() {},
+  };
 }
 
 export function claimRole(ctx: ExtensionContext): ProcessRole {
-  const shared = globalThis as Record<symbol, ProcessState | undefined>;
-  const state = (shared[Symbol.for("pi-stamina.process.v1")] ??= {
+  const state = processWide<ProcessState>("pi-stamina.process.v1", () => ({
     hasRoot: false,
     hadUi: false,
-    supervised: process.env.PI_STAMINA_SUPERVISED === "1",
     ownsExitCode: false,
-  });
-  // A Pi that the agent starts from its shell has no supervisor.
-  delete process.env.PI_STAMINA_SUPERVISED;
-
+  }));
   const isRoot = ctx.hasUI || (!state.hasRoot && !state.hadUi && !isEmbedded());
   const isHeadlessRoot = isRoot && !ctx.hasUI;
+  const orders = isHeadlessRoot ? supervisorsOrders() : undefined;
   state.hasRoot ||= isRoot;
   state.hadUi ||= ctx.hasUI;
 
   return {
-    audience: !isRoot ? "child" : ctx.hasUI ? "interactive" : state.supervised ? "supervised" : "script",
+    audience: !isRoot ? "child" : ctx.hasUI ? "interactive" : orders ? "supervised" : "script",
+    isProcessRoot: isRoot,
+    orders,
     release: () => void (state.hasRoot &&= !isRoot),
 
     concluded({ outcome }) {
       if (!isHeadlessRoot || !outcome) return;
       // A plain `pi -p` that prints a question has done its job.
-      const code = outcome === "asking" && !state.supervised ? undefined : EXIT_CODES[outcome];
+      const code = outcome === "asking" && !orders ? undefined : EXIT_CODES[outcome];
       if (code !== undefined || state.ownsExitCode) process.exitCode = code;
       state.ownsExitCode = code !== undefined;
     },
   };
+}
+
+/** The orders of `pi-stamina run`, if it started this process. */
+export function supervisorsOrders(): Orders | undefined {
+  return processWide("pi-stamina.orders.v1", () => {
+    const json = process.env[ORDERS_VARIABLE];
+    // A Pi that the agent starts from its shell has no supervisor.
+    delete process.env[ORDERS_VARIABLE];
+    return { orders: json?.startsWith("{") ? (JSON.parse(json) as Orders) : undefined };
+  }).orders;
+}
+
+/** One value for the whole process, made by the first session that asks. */
+export function processWide<T>(name: string, make: () => T): T {
+  return ((globalThis as Record<symbol, T | undefined>)[Symbol.for(name)] ??= make());
 }
 
 /** True for the first copy of pi-stamina that a session loads. Its extensions share a bus, which delivers at once. */

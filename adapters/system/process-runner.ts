@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import type { ChildProcess } from "node:child_process";
 import type { Options, Result } from "execa";
@@ -7,6 +8,8 @@ const MAX_OUTPUT_CHARS = 16_000_000;
 const SIGKILL_AFTER_MS = 4000;
 /** Before the SIGKILL: once a process is gone, nothing leads to its descendants. */
 const KILL_TREE_AFTER_MS = 2000;
+/** Long enough for a Pi to close its subagents and servers. */
+const KILL_ATTACHED_AFTER_MS = 6000;
 const CLOSE_PIPES_AFTER_MS = 1000;
 
 /** execa is imported on first use: most sessions start no process of ours, and it would slow every launch. */
@@ -36,24 +39,38 @@ export const systemProcesses: ProcessRunner = {
     const { execa } = await import("execa");
     if (stop.aborted) return { kind: "cancelled" };
     const child = execa(program, args, { cwd, env, input, stdout: "inherit", stderr: "inherit", reject: false });
-    const forward = (): void => void child.kill(stop.reason as NodeJS.Signals);
+    let lastResort: NodeJS.Timeout | undefined;
+    function forward(): void {
+      child.kill(stop.reason as NodeJS.Signals);
+      lastResort = setTimeout(() => child.kill("SIGKILL"), KILL_ATTACHED_AFTER_MS);
+    }
     stop.addEventListener("abort", forward);
     const result = await child;
     stop.removeEventListener("abort", forward);
+    clearTimeout(lastResort);
     return stop.aborted ? { kind: "cancelled" } : exitOf(result);
   },
+
+  killMarked: async (variables) => (await import("./marked-processes.ts")).killMarked(variables),
 
   isAlive(pid, seenAt) {
     const bootedAt = Date.now() - uptime() * 1000;
     // Zero and below name groups of processes.
     if (!Number.isInteger(pid) || pid <= 0 || seenAt < bootedAt) return false;
     try {
-      return process.kill(pid, 0);
+      return process.kill(pid, 0) && !isZombie(pid);
     } catch {
       return false; // Gone, or the id has passed to another user's process.
     }
   },
 };
+
+/** A dead process keeps its id until its parent asks after it, which in a container may be never. */
+function isZombie(pid: number): boolean {
+  if (process.platform !== "linux") return false;
+  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+  return stat.startsWith(") Z", stat.lastIndexOf(")"));
+}
 
 /**
  * execa signals only the child's process group, and waits for its pipes. So this kills the other groups of a child that

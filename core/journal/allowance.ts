@@ -38,3 +38,7 @@ export function tightestAllowance(spent: Tally, budget: Settings["budget"], now:
   }
   return allowances.sort((a, b) => b.share - a.share)[0];
 }
+
+export function isSpent(journal: Journal, { budget }: Settings, audience: Audience, now: number): boolean {
+  return (tightestAllowance(spendingOf(journal, audience), budget, now)?.share ?? 0) >= 1;
+}

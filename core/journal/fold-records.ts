@@ -28,7 +28,10 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
   const queued = queuedIn(record);
   if (queued) journal.queued.push(queued.text);
   const spent = spentIn(record);
-  if (spent) spend(journal, spent);
+  if (spent) {
+    spend(journal, spent);
+    addUsage(journal.booked, spent);
+  }
   if (record.type === FALLBACK) journal.away = awayIn(record);
 
   const launch = launchIn(record);
@@ -37,8 +40,11 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
   if (!isSameRun) journal.tallies.launch = newTally(launch.runStartedAt);
   // The prompts of one supervised run are one task, and each launch must earn an outcome of its own.
   if (isSameRun) journal.ending = undefined;
-  if (launch.isRestart) count(journal, "restarts");
-  journal.launch = launch;
+  if (launch.isRestart) {
+    count(journal, "restarts");
+    journal.sinceProgress.restarts++;
+  }
+  journal.launch = { ...launch, hasBegun: false, requestsBefore: journal.requests };
 }
 
 function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void {

@@ -1,5 +1,5 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
-import type { Entry, EntryOf, Image } from "../../ports/transcript.ts";
+import type { Entry, EntryOf, Image, Usage } from "../../ports/transcript.ts";
 import { isUsersWords } from "../authorship.ts";
 import { succeeded } from "../context.ts";
 import { nameOf } from "../model-names.ts";
@@ -8,7 +8,7 @@ import { addCall, type FinishedCall, newCallHistory, type Repeat } from "./calls
 import { count, foldRecord, remember, spend } from "./fold-records.ts";
 import { type Journal, latestChange, newStep, newStreaks, newTrouble } from "./journal.ts";
 import { resumedIn } from "./records.ts";
-import { newTally } from "./tally.ts";
+import { newTally, usageBeyond } from "./tally.ts";
 
 /** Takes the next entry of a branch into the journal. `parent` is the entry before it. */
 export function fold(journal: Journal, entry: Entry, parent: Entry | undefined, profile: HostProfile): void {
@@ -39,6 +39,7 @@ export function fold(journal: Journal, entry: Entry, parent: Entry | undefined, 
 function foldMessage(journal: Journal, message: EntryOf<"user">, isUsers: boolean): void {
   const isRecovery = !isUsers && message.text.startsWith(RECOVERY_MARK);
   const { tallies, ending } = journal;
+  if (journal.launch) journal.launch.hasBegun = true;
   if (tallies.task.startedAt === 0 || (isUsers && ending?.outcome === "finished")) {
     tallies.task = newTally(message.at);
     journal.check = undefined;
@@ -80,6 +81,7 @@ function startRequest(journal: Journal, at: number): void {
 
 function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   if (reply.usage) spend(journal, reply.usage);
+  if (journal.launch) journal.launch.hasBegun = true;
   const { step, sinceWork } = journal;
   if (reply.stop === "stop" && reply.text.trim()) sinceWork.answer = reply.text;
   const answersUser =
@@ -123,7 +125,7 @@ function passed(journal: Journal, reply: EntryOf<"reply">): void {
 function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostProfile): void {
   const { step } = journal;
   const { isError, tool, callId: id } = result;
-  if (result.usage) spend(journal, result.usage);
+  if (result.usage) spendOnce(journal, result.usage, result, profile);
   addImages(journal, result.images);
   step.openCalls.delete(id);
   step.resultIds.push(result.id);
@@ -142,6 +144,15 @@ function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostPr
     else if (isPoll) journal.sinceProgress.repeatsSinceWarning = undefined;
     else if (repeat.total > 1) noteRepeat(journal, repeat);
   }
+}
+
+/** An agent's tool may state again, in any later result, what the subagents have booked already. */
+function spendOnce(journal: Journal, usage: Usage, result: EntryOf<"result">, profile: HostProfile): void {
+  const tools = [result.tool, ...(result.nested ?? []).map(({ tool }) => tool)];
+  if (!tools.some((tool) => ["agent", "poll"].includes(profile.useOf({ tool, args: {} }).kind)))
+    return spend(journal, usage);
+  spend(journal, usageBeyond(usage, journal.booked));
+  journal.booked = usageBeyond(journal.booked, usage);
 }
 
 /** A step counts once however many of its calls repeat, so that the model always gets turns in which to heed a warning. */

@@ -1,9 +1,9 @@
 import type { Model } from "../../ports/llm-host.ts";
-import type { Draft, EntryOf } from "../../ports/transcript.ts";
+import type { Draft, EntryOf, Usage } from "../../ports/transcript.ts";
 import { nameOf } from "../model-names.ts";
 import { type CallHistory, newCallHistory, type Repeat } from "./calls.ts";
 import type { Away, Block, Launch, Lesson, RecordedDecision } from "./records.ts";
-import { newTally, type Tally } from "./tally.ts";
+import { newTally, NO_USAGE, type Tally } from "./tally.ts";
 
 /** A user can enlarge a local server, and a guess can be wrong, so a learnt limit is tried again after this long. */
 export const LESSON_LASTS_MS = 3 * 3_600_000;
@@ -43,7 +43,10 @@ export interface Journal {
   idleCompaction?: { id: string; isAfterReply: boolean };
   /** Messages that the user queued for after the task, and that have not been delivered. */
   queued: string[];
-  launch?: Launch;
+  /** `hasBegun`: a message has followed it. `requestsBefore` is `requests` as it stood then. */
+  launch?: Launch & { hasBegun: boolean; requestsBefore: number };
+  /** What subagents have booked as they went, and no tool result has stated again. */
+  booked: Usage;
   check?: RecordedDecision["check"];
   /** `task` runs from the first request after a finished one, across questions, restarts and resumes. */
   tallies: { task: Tally; request: Tally; launch: Tally };
@@ -69,6 +72,7 @@ export interface Step {
 export interface Streaks {
   nudges: number;
   compactions: number;
+  restarts: number;
   /** The rules of the decisions. */
   rules: string[];
   /** Once the model has been told of a loop, how often it has repeated itself since. */
@@ -91,7 +95,7 @@ export const newStep = (): Step => ({
   openCalls: new Set(),
   repeats: new Set(),
 });
-export const newStreaks = (): Streaks => ({ nudges: 0, compactions: 0, rules: [] });
+export const newStreaks = (): Streaks => ({ nudges: 0, compactions: 0, restarts: 0, rules: [] });
 export const newTrouble = (): Trouble => ({ failures: 0, decisions: [], trial: [] });
 
 export function newJournal(): Journal {
@@ -109,6 +113,7 @@ export function newJournal(): Journal {
     lessons: new Map(),
     blocks: new Map(),
     queued: [],
+    booked: { ...NO_USAGE },
     tallies: { task: newTally(0), request: newTally(0), launch: newTally(0) },
     recent: [],
   };

@@ -42,11 +42,16 @@ export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
     }
   },
 
-  openWork: ({ recovery, report }) =>
-    recovery.openWork().catch((error: unknown) => {
-      report("list the running agents", error);
-      return [];
-    }),
+  openWork: ({ recovery, report }, { event }) =>
+    (event.type === "stop" && event.isUnattended ? recovery.pendingWork() : recovery.openWork()).catch(
+      (error: unknown) => {
+        report("list the running agents", error);
+        return [];
+      },
+    ),
+
+  limitedWork: async ({ recovery, report }) =>
+    (await recovery.limitedThreads().catch((error: unknown) => report("list the stopped agents", error))) ?? null,
 
   iteration: ({ watchdog }) => watchdog.openIteration(),
   room: ({ compactor }, _situation, { pending }) => compactor.room(pending),

@@ -27,5 +27,5 @@ export interface KeeperPorts {
   watchdog: Watchdog;
   waits: Waits;
   compactor: Compactor;
-  recovery: Pick<Recovery, "checkpoint" | "idle" | "openWork" | "close">;
+  recovery: Pick<Recovery, "checkpoint" | "idle" | "openWork" | "pendingWork" | "limitedThreads" | "close">;
 }

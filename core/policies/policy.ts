@@ -79,8 +79,10 @@ export interface Evidence {
   /** Whether a request of a few tokens gets through. */
   probe: "passed" | "failed";
   check: CheckResult;
-  /** One line for each agent or job that is still running. */
+  /** One line for each agent or job that is still running. With nobody at hand, only those that will report back. */
   openWork: readonly string[];
+  /** The subagents that a limit has stopped, and when it lifts, in epoch ms. */
+  limitedWork: { resetAt: number; names: readonly string[] } | null;
   /** The iteration of a companion's loop that is open, if any. `isActive` is false when the loop is paused or over. */
   iteration: { loop: string; iteration: number; name: string; reminder: string; isActive: boolean } | null;
   room: Room;

@@ -10,6 +10,7 @@ export const STAND_INS: { [Topic in Inquiry["ask"]]: (journal: Journal, recent: 
     probe: () => "failed",
     check: () => ({ result: "broken", ending: "a replay runs no command", output: "" }),
     openWork: () => [],
+    limitedWork: () => null,
     iteration: () => null,
     room: ({ accepted }) => ({ tokens: accepted.tokens, fixed: 0, canFit: true }),
     context: (_journal, recent) => shownOf(recent),

@@ -1,5 +1,5 @@
 import type { Report } from "../journal/report.ts";
-import { count, duration, localTime } from "../text/wording.ts";
+import { count, dollars, duration, localTime } from "../text/wording.ts";
 import type { Chronicle } from "./chronicle.ts";
 import { labelled, wrap } from "./layout.ts";
 import type { NextStep } from "./next.ts";
@@ -52,9 +52,8 @@ function timeOf({ outcome, startedAt, endedAt, waitingUntil, turns }: Report, { 
 }
 
 function costOf({ cost, tokens: { input, output, cacheRead, cacheWrite } }: Report): string {
-  const dollars = `$${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)}`;
   const cache = cacheRead + cacheWrite > 0 ? `; cache ${short(cacheRead)} read, ${short(cacheWrite)} written` : "";
-  return `${dollars}; tokens ${short(input)} in, ${short(output)} out${cache}`;
+  return `${dollars(cost)}; tokens ${short(input)} in, ${short(output)} out${cache}`;
 }
 
 /** One bar for each request, or for the largest of several where there are many. */

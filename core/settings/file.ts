@@ -4,7 +4,7 @@ import type { FileSystem } from "../../ports/file-system.ts";
 import { oneLine } from "../text/quoting.ts";
 import { isObject, messageOf } from "../unknown.ts";
 
-const MAX_BYTES = 1_000_000;
+export const MAX_BYTES = 1_000_000;
 
 export type Section = v.StrictObjectSchema<v.ObjectEntries, undefined>;
 

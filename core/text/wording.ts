@@ -22,3 +22,7 @@ export function localTime(time: number, now: number): string {
   const clock = date.toTimeString().slice(0, 8);
   return date.toDateString() === new Date(now).toDateString() ? clock : `${date.toDateString().slice(0, 10)} ${clock}`;
 }
+
+export function dollars(cost: number): string {
+  return `$${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)}`;
+}

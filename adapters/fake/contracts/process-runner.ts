@@ -66,6 +66,20 @@ export function processRunnerContract(
       assert.deepEqual(await exit, { kind: "cancelled" });
     },
 
+    async "only the processes with a mark are killed by it"({ processes, commandThat }) {
+      if (!processes.killMarked) return;
+      const mark = `MARK_${crypto.randomUUID().slice(0, 8)}`;
+      const cancelling = new AbortController();
+      const runs = [mark, `${mark}_NOT`].map((name) =>
+        processes.run({ ...commandThat("hang"), env: { [name]: "1" }, signal: cancelling.signal }),
+      );
+      await processes.run(commandThat({ code: 0 }));
+      assert.equal(await processes.killMarked([mark]), 1);
+      assert.deepEqual((await runs[0])?.exit, { kind: "killed", signal: "SIGKILL" });
+      cancelling.abort();
+      assert.deepEqual((await runs[1])?.exit, { kind: "cancelled" });
+    },
+
     "only the id of a running process is alive"({ processes, livePid }) {
       assert.equal(processes.isAlive(livePid, Date.now()), true);
       for (const pid of [0, -1, 1.5, 2 ** 30, 2 ** 40]) assert.equal(processes.isAlive(pid, Date.now()), false);

@@ -1,0 +1,90 @@
+import { parseArgs } from "node:util";
+import { AUTOMATIC_DISCLAIMER } from "../../core/authorship.ts";
+import { RECOVERY_MARK } from "../../core/own-names.ts";
+import { inspectionOf } from "../../core/recovery/analysis/findings.ts";
+import { printable } from "../../core/recovery/report/markdown.ts";
+import { findSession, newestSession } from "../../core/recovery/saved/find.ts";
+import { examineSaved } from "../../core/recovery/saved/inspect.ts";
+import { readChronicle } from "../../core/report/saved.ts";
+import { type Prompt, promptsLeft } from "../../core/supervisor/job.ts";
+import { oneLine, shellWord } from "../../core/text/quoting.ts";
+import { localTime } from "../../core/text/wording.ts";
+import type { SavedSession } from "../../ports/session-archive.ts";
+import { refuseIfLive } from "./claim.ts";
+import { close } from "./closing.ts";
+import { conduct, settingsFor } from "./conduct.ts";
+import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
+import { absolute } from "./pin.ts";
+import { RUN_FLAGS, runOptionsFrom } from "./run-options.ts";
+import { newestRun, type Run, runOf } from "./saved-runs.ts";
+
+const text = { type: "string" } as const;
+const FLAGS = { ...RUN_FLAGS, session: text, "session-dir": text, "agent-dir": text };
+
+/** Where the session has more to tell, such as of interrupted calls, Pi puts a full recovery prompt in its place. */
+const CARRY_ON: Prompt = {
+  isAutomatic: true,
+  text: `${RECOVERY_MARK}\n${AUTOMATIC_DISCLAIMER}\n\nThe run was stopped, and has been resumed. Check the real state first, then carry on with the user's request. If it is already done, give your final answer.`,
+};
+
+/** `pi-stamina resume`: takes up a run with the options that it had, and a fresh allowance. */
+export async function resume(args: string[], usualPorts: CommandPorts): Promise<number> {
+  const startedAt = usualPorts.clock.now();
+  const { values, positionals: messages } = parseArgs({ args, options: FLAGS, allowPositionals: true });
+  if (messages.some((message) => !message.trim())) throw new UsageError("The message is empty");
+  if (values.session === "") throw new UsageError("--session needs a path or an id");
+  const given = runOptionsFrom(values, usualPorts.cwd);
+  const ports = values["agent-dir"] ? usualPorts.inAgentDir(values["agent-dir"]) : usualPorts;
+  const givenDir = values["session-dir"] && absolute(values["session-dir"], ports);
+
+  const { session, run: earlier } = await findRun(values.session, givenDir, ports);
+  const { cwd = session.cwd, sessionDir = givenDir, piOptions = [], withheld } = earlier ?? {};
+  const options = { ...earlier?.options, ...given };
+  const run = { cwd, sessionDir, pin: { path: session.path }, startedAt, options, piOptions, withheld, prompts: [] };
+  refuseIfLive(run.pin, session, ports);
+  if ((await ports.files.info(cwd))?.kind !== "folder") throw new Refusal(`The run's folder, ${cwd}, is gone`);
+
+  const saved = { ...ports, archive: ports.archive(sessionDir) };
+  const { report, chronicle } = await readChronicle(session, saved);
+  const { left, wasInHand } = earlier ? promptsLeft(earlier, chronicle.journal) : { left: [], wasInHand: false };
+  // `scan` offers a finished session by name when it has lost background work.
+  const hasLostWork = async (): Promise<boolean> =>
+    values.session !== undefined && inspectionOf(await examineSaved(session, saved)).needsRecovery;
+  const needsMessage = report.outcome === "asking" || (report.outcome === "finished" && !(await hasLostWork()));
+
+  if (messages.length === 0 && needsMessage && !wasInHand) {
+    if (report.question) process.stdout.write(`${printable(report.question)}\n`);
+    return (await close(run, { unsent: left }, ports)).exitCode;
+  }
+
+  // A message may change what the user wants, so what was to follow is then not sent unasked.
+  for (const { text: lost } of messages.length > 0 ? left : [])
+    if (!messages.includes(lost)) warn(`Left out, as you have given a message: ${oneLine(lost)}`);
+  const prompts =
+    messages.length > 0 ? messages.map((each) => ({ text: each })) : wasInHand ? left : [CARRY_ON, ...left];
+  if (withheld?.length)
+    warn(`The run had ${withheld.join(", ")}, which is never saved. Pi must find its credentials by itself.`);
+  const waitUntil = report.waitingUntil && localTime(Date.parse(report.waitingUntil), startedAt);
+  const settings = await settingsFor(options, session.cwd, ports);
+  if (waitUntil) warn(`A wait is still due. The run goes on at ${waitUntil}.`);
+  return conduct({ ...run, prompts }, settings, ports);
+}
+
+async function findRun(
+  target: string | undefined,
+  sessionDir: string | undefined,
+  ports: CommandPorts,
+): Promise<{ session: SavedSession; run?: Run }> {
+  const archive = ports.archive(sessionDir);
+  if (target) {
+    const session = await findSession(archive, target);
+    return { session, run: await runOf(session, ports) };
+  }
+  const found = await newestRun(ports, sessionDir);
+  if (found) return found;
+  const newest = await newestSession(archive, ports.cwd);
+  const advice = newest
+    ? `To take up its newest session, add --session ${shellWord(newest.id)}`
+    : "See pi-stamina scan";
+  throw new Error(`No run has been started in ${ports.cwd}. ${advice}`);
+}

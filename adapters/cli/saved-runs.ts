@@ -1,0 +1,107 @@
+import { createHash } from "node:crypto";
+import * as v from "valibot";
+import type { Prompt } from "../../core/supervisor/job.ts";
+import type { SavedSession } from "../../ports/session-archive.ts";
+import type { CommandPorts } from "./console.ts";
+import { findPinned, type Pin, type Whereabouts } from "./pin.ts";
+import { RunOptions } from "./run-options.ts";
+
+const MAX_BYTES = 200_000_000;
+/** Pi's `--api-key`, and an extension's flag that is named like it. */
+const SECRET_OPTION = /^--(?:[\w-]*-)?(?:api-?key|key|token|secret|password)(?==|$)/i;
+
+/** All that it takes to start a run, or to take it up again. */
+export interface Run extends Whereabouts {
+  /** Epoch ms. */
+  startedAt: number;
+  options: RunOptions;
+  /** What every launch of Pi gets, apart from the session and the agent folder. */
+  piOptions: string[];
+  prompts: Prompt[];
+  /** The names of the options that were left out of the saved copy, as they hold secrets. */
+  withheld?: string[];
+}
+
+const strings = v.array(v.string());
+const SavedRun = v.object({
+  version: v.literal(1),
+  cwd: v.string(),
+  sessionDir: v.optional(v.string()),
+  pin: v.union([v.object({ path: v.string() }), v.object({ id: v.string() })]),
+  startedAt: v.number(),
+  options: RunOptions,
+  piOptions: strings,
+  withheld: v.optional(strings),
+  prompts: v.array(
+    v.object({
+      text: v.string(),
+      piped: v.optional(v.string()),
+      files: v.optional(strings),
+      isAutomatic: v.optional(v.boolean()),
+    }),
+  ),
+});
+
+/** Runs are kept in the agent folder and never in the session: they name commands, and a session may be anyone's. */
+export async function saveRun(run: Run, ports: CommandPorts): Promise<void> {
+  const piOptions: string[] = [];
+  const withheld = new Set(run.withheld);
+  const rest = [...run.piOptions];
+  for (let option = rest.shift(); option !== undefined; option = rest.shift()) {
+    const secret = SECRET_OPTION.exec(option)?.[0];
+    if (!secret) piOptions.push(option);
+    else withheld.add(secret);
+    if (secret === option && (option === "--api-key" || !rest[0]?.startsWith("-"))) rest.shift();
+  }
+  const saved = { version: 1, ...run, piOptions, withheld: [...withheld] };
+  await ports.files.writeText(`${folderOf(ports)}/${digest(run.cwd)}-${keyOf(run.pin)}.json`, JSON.stringify(saved));
+}
+
+/** The newest run started in this folder that got as far as saving a session. With `sessionDir`, one saved there. */
+export async function newestRun(ports: CommandPorts, sessionDir?: string) {
+  const inDir = sessionDir ? (await ports.archive(sessionDir).list(ports.cwd)).map(({ path }) => path) : undefined;
+  for await (const found of savedRuns(ports, (name) => name.startsWith(digest(ports.cwd)))) {
+    if (!inDir || found.run.sessionDir === sessionDir || inDir.includes(found.session.path)) return found;
+  }
+  return undefined;
+}
+
+/** The newest run on this session. Undefined for a session that no run has worked on. */
+export async function runOf({ id, path, cwd }: SavedSession, ports: CommandPorts): Promise<Run | undefined> {
+  const parts = [digest(cwd), keyOf({ path }), keyOf({ id })];
+  for await (const { run, session } of savedRuns(ports, (name) => parts.some((part) => name.includes(part)))) {
+    if (session.path === path) return run;
+  }
+  return undefined;
+}
+
+async function* savedRuns(
+  ports: CommandPorts,
+  mayMatch: (name: string) => boolean,
+): AsyncGenerator<{ run: Run; session: SavedSession }> {
+  const files = (await ports.files.list(folderOf(ports))).filter(
+    ({ name }) => name.endsWith(".json") && mayMatch(name),
+  );
+  for (const { name } of files.sort((a, b) => b.modifiedAt - a.modifiedAt)) {
+    const path = `${folderOf(ports)}/${name}`;
+    const text = (await ports.files.readText(path, MAX_BYTES)) ?? "";
+    const read = v.safeParse(v.pipe(v.string(), v.parseJson(), SavedRun), text);
+    // To pass over it could take up a run without its check and its bounds.
+    if (!read.success) throw new Error(`${path} holds a run's options and cannot be read. Delete it to go on without`);
+    const session = await findPinned(read.output, ports);
+    if (session) yield { run: read.output, session };
+  }
+}
+
+/** A short name for a pinned session, fit for a file. */
+export function keyOf(pin: Pin): string {
+  return digest("path" in pin ? pin.path : pin.id);
+}
+
+function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+function folderOf({ places }: CommandPorts): string {
+  return `${places.agentDir}/stamina-runs`;
+}

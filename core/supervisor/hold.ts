@@ -1,0 +1,86 @@
+import type { Clock } from "../../ports/clock.ts";
+import type { LlmHost } from "../../ports/llm-host.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
+import type { Note } from "../../ports/transcript.ts";
+import { automaticNote } from "../authorship.ts";
+import { type Decision, end } from "../decision.ts";
+import { isSpent } from "../journal/allowance.ts";
+import type { ReadJournal } from "../journal/reader.ts";
+import { recordOf } from "../journal/records.ts";
+import { RETRY_NOTE } from "../own-names.ts";
+import { longestWait } from "../settings/limits.ts";
+import type { Settings } from "../settings/schema.ts";
+import { tagged } from "../text/quoting.ts";
+import { duration } from "../text/wording.ts";
+
+const LOOK_EVERY_MS = 250;
+/** A server that was started as a job looks like any other job. Only the model can tell, so it is asked once. */
+const ASK_AFTER_MS = 10 * 60_000;
+
+export interface HoldPorts {
+  clock: Clock;
+  session: SessionStore;
+  host: LlmHost;
+  journal: ReadJournal;
+  settings: () => Settings;
+  keeper: { stopped(): Promise<Decision>; beforeRequest(): Promise<Decision | undefined> };
+  /** One line for each agent or job that will end and wake the model. */
+  pendingWork(): Promise<string[]>;
+  isIdle(): boolean;
+  /** Starts a turn with this note. */
+  wake(note: Note): void;
+}
+
+/**
+ * Keeps an unattended host open while the run's own agents and jobs are at work. The host rests meanwhile, so their
+ * reports start turns as they would with a user at hand. Returns when the run has an outcome that is final.
+ */
+export async function holdForOwnWork(ports: HoldPorts, closed: AbortSignal): Promise<void> {
+  const { clock, host, journal, settings, keeper } = ports;
+  let hasTold = false;
+  let hasAsked = false;
+
+  for (; !closed.aborted; await clock.sleepUntil(clock.now() + LOOK_EVERY_MS, closed)) {
+    const pending = ports.isIdle() ? await ports.pendingWork() : [];
+    if (closed.aborted) return;
+    if (!ports.isIdle()) continue;
+    const { ending } = journal();
+    if (ending?.outcome !== "waiting" && (ending?.outcome !== "finished" || pending.length === 0)) return;
+    const quietMs = clock.now() - ending.at;
+
+    // The model could not read the results, so to wait for them would only let the agents spend more.
+    if (isSpent(journal(), settings(), "supervised", clock.now())) await keeper.beforeRequest();
+    else if (pending.length === 0) await judgeAgain(ports);
+    else if (quietMs >= Math.max(longestWait(settings().waits, "supervised").ms, ASK_AFTER_MS))
+      giveUp(pending, quietMs, ports);
+    else if (quietMs >= ASK_AFTER_MS && !hasAsked) {
+      hasAsked = true;
+      ports.wake(stillRunning(pending));
+    } else if (!hasTold) {
+      hasTold = true;
+      host.notify({ level: "info", text: `Waiting for the run's own work: ${pending.join("; ")}` });
+    }
+  }
+}
+
+/** Asks the keeper about the last reply once more, for what it rested on has changed. */
+export async function judgeAgain({ keeper, wake }: Pick<HoldPorts, "keeper" | "wake">): Promise<void> {
+  const decision = await keeper.stopped();
+  const note = decision.entries.findLast((draft) => draft.kind === "note");
+  if (decision.continue && note) wake(note);
+}
+
+function stillRunning(pending: readonly string[]): Note {
+  const text = [
+    "The run is being kept open for this work, which has not reported back:",
+    tagged("running", pending.join("\n")),
+    "If any of it never ends by itself, such as a server, stop it and give your final answer. Otherwise say that you are waiting.",
+  ];
+  return automaticNote(RETRY_NOTE, text.join("\n"));
+}
+
+function giveUp(pending: readonly string[], quietMs: number, { session }: HoldPorts): void {
+  const reason = `nothing has reported back for ${duration(quietMs)} (waits.maxHours): ${pending.join("; ")}`;
+  const { type, data } = recordOf({ ...end("give-up", reason), policy: "own-work" });
+  session.record(type, data);
+}

@@ -1,0 +1,34 @@
+import type { PartialSettings } from "../settings/schema.ts";
+
+/** Holds the orders, as JSON. The host removes it once read, so that no program which the agent starts inherits it. */
+export const ORDERS_VARIABLE = "PI_STAMINA_SUPERVISED";
+/** Each shell command gets a variable whose name starts so, by which its processes are found after the host has died. */
+export const COMMAND_MARK = "PI_STAMINA_COMMAND_";
+/** The host's command that follows each prompt, and returns when the prompt's background work is over. */
+export const HOLD_COMMAND = "stamina-hold";
+
+/** What a supervisor tells one launch of the host. Orders name commands, so they never come from a file. */
+export interface Orders {
+  supervisorPid: number;
+  /** Epoch ms. Every launch of one run has the same. */
+  runStartedAt: number;
+  /** Counts the run's launches from 0. */
+  number: number;
+  isRestart: boolean;
+  /** Which of the run's prompts this launch begins with, and which is the run's last. */
+  firstPrompt: number;
+  lastPrompt: number;
+  /** Why the first message is the supervisor's own, if it is not the user's. */
+  automatic?: "restart" | "resume";
+  /** Must pass before the last prompt counts as finished. */
+  check?: string;
+  /** These win over the user's settings file. */
+  settings: PartialSettings;
+  /** The host is to say this once it can add the session's id. */
+  announcement?: string;
+}
+
+/** Lists the marks of the shell commands that are running for a session, one on each line. */
+export function commandsFile(agentDir: string, sessionId: string): string {
+  return `${agentDir}/stamina-runs/commands/${encodeURIComponent(sessionId)}`;
+}

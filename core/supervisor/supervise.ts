@@ -29,7 +29,7 @@ export interface SupervisorPorts {
   host: Supervised;
   clock: Clock;
   /** Tells the user, in one line. */
-  tell(text: string): void;
+  tell: (text: string) => void;
 }
 
 export interface RunEnd {

@@ -14,10 +14,10 @@ type Unstarted = ChildProcess & { spawn(options: SpawnOptions): unknown };
 
 export interface CommandWatch {
   /** The text of each shell command that is about to run, or running. */
-  expected(): string[];
+  expected: () => string[];
   /** Where the marks are listed. Undefined while no session is open. */
-  file(): string | undefined;
-  onFailure(error: unknown): void;
+  file: () => string | undefined;
+  onFailure: (error: unknown) => void;
 }
 
 /**

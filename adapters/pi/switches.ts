@@ -17,7 +17,11 @@ export function keepSwitches(sessionId: string, keeper: Keeper): () => void {
   const kept = bySession.get(sessionId);
   bySession.delete(sessionId);
   if (kept) keeper.setEnabled(kept.isEnabled);
-  if (kept?.check) keeper.setCheck(kept.check);
+  if (kept?.check) {
+    // What the user says next may be an order to stop the task, rather than its start.
+    const { turns, outcome } = keeper.report();
+    keeper.setCheck(kept.check, { hasBegun: turns > 0 && outcome !== "finished" });
+  }
 
   return () => {
     const switches = { check: keeper.check(), isEnabled: keeper.isEnabled() };

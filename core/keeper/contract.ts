@@ -49,8 +49,11 @@ export interface Keeper {
   hostCompacting(cause: CompactionCause, signal?: AbortSignal): Promise<Summary | "proceed" | "cancel">;
   observe(happening: Happening): void;
 
-  /** Names the command that must pass before a run counts as finished. It lasts until it passes. Undefined clears it. */
-  setCheck(command: string | undefined): void;
+  /**
+   * Names the command that must pass before a run counts as finished. It lasts until it passes. Undefined clears it.
+   * Between runs it is for the task that the user's next message begins, unless that task `hasBegun`.
+   */
+  setCheck(command: string | undefined, task?: { hasBegun: boolean }): void;
   check(): string | undefined;
   /** Switched off, the keeper only keeps the budget and records outcomes. For this session only. */
   setEnabled(enabled: boolean): void;

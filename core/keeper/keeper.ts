@@ -40,9 +40,11 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     return decision;
   }
 
-  function setCheck(command: string | undefined): void {
+  function setCheck(command: string | undefined, task?: { hasBegun: boolean }): void {
     const { requests, ending } = journal();
-    live.check = command ? { command, taskRequest: requests + (live.turn && !ending ? 0 : 1) } : undefined;
+    live.check = command
+      ? { command, taskRequest: requests + (task?.hasBegun || (live.turn && !ending) ? 0 : 1) }
+      : undefined;
     host.status?.("stamina-until", command && `until: ${oneLine(command, 40)}`);
   }
 

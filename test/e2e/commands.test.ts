@@ -122,6 +122,17 @@ describe.concurrent("/until", () => {
     expect(status).toMatch(/Check: none[^]*Budget: 5 of 50 turns/);
   });
 
+  test("yields to an order to stop that comes after a reload", async (t) => {
+    const replies = [{ text: "Should I use Postgres or SQLite?" }, { text: "Understood." }];
+    const script = { agent: () => replies.shift(), verdict: () => ({ text: "LEAVE" }) };
+    const lab = await openLab(t, { mode: "rpc", prompt: null, extensions: [extension("hands")], ...script });
+    await lab.start();
+    for (const message of ["/until false", task(3), "/reload-all", "Neither. Stop here."]) await say(lab, message);
+
+    await lab.expectClean();
+    expect(lab.requests().map(({ kind }) => kind)).toEqual(["agent", "agent", "verdict"]);
+  });
+
   test("cannot be set or cleared by an extension, and /stamina off outlasts a reload", async (t) => {
     const extensions = [extension("hands"), extension("relay")];
     const lab = await openLab(t, { mode: "rpc", prompt: null, steps: 1, extensions });

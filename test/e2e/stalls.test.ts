@@ -135,7 +135,7 @@ describe.concurrent("the watchdog", () => {
     await lab.expectClean();
     expect(nudges(lab)).toMatchObject([
       {
-        content: expect.stringContaining("<promise>COMPLETE</promise>"),
+        content: [{ text: expect.stringContaining("<promise>COMPLETE</promise>") }],
         details: { recoveryKind: "ralph", loop: "tidy", iteration: 2 },
       },
     ]);

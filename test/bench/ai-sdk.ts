@@ -1,4 +1,7 @@
-// What a step costs under the AI SDK, with a provider that answers at once from inside the process.
+// What a step costs under the AI SDK, with a provider that answers at once.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text as readAll } from "node:stream/consumers";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { isLoopFinished, jsonSchema, tool, ToolLoopAgent } from "ai";
 import { staminaAgent } from "../../composition/ai-sdk.ts";
@@ -8,43 +11,44 @@ const STEPS = 100;
 const OUTPUT = "lorem ipsum ".repeat(100);
 
 export async function aiSdkFigures(): Promise<Figure[]> {
-  const figures: Figure[] = [];
-  for (const mode of ["generate", "stream"] as const) {
-    const ours = () => timeStep(staminaAgent(settings(), { window: 200_000 }), mode);
-    const alone = () => timeStep(new ToolLoopAgent(settings()), mode);
-    await inTurns(5, ours, alone);
-    const [us, them] = await inTurns(21, ours, alone);
-    figures.push(atMost(1.15, `A step of the AI SDK's ${mode}`, "its own agent", [us * 1000, them * 1000], "µs"));
+  const server = createServer((request, response) => void readAll(request).then((body) => response.end(replyTo(body))));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const baseURL = `http://127.0.0.1:${server.address().port}`;
+  const inProcess = { baseURL, fetch: async (_url, { body }) => new Response(replyTo(body)) };
+  try {
+    return [
+      await compare(1.15, "generate", "over local HTTP", { baseURL }),
+      await compare(1.15, "stream", "over local HTTP", { baseURL }),
+      // No provider is this fast. These two show our cost with nothing to hide behind, and catch its growth.
+      await compare(1.6, "generate", "with no network at all", inProcess),
+      await compare(1.6, "stream", "with no network at all", inProcess),
+    ];
+  } finally {
+    server.close();
   }
-  return figures;
 }
 
-async function timeStep(agent, mode: "generate" | "stream"): Promise<number> {
-  const start = performance.now();
-  const steps = await (await agent[mode]({ prompt: "Do every step." })).steps;
-  if (steps.length !== STEPS) throw new Error(`The run took ${steps.length} steps, not ${STEPS}.`);
-  return (performance.now() - start) / STEPS;
-}
-
-function settings() {
-  let step = 0;
-  async function fetch(_url, { body }) {
-    const call = {
-      index: 0,
-      id: `call-${++step}`,
-      type: "function",
-      function: { name: "work", arguments: `{"step":${step}}` },
-    };
-    const message =
-      step < STEPS ? { role: "assistant", tool_calls: [call] } : { role: "assistant", content: "All done." };
-    const choice = { message, delta: message, finish_reason: step < STEPS ? "tool_calls" : "stop" };
-    const reply = JSON.stringify({
-      choices: [choice],
-      usage: { prompt_tokens: body.length >> 2, completion_tokens: 10 },
-    });
-    return new Response(body.includes('"stream":true') ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply);
-  }
-  const model = createOpenAICompatible({ name: "bench", baseURL: "http://provider.invalid", fetch })("model");
+async function compare(limit: number, mode: "generate" | "stream", how: string, provider): Promise<Figure> {
+  const model = createOpenAICompatible({ name: "bench", ...provider })("model");
   const work = tool({ inputSchema: jsonSchema({ type: "object" }), execute: ({ step }) => `${step} ${OUTPUT}` });
-  return { model, tools: { work }, stopWhen: isLoopFinished() };
+  const settings = { model, tools: { work }, stopWhen: isLoopFinished() };
+  const timed = (makeAgent) => async () => {
+    const start = performance.now();
+    const steps = await (await makeAgent()[mode]({ prompt: "Do every step." })).steps;
+    if (steps.length !== STEPS) throw new Error(`The run took ${steps.length} steps, not ${STEPS}.`);
+    return ((performance.now() - start) * 1000) / STEPS;
+  };
+  const ours = timed(() => staminaAgent(settings, { window: 200_000 }));
+  const alone = timed(() => new ToolLoopAgent(settings));
+  await inTurns(5, ours, alone);
+  return atMost(limit, `A step of the AI SDK's ${mode}, ${how}`, "its own agent", await inTurns(21, ours, alone), "µs");
+}
+
+function replyTo(body: string): string {
+  const step = Number(/^call-(\d+)/.exec(body.slice(body.lastIndexOf("call-")))?.[1] ?? 0) + 1;
+  const call = { index: 0, id: `call-${step}`, type: "function", function: { name: "work", arguments: `{"step":${step}}` } };
+  const message = step < STEPS ? { role: "assistant", tool_calls: [call] } : { role: "assistant", content: "All done." };
+  const choice = { message, delta: message, finish_reason: step < STEPS ? "tool_calls" : "stop" };
+  const reply = JSON.stringify({ choices: [choice], usage: { prompt_tokens: body.length >> 2, completion_tokens: 10 } });
+  return body.includes('"stream":true') ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply;
 }

@@ -28,3 +28,22 @@ export async function drain<Part>(
     throw error;
   }
 }
+
+/** Like `AbortSignal.any`, whose weak references cost more than all the rest of a step. Call `release` when done. */
+export function eitherOf(
+  first: AbortSignal,
+  second: AbortSignal = first,
+): { signal: AbortSignal; release: () => void } {
+  const either = new AbortController();
+  const abort = (): void => either.abort(first.aborted ? first.reason : second.reason);
+  if (first.aborted || second.aborted) abort();
+  first.addEventListener("abort", abort);
+  second.addEventListener("abort", abort);
+  return {
+    signal: either.signal,
+    release() {
+      first.removeEventListener("abort", abort);
+      second.removeEventListener("abort", abort);
+    },
+  };
+}

@@ -1,5 +1,5 @@
 import type { AssistantModelMessage, FilePart, ModelMessage, ToolModelMessage } from "ai";
-import { contextOf, type Message } from "../../core/context.ts";
+import { contextOf, type Message, trialIn } from "../../core/context.ts";
 import { isObject } from "../../core/unknown.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Entry, EntryOf, Image } from "../../ports/transcript.ts";
@@ -20,15 +20,17 @@ export interface WritableSession extends SessionStore {
 /** A session's entries as the SDK's messages. */
 export interface Conversation {
   /** What the next request holds. A message that has not changed is the same object on every call. */
-  messages(): ModelMessage[];
+  messages(): readonly ModelMessage[];
   /** The messages that stand for a reply, before any edit. */
   ofReply(reply: EntryOf<"reply">): ModelMessage[];
   amend(reply: EntryOf<"reply">, messages: ModelMessage[]): void;
 }
 
+/** Good for as long as the session stays on its branch. */
 export function followConversation(session: WritableSession): Conversation {
   const replies = new Map<string, { entry: EntryOf<"reply">; amended?: ModelMessage[] }>();
   const converted = new WeakMap<Message, ModelMessage[]>();
+  let shown = { messages: [] as ModelMessage[], entries: 0, isOnTrial: false };
   let read = 0;
 
   function catchUp(): void {
@@ -56,6 +58,12 @@ export function followConversation(session: WritableSession): Conversation {
     return kept.filter((one) => partsOf(one).some((part) => part.type !== "text" || part.text.trim() !== ""));
   }
 
+  function convertOnce(message: Message): ModelMessage[] {
+    let own = converted.get(message);
+    if (!own) converted.set(message, (own = convert(message)));
+    return own;
+  }
+
   return {
     ofReply: (reply) => (catchUp(), ofReply(reply)),
     amend: (reply, messages) =>
@@ -63,12 +71,17 @@ export function followConversation(session: WritableSession): Conversation {
 
     messages() {
       catchUp();
-      const messages: ModelMessage[] = [];
-      for (const message of contextOf(session.branch())) {
-        let own = converted.get(message);
-        if (!own) converted.set(message, (own = convert(message)));
-        messages.push(...own);
-      }
+      const branch = session.branch();
+      const added = branch.slice(shown.entries);
+      // Most steps only add a reply and its results, and then what was shown before stands.
+      const onlyAdds =
+        !shown.isOnTrial &&
+        added[0]?.kind === "reply" &&
+        added.every(({ kind }) => kind === "reply" || kind === "result");
+      const messages = onlyAdds
+        ? shown.messages.concat(contextOf(added).flatMap(convertOnce))
+        : contextOf(branch).flatMap(convertOnce);
+      shown = { messages, entries: branch.length, isOnTrial: trialIn(branch).length > 0 };
       return messages;
     },
   };

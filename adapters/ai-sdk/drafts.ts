@@ -100,9 +100,7 @@ function copy(value: unknown): unknown {
   if (value instanceof Uint8Array || value instanceof ArrayBuffer)
     return Buffer.from(value as Uint8Array).toString("base64");
   if ("toJSON" in value && typeof value.toJSON === "function") return (value as { toJSON(): unknown }).toJSON();
-  return Object.fromEntries(
-    Object.entries(value)
-      .filter(([, field]) => field !== undefined)
-      .map(([name, field]) => [name, copy(field)]),
-  );
+  const copied: Record<string, unknown> = { ...value };
+  for (const name in copied) copied[name] = copy(copied[name]);
+  return copied;
 }

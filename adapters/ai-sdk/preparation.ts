@@ -30,7 +30,7 @@ export function preparationFor(own: PrepareStep | undefined, conversation: Conve
 
     async prepare(step) {
       // The session holds no system messages: like the instructions, they come with each call.
-      const from = [...step.initialMessages.filter(({ role }) => role === "system"), ...conversation.messages()];
+      const from = step.initialMessages.filter(({ role }) => role === "system").concat(conversation.messages());
       if (!own) return { messages: from };
 
       const isUnchanged = kept?.from.every((message, index) => message === from[index]);

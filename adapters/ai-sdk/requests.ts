@@ -1,5 +1,5 @@
 import { describeError } from "../../core/reading/errors/describe.ts";
-import { abortable, drain } from "./abortable.ts";
+import { abortable, drain, eitherOf } from "./abortable.ts";
 import {
   type Finish,
   finishOf,
@@ -37,17 +37,22 @@ export interface Attempt {
 /** The model as the SDK sees it. A request that fails goes to the keeper, and the SDK never learns of a rescued one. */
 export function watchedModel(model: SdkModel, run: Run, attempt: Attempt): SdkModel {
   const { keeper } = run;
+  let releaseSignals: (() => void) | undefined;
 
   function send(request: ModelRequest): ModelRequest & { abortSignal: AbortSignal } {
     keeper.observe({ type: "request-sent" });
-    return {
-      ...request,
-      abortSignal: request.abortSignal ? AbortSignal.any([request.abortSignal, run.signal()]) : run.signal(),
-    };
+    const { signal, release } = eitherOf(run.signal(), request.abortSignal);
+    releaseSignals = release;
+    return { ...request, abortSignal: signal };
+  }
+
+  function ended(): void {
+    releaseSignals?.();
+    keeper.observe({ type: "reply-ended" });
   }
 
   function accept(finish: Finish, request: ModelRequest): void {
-    keeper.observe({ type: "reply-ended" });
+    ended();
     attempt.answered = { finish, request };
     run.host.last = { model, request, thinks: Boolean(finish.usage.outputTokens.reasoning) };
   }
@@ -58,7 +63,7 @@ export function watchedModel(model: SdkModel, run: Run, attempt: Attempt): SdkMo
     request: ModelRequest,
     { text, finish }: { text?: string; finish?: Finish },
   ): Promise<Finish> {
-    keeper.observe({ type: "reply-ended" });
+    ended();
     request.abortSignal?.throwIfAborted();
     if (run.isClosed) throw error;
 

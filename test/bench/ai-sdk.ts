@@ -46,9 +46,18 @@ async function compare(limit: number, mode: "generate" | "stream", how: string, 
 
 function replyTo(body: string): string {
   const step = Number(/^call-(\d+)/.exec(body.slice(body.lastIndexOf("call-")))?.[1] ?? 0) + 1;
-  const call = { index: 0, id: `call-${step}`, type: "function", function: { name: "work", arguments: `{"step":${step}}` } };
-  const message = step < STEPS ? { role: "assistant", tool_calls: [call] } : { role: "assistant", content: "All done." };
+  const call = {
+    index: 0,
+    id: `call-${step}`,
+    type: "function",
+    function: { name: "work", arguments: `{"step":${step}}` },
+  };
+  const message =
+    step < STEPS ? { role: "assistant", tool_calls: [call] } : { role: "assistant", content: "All done." };
   const choice = { message, delta: message, finish_reason: step < STEPS ? "tool_calls" : "stop" };
-  const reply = JSON.stringify({ choices: [choice], usage: { prompt_tokens: body.length >> 2, completion_tokens: 10 } });
+  const reply = JSON.stringify({
+    choices: [choice],
+    usage: { prompt_tokens: body.length >> 2, completion_tokens: 10 },
+  });
   return body.includes('"stream":true') ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply;
 }

@@ -52,13 +52,42 @@ export { classifyProviderError, describeError } from "../core/reading/errors/ind
 export { type StaminaTool, type StaminaToolResult, staminaTools } from "../core/tools.ts";
 export { classifyEnding } from "../core/reading/endings/index.ts";
 
-export type { Compactor } from "../core/compaction/compactor.ts";
-export type { Decision } from "../core/decision.ts";
-export type { Outcome } from "../core/journal/records.ts";
+export type { Budget } from "../core/compaction/budget.ts";
+export type { CompactionState, Compactor, FitOptions } from "../core/compaction/compactor.ts";
+export type { RecallRequest, Recalled } from "../core/compaction/recall.ts";
+export type { ContinuingAction, Decision, EndingAction, NudgeCandidate, Ruling } from "../core/decision.ts";
+export type { CallHistory, Repeat } from "../core/journal/calls.ts";
+export type { Journal, Step, Streaks, Timed, Trouble } from "../core/journal/journal.ts";
+export type {
+  Away,
+  Block,
+  Launch,
+  Lesson,
+  Outcome,
+  RecordedDecision,
+  RecordedOutcome,
+} from "../core/journal/records.ts";
 export type { Report } from "../core/journal/report.ts";
-export type { Policy } from "../core/policies/policy.ts";
+export type { Tally } from "../core/journal/tally.ts";
 export type { Halt, Keeper, Stop } from "../core/keeper/contract.ts";
-export type { Happening } from "../core/keeper/happenings.ts";
+export type { Happening, HttpResponse } from "../core/keeper/happenings.ts";
+export type {
+  CheckResult,
+  CompactionCause,
+  Cut,
+  Evidence,
+  Inquiry,
+  Policy,
+  Room,
+  RunEvent,
+  Situation,
+  StopEvent,
+} from "../core/policies/policy.ts";
+export type { EndingReading } from "../core/reading/endings/index.ts";
+export type { EndingKind } from "../core/reading/endings/rules.ts";
+export type { ProviderErrorKind } from "../core/reading/errors/fault.ts";
+export type { ErrorDescription, ProviderError, ProviderFault, RejectionCause } from "../core/reading/errors/index.ts";
+export type { Call, Inspection, Result } from "../core/recovery/analysis/findings.ts";
 export type {
   LimitedThreads,
   Recovery,
@@ -66,12 +95,11 @@ export type {
   RecoveryRequest,
   StartReason,
 } from "../core/recovery/index.ts";
-export type { Call, Inspection, Result } from "../core/recovery/analysis/findings.ts";
 export type { PartialSettings, Settings } from "../core/settings/schema.ts";
-export type { Stamina } from "../core/stamina.ts";
-export type { ErrorDescription, ProviderError, ProviderFault, RejectionCause } from "../core/reading/errors/index.ts";
-export type { Waits } from "../core/waits/waits.ts";
-export type { Watchdog } from "../core/watchdog/watchdog.ts";
+export type { Ports, Stamina } from "../core/stamina.ts";
+export type { Waits, WaitsState } from "../core/waits/waits.ts";
+export type { TrackedEvent, TrackingConfig } from "../core/watchdog/tracking.ts";
+export type { Watchdog, WatchdogAnswer, WatchdogState } from "../core/watchdog/watchdog.ts";
 export type * from "../ports/agent-cli.ts";
 export type * from "../ports/clock.ts";
 export type * from "../ports/companion.ts";
@@ -83,3 +111,4 @@ export type * from "../ports/process-runner.ts";
 export type * from "../ports/session-archive.ts";
 export type * from "../ports/session-store.ts";
 export type * from "../ports/transcript.ts";
+export type * from "../ports/work-loop.ts";

@@ -1,6 +1,5 @@
 import { closeSync, createReadStream, fstatSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { createInterface } from "node:readline";
 import { isObject } from "../../core/unknown.ts";
 import type { Entry } from "../../ports/transcript.ts";
 
@@ -52,29 +51,36 @@ export async function openSessionFile(given: string): Promise<SessionFile> {
 }
 
 async function read(path: string, size: number): Promise<{ id: string | undefined; entries: Entry[] }> {
-  const input = createReadStream(path, { encoding: "utf8", end: size - 1 });
   const entries: Entry[] = [];
   const ids = new Set<string | null>([null]);
   let id: string | undefined;
   let number = 0;
-  try {
-    for await (const raw of createInterface({ input, crlfDelay: Infinity })) {
-      number++;
-      // Trimming also takes off a byte order mark.
-      const line = raw.trim();
-      const value = parse(line);
-      if (id === undefined) id = idInHeader(line, value, path);
-      // A torn line has no children. Any other damage shows in the entry that follows it.
-      else if (value === undefined) continue;
-      else if (isEntry(value) && ids.has(value.parentId) && !ids.has(value.id)) {
-        ids.add(value.id);
-        entries.push(value);
-      } else throw new Error(`${path} is damaged at or before line ${number}. Cut the file there, or start another.`);
-    }
-  } finally {
-    input.destroy();
+  for await (const raw of linesOf(createReadStream(path, { encoding: "utf8", end: size - 1 }))) {
+    number++;
+    // Trimming also takes off a byte order mark and a carriage return.
+    const line = raw.trim();
+    const value = parse(line);
+    if (id === undefined) id = idInHeader(line, value, path);
+    // A torn line has no children. Any other damage shows in the entry that follows it.
+    else if (value === undefined) continue;
+    else if (isEntry(value) && ids.has(value.parentId) && !ids.has(value.id)) {
+      ids.add(value.id);
+      entries.push(value);
+    } else throw new Error(`${path} is damaged at or before line ${number}. Cut the file there, or start another.`);
   }
   return { id, entries };
+}
+
+/** Node's `readline` also breaks at U+2028, which JSON leaves as it is inside a string. */
+async function* linesOf(chunks: AsyncIterable<string>): AsyncIterable<string> {
+  let begun = "";
+  for await (const chunk of chunks) {
+    const lines = chunk.split("\n");
+    lines[0] = begun + lines[0];
+    begun = lines.pop() ?? "";
+    yield* lines;
+  }
+  yield begun;
 }
 
 /** Undefined for a blank line, and for a header that was torn. */

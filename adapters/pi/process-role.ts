@@ -60,7 +60,8 @@ export function claimRole(ctx: ExtensionContext): ProcessRole {
     release: () => void (state.hasRoot &&= !isRoot),
 
     concluded({ outcome }) {
-      if (!isHeadlessRoot || !outcome) return;
+      // Pi's own command sets this variable. A program that embeds Pi, and finds us installed, keeps its exit code.
+      if (!isHeadlessRoot || !outcome || !(orders || process.env.PI_CODING_AGENT === "true")) return;
       // A plain `pi -p` that prints a question has done its job.
       const code = outcome === "asking" && !orders ? undefined : EXIT_CODES[outcome];
       if (code !== undefined || state.ownsExitCode) process.exitCode = code;

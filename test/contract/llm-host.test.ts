@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { llmHostContract, scriptedHost } from "../../composition/testing.ts";
+import { sdkHost } from "../../adapters/ai-sdk/host.ts";
+import { llmHostContract, memorySession, scriptedHost } from "../../composition/testing.ts";
 import { ROOT, runLab } from "../lab/index.ts";
 import { model } from "../sim/harness.ts";
+import { never, refusal, scriptedModel } from "../unit/ai-sdk/script.ts";
 
 describe("the scripted host", () => {
   const replies = { fail: { ok: false, error: "refused" }, hang: new Promise(() => {}) };
@@ -11,6 +13,30 @@ describe("the scripted host", () => {
     otherModel: model("two"),
   });
   for (const { name, run } of llmHostContract(make)) test(name, run);
+});
+
+describe.for([false, true])("the AI SDK's host (streaming: %s)", (isStreaming) => {
+  function answer({ prompt }) {
+    const { text } = prompt.at(-1).content[0];
+    return { fail: refusal(400, "refused"), hang: never() }[text] ?? text;
+  }
+  function make() {
+    const routes = ["one", "two"].map((modelId) => ({ model: scriptedModel(answer, { modelId }), window: 1000 }));
+    const state = { routes, selected: 0, isStreaming, tools: [], options: {} };
+    return {
+      host: sdkHost(state, { session: memorySession(), notify() {} }),
+      otherModel: { provider: "mock", id: "two" },
+    };
+  }
+  for (const { name, run } of llmHostContract(make)) test(name, run);
+});
+
+test("a host that only claims to switch fails the contract", async () => {
+  const host = { ...scriptedHost({ models: [model("one")] }), switchModel: async ({ id }) => id !== "nothing" };
+  const check = llmHostContract(() => ({ host, otherModel: model("two") })).find(({ name }) =>
+    name.includes("a known model"),
+  );
+  await expect(check.run()).rejects.toThrow();
 });
 
 test("Pi's host passes the same contract, inside real Pi", async (t) => {

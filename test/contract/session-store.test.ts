@@ -1,6 +1,9 @@
+import fs from "node:fs";
+import os from "node:os";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { describe, test } from "vitest";
+import { afterAll, describe, test } from "vitest";
 import { piSession } from "../../adapters/pi/session.ts";
+import { fileSession } from "../../composition/library.ts";
 import { memorySession, sessionStoreContract } from "../../composition/testing.ts";
 
 function inPi() {
@@ -12,14 +15,17 @@ function inPi() {
   };
 }
 
-function inMemory() {
-  const session = memorySession();
+const folder = fs.mkdtempSync(`${os.tmpdir()}/stamina-contract-`);
+afterAll(() => fs.rmSync(folder, { recursive: true }));
+
+function subjectOf(session) {
   return { session, say: (text) => session.append({ kind: "user", text }), moveTo: session.moveTo };
 }
 
 describe.for([
   ["Pi's session", inPi],
-  ["the memory session", inMemory],
+  ["the memory session", () => subjectOf(memorySession())],
+  ["the file session", async () => subjectOf(await fileSession(`${folder}/${crypto.randomUUID()}.jsonl`))],
 ])("%s", ([, make]) => {
   for (const { name, run } of sessionStoreContract(make)) test(name, run);
 });

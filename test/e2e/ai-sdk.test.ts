@@ -35,7 +35,10 @@ const HARNESSES = {
 };
 
 test.for(Object.keys(HARNESSES))("%s finishes a task through a stall, a limit and an overflow", async (name, t) => {
-  const { lab, notices, stepsRun, model, tools } = await workshop(t, { realWindow: 30_000, agent: firstOf(at(1, STALL), limited(3, 1)) });
+  const { lab, notices, stepsRun, model, tools } = await workshop(t, {
+    realWindow: 30_000,
+    agent: firstOf(at(1, STALL), limited(3, 1)),
+  });
 
   expect(await HARNESSES[name]({ model, tools, prompt: task(8) })).toMatchObject({ outcome: "finished", text: FINAL });
   expect(stepsRun).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
@@ -44,7 +47,7 @@ test.for(Object.keys(HARNESSES))("%s finishes a task through a stall, a limit an
 });
 
 test.for(Object.keys(HARNESSES))("%s does not take a dropped connection for the end", async (name, t) => {
-  const { stepsRun, model, tools } = await workshop(t, { agent: at(2, DROPPED) });
+  const { stepsRun, model, tools } = await workshop(t, { agent: at(2, { cut: true }) });
   expect(await HARNESSES[name]({ model, tools, prompt: task(3) })).toMatchObject({ outcome: "finished", text: FINAL });
   expect(stepsRun).toEqual([1, 2, 3]);
 });
@@ -53,7 +56,11 @@ test("the library touches no file under the working or home folder, whatever bef
   const lab = await openLab(t, {});
   const places = { cwd: lab.path("work"), home: lab.path("house"), sessions: lab.path("kept") };
   for (const folder of Object.values(places)) fs.mkdirSync(folder);
-  const { stdout } = await execa({ cwd: places.cwd, extendEnv: false, env: { HOME: places.home } })`${process.execPath} ${ROOT}/test/fixtures/file-spy.ts ${places.sessions}`;
+  const { stdout } = await execa({
+    cwd: places.cwd,
+    extendEnv: false,
+    env: { HOME: places.home },
+  })`${process.execPath} ${ROOT}/test/fixtures/file-spy.ts ${places.sessions}`;
   const { outcomes, touched } = JSON.parse(stdout);
 
   expect(outcomes).toEqual(["gave-up", "gave-up", "gave-up"]);

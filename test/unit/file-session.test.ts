@@ -40,7 +40,11 @@ test("a file that is cut at any byte opens with its whole lines, and goes on fro
   const whole = fs.readFileSync(path);
   for (let length = 0; length <= whole.length; length++) {
     fs.writeFileSync(path, whole.subarray(0, length));
-    const wholeLines = whole.subarray(0, length + 1).toString().split("\n").length - 1;
+    const wholeLines =
+      whole
+        .subarray(0, length + 1)
+        .toString()
+        .split("\n").length - 1;
     (await fileSession(path)).append(user("next"));
     expect(said(await fileSession(path))).toEqual([...["één", "twee"].slice(0, Math.max(0, wholeLines - 1)), "next"]);
   }

@@ -13,7 +13,13 @@ test("classifyEnding alone bundles to under 100 kB", async (t) => {
   t.onTestFinished(() => fs.rmSync(entry));
 
   const options = { ssr: entry, write: false, minify: false };
-  const { output } = await build({ configFile: false, logLevel: "error", root: ROOT, ssr: { noExternal: true }, build: options });
+  const { output } = await build({
+    configFile: false,
+    logLevel: "error",
+    root: ROOT,
+    ssr: { noExternal: true },
+    build: options,
+  });
   const code = output.map((chunk) => chunk.code).join("\n");
   expect(code).toContain("function classifyEnding");
   expect(Buffer.byteLength(code)).toBeLessThan(100_000);
@@ -52,7 +58,8 @@ function moduleOf(file) {
     const own = statement.declaration ?? statement;
     for (const node of own.declarations ?? [own]) {
       const known = module.declared.get(node.id?.name);
-      if (node.id && (!known || node.type.startsWith("TS"))) module.declared.set(node.id.name, { file, node, isExported });
+      if (node.id && (!known || node.type.startsWith("TS")))
+        module.declared.set(node.id.name, { file, node, isExported });
     }
   }
   return module;
@@ -61,19 +68,26 @@ function moduleOf(file) {
 function resolve(file, name) {
   const { declared, links, stars } = moduleOf(file);
   const link = links.find((one) => one.name === name && (one.from !== file || one.original !== name));
-  return declared.get(name) ?? (link ? resolve(link.from, link.original) : stars.map((star) => resolve(star, name)).find(Boolean));
+  return (
+    declared.get(name) ??
+    (link ? resolve(link.from, link.original) : stars.map((star) => resolve(star, name)).find(Boolean))
+  );
 }
 
 function exportsOf(file) {
   const { declared, links, stars } = moduleOf(file);
   const named = [...declared.values(), ...links].filter(({ isExported }) => isExported);
-  return [...named.map((one) => (one.node ? one : resolve(one.from, one.original))), ...stars.flatMap((star) => exportsOf(star))];
+  return [
+    ...named.map((one) => (one.node ? one : resolve(one.from, one.original))),
+    ...stars.flatMap((star) => exportsOf(star)),
+  ];
 }
 
 /** Leaves out the bodies of functions and the values of constants, which are no part of a signature. */
 function typesNamedBy(node) {
   if (typeof node !== "object" || node === null || node.type === "BlockStatement") return [];
-  const name = node.type === "TSTypeReference" ? node.typeName.name : node.type === "TSInterfaceHeritage" && node.expression.name;
+  const name =
+    node.type === "TSTypeReference" ? node.typeName.name : node.type === "TSInterfaceHeritage" && node.expression.name;
   const inner = Object.entries(node).flatMap(([key, child]) => (key === "init" ? [] : typesNamedBy(child)));
   return name ? [name, ...inner] : inner;
 }

@@ -6,7 +6,7 @@ import { casesOf, type ContractCase } from "./case.ts";
 export interface LlmHostSubject {
   /** Its model must fail on the prompt "fail", never answer "hang", and repeat any other prompt. */
   host: LlmHost;
-  /** A second model, where the host can switch. */
+  /** A second model, where the host can switch. Without it, switching is not checked. */
   otherModel?: ModelRef;
 }
 
@@ -35,16 +35,25 @@ export function llmHostContract(make: () => LlmHostSubject | Promise<LlmHostSubj
       assert.equal((await completion).ok, false);
     },
 
-    async "a switch to an unknown model is refused, and changes nothing"({ host }) {
-      const before = host.model();
-      assert.ok(!(await host.switchModel?.({ provider: "nobody", id: "nothing" })));
-      assert.deepEqual(host.model(), before);
+    "a host that has made no request holds no last one"({ host }) {
+      assert.ok(!host.holdsLastRequest?.());
     },
 
-    async "a switch to a known model selects it"({ host, otherModel }) {
-      const expected = otherModel ?? host.model();
-      if (otherModel) assert.equal(await host.switchModel?.(otherModel), true);
-      assert.partialDeepStrictEqual(host.model(), expected);
+    async "a switch to an unknown model is refused, and changes nothing"({ host }) {
+      // A copy, for a host may change the very object that it returned.
+      const before = { ...host.model() };
+      assert.ok(!(await host.switchModel?.({ provider: "nobody", id: "nothing" })));
+      assert.deepEqual({ ...host.model() }, before);
+    },
+
+    async "a switch to a known model selects it, and so does the switch back"({ host, otherModel }) {
+      if (!otherModel) return;
+      const { provider, id } = host.model();
+      assert.notDeepEqual([otherModel.provider, otherModel.id], [provider, id], "otherModel is selected already");
+      assert.equal(await host.switchModel?.(otherModel), true);
+      assert.deepEqual([host.model().provider, host.model().id], [otherModel.provider, otherModel.id]);
+      assert.equal(await host.switchModel?.({ provider, id }), true);
+      assert.deepEqual([host.model().provider, host.model().id], [provider, id]);
     },
 
     "a tool that nobody registered is not offered"({ host }) {

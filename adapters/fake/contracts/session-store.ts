@@ -33,6 +33,20 @@ export function sessionStoreContract(make: () => SessionStoreSubject | Promise<S
       assert.ok(entry && subject.session.branch().includes(entry) && subject.session.entries().includes(entry));
     },
 
+    "the entries are all that was written, in that order"(subject) {
+      subject.say("one");
+      subject.session.record("test:record", {});
+      subject.say("two");
+      assert.deepEqual(
+        subject.session
+          .entries()
+          .slice(-3)
+          .map(({ kind }) => kind),
+        ["user", "record", "user"],
+      );
+      assert.deepEqual(said(subject.session.entries()), ["one", "two"]);
+    },
+
     "a record becomes the leaf, with its data"({ session }) {
       session.record("test:record", { version: 1, list: [1, 2] });
       assert.partialDeepStrictEqual(session.branch().at(-1), {
@@ -43,13 +57,14 @@ export function sessionStoreContract(make: () => SessionStoreSubject | Promise<S
     },
 
     "an abandoned branch leaves the branch and stays among the entries"(subject) {
+      if (!subject.moveTo) return;
       subject.say("one");
       const fork = subject.session.branch().at(-1)?.id ?? "";
       subject.say("two");
       assert.deepEqual(said(subject.session.branch()), ["one", "two"]);
-      subject.moveTo?.(fork);
+      subject.moveTo(fork);
       subject.say("three");
-      assert.deepEqual(said(subject.session.branch()), subject.moveTo ? ["one", "three"] : ["one", "two", "three"]);
+      assert.deepEqual(said(subject.session.branch()), ["one", "three"]);
       assert.deepEqual(said(subject.session.entries()), ["one", "two", "three"]);
     },
   });

@@ -88,7 +88,6 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
       preambleChars: 0,
       tools: [],
       options: {},
-      withholdsText: false,
       abort() {},
     };
     const steering = call.experimental_steering ?? experimental_createSteering();

@@ -32,8 +32,8 @@ export interface HostState {
   options: Pick<ModelRequest, "headers" | "providerOptions">;
   /** The request that the latest good reply answered. */
   last?: { model: SdkModel; request: ModelRequest; thinks: boolean };
-  /** The caller's `prepareStep` keeps some of the session's text from the provider, or may yet do so. */
-  withholdsText: boolean;
+  /** Whether the caller's `prepareStep` keeps from the provider some text that such a request may quote. */
+  withholdsFrom?(purpose: SideRequest["purpose"]): boolean | Promise<boolean>;
   abort(): void;
 }
 
@@ -53,7 +53,7 @@ export function sdkHost(state: HostState, { session, notify }: HostOptions): Llm
 
   async function complete(request: SideRequest, signal: AbortSignal): Promise<Completion> {
     // Only the last request has been through `prepareStep`. Any other would quote the session as it is.
-    if (state.withholdsText && !request.followsLastRequest && request.purpose !== "probe")
+    if (!request.followsLastRequest && request.purpose !== "probe" && (await state.withholdsFrom?.(request.purpose)))
       return { ok: false, error: "prepareStep may hold back text that this request would quote" };
     const { model, price } = routeOf(state);
     const sent = { ...sideRequestOf(request, state), abortSignal: signal };

@@ -1,7 +1,6 @@
 import type { ModelMessage, PrepareStepFunction, ToolSet } from "ai";
 import type { Conversation } from "./conversation.ts";
 import { textOf } from "./drafts.ts";
-import type { HostState } from "./host.ts";
 
 export type PrepareStep = PrepareStepFunction<ToolSet>;
 export type StepRequest = Parameters<PrepareStep>[0];
@@ -10,6 +9,10 @@ export type Prepared = NonNullable<Awaited<ReturnType<PrepareStep>>> & { message
 /** The caller's `prepareStep`, given the session's messages. */
 export interface Preparation {
   prepare(step: StepRequest): Promise<Prepared>;
+  /** Whether it has kept any of the session's text from the provider so far. */
+  hasWithheld(): boolean;
+  /** Also tries it on the messages as they are now, some of which it may not have seen. */
+  wouldWithhold(step: StepRequest): Promise<boolean>;
   /** The step has had its reply. As in the SDK, the messages that the caller gave it are what the next step adds to. */
   keep(): void;
 }
@@ -19,29 +22,40 @@ interface Rewrite {
   to: ModelMessage[];
 }
 
-export function preparationFor(own: PrepareStep | undefined, conversation: Conversation, host: HostState): Preparation {
+export function preparationFor(own: PrepareStep | undefined, conversation: Conversation): Preparation {
   let kept: Rewrite | undefined;
   let latest: Rewrite | undefined;
   let hasWithheld = false;
-  host.withholdsText = own !== undefined;
+
+  async function apply(step: StepRequest, given: ModelMessage[]): Promise<Prepared> {
+    // A copy, for a caller that changes the list in place.
+    const messages = [...given];
+    const prepared = await own?.({ ...step, messages });
+    const sent = prepared?.messages ?? messages;
+    hasWithheld ||= lacksText(sent, given);
+    return { ...prepared, messages: sent };
+  }
+
+  /** The session holds no system messages: like the instructions, they come with each call. */
+  const messagesFor = ({ initialMessages }: StepRequest): ModelMessage[] =>
+    initialMessages.filter(({ role }) => role === "system").concat(conversation.messages());
 
   return {
     keep: () => void (kept = latest),
+    hasWithheld: () => hasWithheld,
+
+    async wouldWithhold(step) {
+      if (own && !hasWithheld) await apply(step, messagesFor(step));
+      return hasWithheld;
+    },
 
     async prepare(step) {
-      // The session holds no system messages: like the instructions, they come with each call.
-      const from = step.initialMessages.filter(({ role }) => role === "system").concat(conversation.messages());
+      const from = messagesFor(step);
       if (!own) return { messages: from };
-
       const isUnchanged = kept?.from.every((message, index) => message === from[index]);
-      const given = kept && isUnchanged ? [...kept.to, ...from.slice(kept.from.length)] : from;
-      // A copy, for a caller that changes the list in place.
-      const messages = [...given];
-      const prepared = await own({ ...step, messages });
-      const to = prepared?.messages ?? messages;
-      latest = { from, to };
-      host.withholdsText = hasWithheld ||= lacksText(to, given);
-      return { ...prepared, messages: to };
+      const prepared = await apply(step, kept && isUnchanged ? [...kept.to, ...from.slice(kept.from.length)] : from);
+      latest = { from, to: prepared.messages };
+      return prepared;
     },
   };
 }

@@ -13,7 +13,7 @@ import type { HostState } from "./host.ts";
 const ABORTED: Halt = { outcome: "stopped", reason: "the caller aborted the run" };
 const CUT_SHORT: Halt = {
   outcome: "stopped",
-  reason: "the stream was ended or left unread before the model had finished",
+  reason: "the AI SDK's loop ended, or its stream was left unread, before the model had finished",
 };
 
 /**

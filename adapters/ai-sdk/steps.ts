@@ -37,7 +37,7 @@ export interface Steps {
 export function stepsOf(run: Run, task: Task): Steps {
   const { keeper, session, journal, host } = run;
   const conversation = followConversation(session);
-  const preparation = preparationFor(task.prepareStep, conversation, host);
+  const preparation = preparationFor(task.prepareStep, conversation);
   const taken = new WeakSet<ModelMessage>([GO_ON]);
   /** The steps that had a reply. A lost one does not count against the caller's `stopWhen`. */
   const answered: Step[] = [];
@@ -87,6 +87,11 @@ export function stepsOf(run: Run, task: Task): Steps {
   async function prepare(step: StepRequest): Promise<Prepared> {
     if (run.failure) throw run.failure.error;
     if (!run.isClosed) takeArrivals(step);
+    const steered = step.experimental_steeringMessages?.filter((message) => message !== GO_ON);
+    const callersStep = { ...step, experimental_steeringMessages: steered?.length ? steered : undefined };
+    // A verdict quotes only what a request has held and the provider's own reply. A summary may quote the newest results.
+    host.withholdsFrom = (purpose) =>
+      purpose === "verdict" ? preparation.hasWithheld() : preparation.wouldWithhold(callersStep);
     await makeReady();
     if (run.isClosed) throw run.signal().reason;
     attempt = {};
@@ -95,11 +100,7 @@ export function stepsOf(run: Run, task: Task): Steps {
       return { model, toolChoice: "auto", messages: [GO_ON] };
     }
 
-    const steered = step.experimental_steeringMessages?.filter((message) => message !== GO_ON);
-    const prepared = await preparation.prepare({
-      ...step,
-      experimental_steeringMessages: steered?.length ? steered : undefined,
-    });
+    const prepared = await preparation.prepare(callersStep);
     host.chosen = prepared.model && resolveModel(prepared.model);
     return { ...prepared, model: watchedModel(routeOf(host).model, run, attempt) };
   }
@@ -123,13 +124,13 @@ export function stepsOf(run: Run, task: Task): Steps {
       conversation.amend(reply, [said]);
     for (const message of messages) if (message.role === "tool") takeAnswers(message, run, conversation);
 
-    const isMidTask = reply.calls.length > 0 || awaitsProvider(said);
+    const isMidTask = reply.calls.length > 0 || (awaitsProvider(said) && reply.stop !== "paused");
     if (journal().step.openCalls.size === 0 && awaitedApprovals(messages).size > 0)
       return run.halt({ outcome: "asking", reason: "a call of the provider's own tools awaits approval" });
     if (isMidTask && journal().step.openCalls.size === 0 && !keeper.cut())
-      session.append(...((await keeper.stepEnded())?.entries ?? []));
-    else if (!(await run.judge({ isStructured: isStructuredAnswer(attempt.answered.request, reply) }))) return;
-    if (reply.calls.length === 0) void run.steering.steer(GO_ON);
+      return void session.append(...((await keeper.stepEnded())?.entries ?? []));
+    const goesOn = await run.judge({ isStructured: isStructuredAnswer(attempt.answered.request, reply) });
+    if (goesOn) void run.steering.steer(GO_ON);
   }
 
   async function shouldStop(): Promise<boolean> {

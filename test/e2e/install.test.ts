@@ -15,11 +15,11 @@ beforeAll(async () => {
 });
 
 describe.concurrent("the package", { timeout: 300_000 }, () => {
-  test("installs from a git URL: its imports, types and command work, and it rescues a run", async () => {
+  test("installs from a git URL: its imports, types, command and AI SDK example work, and it rescues a run", async () => {
     await expect(installAndRescue(`git+${pathToFileURL(release.checkout)}`)).resolves.toBeUndefined();
   });
 
-  test("installs from a tarball: its imports, types and command work, and it rescues a run", async () => {
+  test("installs from a tarball: its imports, types, command and AI SDK example work, and it rescues a run", async () => {
     await expect(installAndRescue(release.tarball)).resolves.toBeUndefined();
   });
 
@@ -41,8 +41,9 @@ describe.concurrent("the package", { timeout: 300_000 }, () => {
     expect(exitCode, all).toBe(0);
   });
 
-  test("holds the sources, their build and the user's documents, and nothing else", () => {
-    const documents = ["CHANGELOG.md", "LICENSE", "README.md", "docs/settings.schema.json", "package.json"];
+  test("holds the sources, their build and the manual, and nothing else", () => {
+    const manual = fs.readdirSync(`${ROOT}/docs`).map((name) => `docs/${name}`);
+    const documents = ["CHANGELOG.md", "LICENSE", "README.md", ...manual, "package.json"].sort();
     const isSource = (name) => /^(ports|core|adapters|composition)\/.+(?<!\.test)\.ts$/.test(name);
     const sourceOf = (name) => name.replace(/^dist\/(.+?)\.(js|d\.ts)$/, "$1.ts");
     const others = release.files.filter((name) => !isSource(name));

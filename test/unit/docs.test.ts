@@ -14,20 +14,30 @@ const read = (page) => fs.readFileSync(`${ROOT}/${page}`, "utf8");
 const blocks = (page, language) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map((match) => match[1]);
 
-test.for(blocks("docs/library.md", "ts").map((code, index) => [index + 1, code]))(
-  "library snippet %i prints what it says",
-  async ([number, code], t) => {
-    const file = `${ROOT}/.cache/snippets/${process.pid}-${number}.ts`;
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, code.replace("session.jsonl", `${ROOT}/test/fixtures/crashed-sessions/bash-sigkill.jsonl`));
-    const log = vi.spyOn(console, "log").mockImplementation(() => {});
-    t.onTestFinished(() => (log.mockRestore(), fs.rmSync(file)));
-
-    await import(file);
-    const promised = code.match(/(?<=^\/\/ ).*/gm);
-    expect(log.mock.calls.map((values) => format(...values))).toEqual(expect.arrayContaining(promised));
-  },
+/** The examples for the AI SDK leave the model and the tools to the reader. */
+const SDK_PRELUDE = `
+  import { anyTool, call, DONE, scriptedModel, STALL } from "${ROOT}/test/unit/ai-sdk/script.ts";
+  const [model, tools] = [scriptedModel([STALL, call("a"), DONE]), { work: anyTool(() => "ok") }];
+`;
+const SNIPPETS = ["docs/library.md", "docs/ai-sdk.md", "test/fixtures/released-library.md"].flatMap((page) =>
+  blocks(page, "ts").map((code, index) => [page, index + 1, code]),
 );
+
+test.for(SNIPPETS)("%s: snippet %i prints what it says", async ([, , code], t) => {
+  fs.mkdirSync(`${ROOT}/.cache`, { recursive: true });
+  const folder = fs.mkdtempSync(`${ROOT}/.cache/snippet-`);
+  const runnable = code
+    .replace("session.jsonl", `${ROOT}/test/fixtures/crashed-sessions/bash-sigkill.jsonl`)
+    .replace("task.jsonl", `${folder}/task.jsonl`)
+    .replace("npm test", "true");
+  fs.writeFileSync(`${folder}/snippet.ts`, (code.includes("staminaAgent") ? SDK_PRELUDE : "") + runnable);
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  t.onTestFinished(() => (log.mockRestore(), fs.rmSync(folder, { recursive: true })));
+
+  await import(`${folder}/snippet.ts`);
+  const promised = code.match(/(?<=^\/\/ ).*/gm);
+  expect(log.mock.calls.map((values) => format(...values))).toEqual(expect.arrayContaining(promised));
+});
 
 test("the settings shown are valid, and every setting is listed with its default", () => {
   for (const json of ["docs/settings.md", "docs/waits.md"].flatMap((page) => blocks(page, "json")))

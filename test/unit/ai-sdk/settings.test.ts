@@ -124,6 +124,49 @@ describe.for(MODES)("%s", (mode) => {
     );
   });
 
+  test("a secret that only the newest result holds is in no summary's request either", async () => {
+    const prepareStep = ({ messages }) => ({
+      messages: JSON.parse(JSON.stringify(messages).replaceAll("hunter2", "***")),
+    });
+    const tools = { work: anyTool(({ n }) => `${n === "b" ? "hunter2" : ""} ${"lorem ipsum ".repeat(5000)}`) };
+    const settings = { compaction: { strategy: "summarize-all", background: false } };
+    const { agent, model } = agentOn(
+      [call("a"), call("b"), DONE],
+      { tools, prepareStep },
+      { window: 32_000, settings },
+    );
+    await finish(agent, mode);
+    expect(agent.report()).toMatchObject({ outcome: "finished", compactions: 1 });
+    expect([...model.requests, ...model.sideRequests].map(sent).join()).not.toContain("hunter2");
+  });
+
+  test("a provider's own calls are kept, and one that it ends later is waited for with no nudge", async () => {
+    const search = (id) => ({ ...call(id, {}, "search"), providerExecuted: true });
+    const found = (toolCallId) => ({
+      type: "tool-result",
+      toolCallId,
+      toolName: "search",
+      result: `found ${toolCallId}`,
+    });
+    const script = [[search("s1"), found("s1"), call("a")], [search("s2")], [found("s2"), DONE]];
+    const own = anyTool(undefined, { type: "provider", id: "mock.search", args: {}, supportsDeferredResults: true });
+    const { agent, model } = agentOn(script, { tools: { work: anyTool(() => "did a"), search: own } });
+    expect((await finish(agent, mode)).text).toBe(DONE);
+    expect(sent(model.requests[2])).toMatch(/found s1.*did a.*"s2"/);
+    expect(agent.report()).toMatchObject({ outcome: "finished", nudges: 0 });
+  });
+
+  test("a tool that streams its output still does", async () => {
+    const work = anyTool(async function* () {
+      yield "half";
+      yield "whole";
+    });
+    const { agent, model } = agentOn([call("a"), DONE], { tools: { work } });
+    const { parts } = await finish(agent, mode);
+    expect(sent(model.requests[1])).toContain('"value":"whole"');
+    expect(parts.some(({ output }) => output === "half")).toBe(mode === "stream");
+  });
+
   test("structured output is parsed, and its wording is not read as a stall", async () => {
     const answer = { name: "work", arguments: { next: STALL } };
     const { agent, model } = agentOn([OUTAGE, JSON.stringify(answer)], {

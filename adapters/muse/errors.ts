@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { oneLine } from "../../core/text/quoting.ts";
 import type { AgentEnding } from "../../ports/agent-cli.ts";
 import type { Exit } from "../../ports/process-runner.ts";
-import type { RunState } from "./stream.ts";
+import type { RunState } from "./run-state.ts";
 
 export const SANDBOX_UNAVAILABLE =
   "Muse's sandbox cannot start on this machine, so its shell commands fail. " +

@@ -1,27 +1,15 @@
 import { oneLine } from "../../core/text/quoting.ts";
 import { duration } from "../../core/text/wording.ts";
-import type { AgentEvent, AgentUsage } from "../../ports/agent-cli.ts";
+import type { AgentEvent } from "../../ports/agent-cli.ts";
 import { isSandboxFault, SANDBOX_UNAVAILABLE } from "./errors.ts";
 import { amount, type Fields, fields, listOf, parseFields, text, toUsage } from "./record.ts";
+import type { RunState } from "./run-state.ts";
 import { replyText } from "./reply-text.ts";
 
 const TASK_ENDS = /^task\.lifecycle\.(?:completed|failed|cancelled|rejected|timed_out)$/;
 /** Records that Muse writes only once it holds the prompt. */
 const AFTER_ACCEPTANCE = /^(?:turn\.input\.user|run\.lifecycle\.started|run\.output\.delta|run\.terminal\.completed)$/;
 const LATEST_DATE = 8.64e15;
-
-/** What a run's records have said so far. */
-export interface RunState {
-  /** Muse has written at least one record. */
-  began: boolean;
-  accepted: boolean;
-  toolRuns: number;
-  /** Undefined until Muse reports it, which releases before 1.4.11 never do. */
-  usage?: AgentUsage[];
-  /** When the spent allowance comes back, in epoch ms. */
-  resetAt?: number;
-  terminal?: { kind: "completed"; text: string } | { kind: "failed" | "cancelled"; reason: string };
-}
 
 export interface StreamReader {
   readonly state: Readonly<RunState>;

@@ -10,7 +10,7 @@ import {
 import { onFirstUse } from "../../core/on-first-use.ts";
 import { defaultSettings } from "../../core/settings/schema.ts";
 import type { Attached } from "./attached.ts";
-import type { Invocation } from "./commands.ts";
+import type { Invocation } from "./invocation.ts";
 import { openCompactionMenu } from "./compaction-menu.ts";
 import { show } from "./notices.ts";
 import { OUTSIDE_API } from "./outside-agent/index.ts";

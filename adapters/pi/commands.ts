@@ -1,18 +1,9 @@
-import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { onFirstUse } from "../../core/on-first-use.ts";
 import { messageOf } from "../../core/unknown.ts";
 import type * as Handlers from "./command-handlers.ts";
 import type { Attached } from "./attached.ts";
 import { show } from "./notices.ts";
-
-export interface Invocation {
-  args: string;
-  ctx: ExtensionCommandContext;
-  pi: ExtensionAPI;
-  attached: Attached;
-  /** An extension sent this command, perhaps in the words of the model or of a stranger. */
-  isRelayed: boolean;
-}
 
 export const COMMANDS: Record<string, { description: string; handler: keyof typeof Handlers; words: string[] }> = {
   stamina: {

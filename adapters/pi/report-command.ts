@@ -2,7 +2,7 @@ import { newChronicle } from "../../core/report/chronicle.ts";
 import { addressOf, type NextStep, nextStep } from "../../core/report/next.ts";
 import { reportFrom } from "../../core/report/saved.ts";
 import { reportScreen } from "../../core/report/screen.ts";
-import type { Invocation } from "./commands.ts";
+import type { Invocation } from "./invocation.ts";
 import { showSafeLines } from "./notices.ts";
 import { piSessionFiles } from "./session-files/index.ts";
 

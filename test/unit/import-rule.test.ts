@@ -15,6 +15,10 @@ const forbidden = [
   ["ports", from("valibot")],
   ["core", from("../adapters/pi/host.ts")],
   ["core/waits", from("../../composition/container.ts")],
+  ["core/watchdog", from("../recovery/index.ts")],
+  ["core/recovery/report", from("../../waits/waits.ts")],
+  ["core/policies", from("../keeper/keeper.ts")],
+  ["core/journal", from("node:fs")],
   ["core", from("./../adapters/pi/host.ts")],
   ["core", from("node:path")],
   ["core", from("inversify")],
@@ -42,6 +46,8 @@ const allowed = [
   ["core", from("../ports/clock.ts")],
   ["core", from("./values.ts")],
   ["core/waits", from("../values.ts")],
+  ["core/keeper", from("../recovery/index.ts")],
+  ["core/compaction", from("../journal/journal.ts")],
   ["core", from("valibot")],
   ["core", "export const year = (at: number) => new Date(at).getUTCFullYear();"],
   ["adapters/pi", from("../../core/keeper.ts")],
@@ -62,6 +68,11 @@ beforeAll(async () => {
     fs.mkdirSync(path.join(cwd, line[0]), { recursive: true });
     fs.writeFileSync(path.join(cwd, fileOf(line)), line[1]);
   }
+  fs.writeFileSync(path.join(cwd, "core/hen.ts"), 'import type { Egg } from "./egg.ts"; export type Hen = Egg[];');
+  fs.writeFileSync(
+    path.join(cwd, "core/egg.ts"),
+    'import type { Hen } from "./hen.ts"; export type Egg = { of: Hen };',
+  );
   const { stdout } = await execa({ cwd, preferLocal: true, localDir: ROOT, reject: false })`oxlint --format json`;
   diagnostics = JSON.parse(stdout).diagnostics;
   return () => fs.rmSync(cwd, { recursive: true });
@@ -75,4 +86,8 @@ test.for(forbidden)("%s may not hold: %s", (line) => {
 
 test.for(allowed)("%s may hold: %s", (line) => {
   expect(brokenRules(line)).toEqual([]);
+});
+
+test("no circle of imports is allowed, not even of types", () => {
+  expect(diagnostics.find(({ filename }) => filename === "core/hen.ts").code).toContain("no-cycle");
 });

@@ -6,55 +6,22 @@ import {
   type SimpleStreamOptions,
   type TranscriptContext,
 } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Settings } from "../../../core/settings/schema.ts";
-import type { AgentCli, AgentModel, Permissions } from "../../../ports/agent-cli.ts";
-import type { LlmHost } from "../../../ports/llm-host.ts";
-import type { SessionStore } from "../../../ports/session-store.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { onFirstUse } from "../../../core/on-first-use.ts";
+import type { AgentModel, Permissions } from "../../../ports/agent-cli.ts";
+import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";
 
 /** The `api` of every outside agent's models. They cannot call Pi's tools. */
 export const OUTSIDE_API = "stamina-outside-agent";
 
 const LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
-export interface SessionContext {
-  ctx: ExtensionContext;
-  session: SessionStore;
-  host: LlmHost;
-  settings: () => Settings;
-}
-
 export interface OutsideProvider {
   /** At session_start. Returns what to call at session_shutdown; that ends this session's runs. */
   attach(context: SessionContext): () => Promise<void>;
 }
 
-export interface OutsideAgent {
-  id: string;
-  name: string;
-  models: readonly AgentModel[];
-  /** Asked at every launch, so it must be quick. */
-  isInstalled(): boolean;
-  /** Called on the first request. */
-  load(): Promise<AgentCli>;
-  /** Whether this session was started with the demand for a sandbox. That binds every session of the process. */
-  demandsSandbox(): boolean;
-  permissions(settings: Settings): Permissions;
-}
-
-export interface PiRequest {
-  model: Model<Api>;
-  context: TranscriptContext;
-  options: SimpleStreamOptions;
-}
-
 type Answer = (request: PiRequest) => Promise<AssistantMessageEventStream>;
-
-/** Requests that can be ended together, and waited for. */
-export interface Runs {
-  stop: AbortController;
-  running: Set<Promise<unknown>>;
-}
 
 /**
  * A subagent's session registers the provider again, and its registration then gets the parent's requests too. Pi loads
@@ -75,12 +42,11 @@ export function registerOutsideAgent(pi: ExtensionAPI, agent: OutsideAgent): Out
   });
   const models = agent.models.map((model) => toPiModel(model, agent.id));
   const unlisted = new Set(agent.models.filter((model) => model.unlisted).map(({ id }) => id));
-  let loading: ReturnType<typeof load> | undefined;
-  const load = () => Promise.all([import("./requests.ts"), agent.load()]);
+  const load = onFirstUse(async () => [await import("./requests.ts"), await agent.load()] as const);
 
   async function answerAside(request: PiRequest): Promise<AssistantMessageEventStream> {
     const { side } = board;
-    const [{ sideRequest }, cli] = await (loading ??= load());
+    const [{ sideRequest }, cli] = await load();
     return sideRequest(cli, request, side);
   }
 
@@ -119,7 +85,7 @@ export function registerOutsideAgent(pi: ExtensionAPI, agent: OutsideAgent): Out
       const line = {
         demandsSandbox: agent.demandsSandbox(),
         async answer(request: PiRequest) {
-          const [{ sessionRequests }, cli] = await (loading ??= load());
+          const [{ sessionRequests }, cli] = await load();
           return (turns ??= sessionRequests({ ...context, pi, agent, cli, runs, permissions }))(request);
         },
       };

@@ -6,7 +6,7 @@ import { oneLine } from "../../../core/text/quoting.ts";
 import { isObject, messageOf } from "../../../core/unknown.ts";
 import type { AgentCli, AgentEvent, AgentTurn, Permissions } from "../../../ports/agent-cli.ts";
 import { contentOf } from "../entries.ts";
-import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./index.ts";
+import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";
 import { type Reply, startReply, toPiUsage } from "./reply.ts";
 import { instructionsIn, viewOf } from "./view.ts";
 

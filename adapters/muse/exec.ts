@@ -1,7 +1,8 @@
 import type { AgentEvent, AgentTurn } from "../../ports/agent-cli.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Command, Exit, ProcessRunner } from "../../ports/process-runner.ts";
-import { type RunState, streamReader } from "./stream.ts";
+import type { RunState } from "./run-state.ts";
+import { streamReader } from "./stream.ts";
 
 /** How long Muse may stay after its terminal record, to save its log. */
 const LINGER_MS = 5000;

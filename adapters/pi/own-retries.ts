@@ -14,6 +14,7 @@ export function followOwnRetries(
 ): (reply: AssistantMessage, attached: Attached) => OwnRecovery | undefined {
   let retries = 0;
   let hasCompacted = false;
+  pi.on("agent_settled", () => void ([retries, hasCompacted] = [0, false]));
 
   return (reply, { host, compactor }) => {
     if (reply.stopReason !== "error") {

@@ -2,6 +2,7 @@ import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, TurnEndEvent } from "@earendil-works/pi-coding-agent";
 import { automaticNote } from "../../core/authorship.ts";
 import type { Decision } from "../../core/decision.ts";
+import { RETRY_NOTE } from "../../core/own-names.ts";
 import type { Draft, Note } from "../../ports/transcript.ts";
 import type { Attached, Guard } from "./attached.ts";
 import { toBoundaryDrafts, toCustomMessage } from "./drafts.ts";
@@ -54,12 +55,18 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
   /** Steering goes before a follow-up, so a nudge is sent that way. Returns the other entries. */
   async function decideEarly(
     stop: { pending?: Draft[]; continuing?: boolean },
-    { keeper, host }: Attached,
+    { keeper, host, journal }: Attached,
     ctx: ExtensionContext,
   ): Promise<Draft[]> {
     const decision = (turn.decision = await keeper.stopped({ ...stop, signal: ctx.signal }));
     if (!holdsFollowUp(ctx)) return decision.entries;
-    for (const draft of decision.entries) if (draft.kind === "note") steer(draft);
+    const notes = decision.entries.filter((draft) => draft.kind === "note");
+    // To Pi, an error that came as a reply has ended the task, so there too something must go before the follow-up.
+    const needsNote = decision.continue && notes.length === 0 && journal().step.reply?.stop === "stop";
+    for (const note of needsNote
+      ? [automaticNote(RETRY_NOTE, "Your last reply was lost on the way. Carry on from where you were.")]
+      : notes)
+      steer(note);
     if (decision.outcome && decision.outcome !== "finished" && decision.outcome !== "waiting") {
       const where = ctx.mode === "tui" ? "It is back in the editor" : "It stays queued";
       host.notify({

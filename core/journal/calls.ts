@@ -1,5 +1,5 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
-import type { ToolCall } from "../../ports/transcript.ts";
+import type { ToolCall, ToolResult } from "../../ports/transcript.ts";
 import { isOwnTool, RECALL_TOOL } from "../own-names.ts";
 
 /** Failures count as a loop only when they come this close together. */
@@ -7,19 +7,20 @@ const RECENT_CALLS = 20;
 /** Paging through recalled history is no loop, until it has gone on for this many calls with nothing else done. */
 const MOST_RECALLS = 100;
 
-/** Durations, times of day, dates and epoch times. The look-ahead lets a search skip quickly to the next digit. */
+/** Durations, times of day and epoch times. A bare date is data. The look-ahead lets a search skip quickly to the next digit. */
 const TIMES =
-  /(?=\d)(?:\b\d[\d.,:hm]{0,20} ?(?:[nµum]?s|secs?|(?:milli)?seconds?|mins?|minutes?)\b|\b\d{4}-\d\d-\d\d(?:[T ][\d:.,]{5,18}Z?)?|(?<![\w:.])\d\d?:\d\d(?::\d\d)?(?:[.,]\d{1,9})?\b|\b[12]\d{9}(?:\d{3})?\b|(?<=(?:duration|elapsed|took|time)\w{0,8}["':= ]{1,4})\d[\d.]{0,20})/gi;
+  /(?=\d)(?:\b\d[\d.,:hm]{0,20} ?(?:[nµum]?s|secs?|(?:milli)?seconds?|mins?|minutes?)\b|\b\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]{2,15}Z?|(?<![\w:.])\d\d?:\d\d(?::\d\d)?(?:[.,]\d{1,9})?\b|\b[12]\d{9}(?:\d{3})?\b|(?<=(?:duration|elapsed|took|time)\w{0,8}["':= ]{1,4})\d[\d.]{0,20})/gi;
 /** A shell command that lets time pass, so that the same answer as before is no sign of a loop. */
-const WAITING_COMMAND =
-  /(?:^|[;&|(\n]|\b(?:do|then))\s{0,8}(?:sleep|wait|watch|Start-Sleep)\s|--(?:wait|watch)\b|\brun watch\b/;
+const WAITING_COMMAND = /(?<![\w./-])(?:(?:--|Start-)?(?:sleep|wait|watch)(?![\w./-]|=(?:false|0))|tail -\w{0,4}f\b)/i;
+/** A call that succeeds after this long has let time pass too, whatever it is called. */
+const WAITING_CALL_MS = 20_000;
 
 /** One call with one result, and how often that pair has come. */
 export interface Repeat {
   call: ToolCall;
   isError: boolean;
   /** Looked at only once the call comes again, as most calls never do and a saved result may have to be fetched. */
-  result: { readonly text: string };
+  result: Pick<ToolResult, "text" | "images">;
   /** Since the user's request. */
   total: number;
   /** The numbers of the calls at which it came since the count last started. */
@@ -52,6 +53,7 @@ export interface FinishedCall {
   isError: boolean;
   /** The reply ran out of tokens while it wrote this call, so its arguments end at a chance place. */
   wasCutOff: boolean;
+  tookMs: number;
 }
 
 /** What one call means for the run. */
@@ -71,7 +73,7 @@ export function addCall(history: CallHistory, finished: FinishedCall, profile: H
   if (call.tool === RECALL_TOOL) history.recalls++;
   const repeat = repeatOf(history, finished, profile);
   const isProgress = ++repeat.total === 1 && !isError && !isOwnTool(call.tool);
-  const isPoll = !isProgress && !isOwnTool(call.tool) && waits(call, profile);
+  const isPoll = !isProgress && !isOwnTool(call.tool) && waits(finished, profile);
   if (isProgress) history.recalls = 0;
   if (isProgress || isPoll) history.round++;
 
@@ -104,8 +106,8 @@ function repeatOf(
   }
   if (isAlike) return earlier.latest;
 
-  const { text } = result;
-  earlier.text ??= earlier.latest.result.text;
+  const text = contentOf(result);
+  earlier.text ??= contentOf(earlier.latest.result);
   if (earlier.latest.isError === isError && earlier.text === text) return earlier.latest;
   earlier.byResult ??= new Map([[steadyKey(earlier.text, earlier.latest.isError, profile), earlier.latest]]);
   const steady = steadyKey(text, isError, profile);
@@ -125,7 +127,13 @@ function steadyKey(text: string, isError: boolean, { volatileText }: HostProfile
   return (isError ? "!" : " ") + (volatileText ? text.replace(volatileText, "") : text).replace(TIMES, "");
 }
 
-function waits(call: ToolCall, profile: HostProfile): boolean {
+/** Two screenshots come with the same text. Images are compressed, so their size and their end tell them apart. */
+function contentOf({ text, images = [] }: Repeat["result"]): string {
+  return text + images.map(({ data }) => `\nimage ${data.length}x${data.slice(-64)}`).join("");
+}
+
+function waits({ call, isError, tookMs }: FinishedCall, profile: HostProfile): boolean {
   const use = profile.useOf(call);
-  return use.kind === "poll" || use.kind === "question" || (use.kind === "shell" && WAITING_COMMAND.test(use.command));
+  if (use.kind === "shell" && WAITING_COMMAND.test(use.command)) return true;
+  return !isError && (use.kind === "poll" || use.kind === "question" || tookMs >= WAITING_CALL_MS);
 }

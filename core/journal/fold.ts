@@ -106,8 +106,11 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
 /** A request has passed: that ends the trouble, proves what was on trial, and may outdate what was learnt. */
 function passed(journal: Journal, reply: EntryOf<"reply">): void {
   const { trouble } = journal;
-  const lesson = latestChange(trouble)?.lessonIfPassed;
-  if (trouble.trial.length > 0) journal.proven = { drafts: trouble.trial, lesson };
+  const change = latestChange(trouble);
+  // An error may clear by itself just as a smaller request goes out. So history is given up only when that helps twice.
+  journal.smallerHelped = change?.isGuess === true && !journal.smallerHelped;
+  if (trouble.trial.length > 0 && !journal.smallerHelped)
+    journal.proven = { drafts: trouble.trial, lesson: change?.lessonIfPassed };
   journal.troubleBeforeReply = trouble;
   journal.trouble = newTrouble();
   journal.refusal = undefined;
@@ -132,11 +135,11 @@ function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostPr
   if (!isOwnTool(tool)) journal.sinceWork = { selfChecks: 0 };
 
   const call = step.reply?.calls.find((made) => made.id === id) ?? { id, tool, args: {} };
-  const wasCutOff = step.reply?.stop === "length";
+  const about = { result, wasCutOff: step.reply?.stop === "length", tookMs: result.at - (step.reply?.at ?? result.at) };
   // A host saves no results of nested calls, so each is taken with what the model saw: the output of the whole script.
   const finished: FinishedCall[] = result.nested?.length
-    ? result.nested.map((nested) => ({ call: nested, result, isError: nested.isError, wasCutOff }))
-    : [{ call, result, isError, wasCutOff }];
+    ? result.nested.map((nested) => ({ ...about, call: nested, isError: nested.isError }))
+    : [{ ...about, call, isError }];
 
   for (const each of finished) {
     const { isProgress, isPoll, repeat } = addCall(journal.calls, each, profile);

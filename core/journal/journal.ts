@@ -27,6 +27,8 @@ export interface Journal {
   troubleBeforeReply: Trouble;
   /** What was on trial when a request passed, until it has been appended. */
   proven?: { drafts: Draft[]; lesson?: Lesson };
+  /** The latest good reply answered a request that was made smaller on a guess, and that was not saved. */
+  smallerHelped?: boolean;
   /** The largest request that has passed since the answering model last changed. */
   accepted: { model?: string; tokens: number };
   /** Upper bounds for any context: all the images of the branch. */
@@ -138,7 +140,7 @@ export function squeezedTo({ trouble }: Journal): number {
   return latestChange(trouble)?.squeezeTo ?? Infinity;
 }
 
-/** The decision that last changed the rejected request. */
+/** The decision that last changed the rejected request, or sent it whole to another model. */
 export function latestChange({ decisions }: Trouble): RecordedDecision | undefined {
-  return decisions.findLast(({ action }) => action === "make-room" || action === "repair");
+  return decisions.findLast(({ action }) => ["make-room", "repair", "fall-back"].includes(action));
 }

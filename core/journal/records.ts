@@ -68,6 +68,10 @@ const RecordedDecision = v.object({
   requestTokens: v.optional(amount),
   /** Until a request passes, keep requests below this many tokens. */
   squeezeTo: v.optional(positive),
+  /** Nothing but the failure itself says that the request was too large. */
+  isGuess: v.optional(v.boolean()),
+  /** A probe passed just before. */
+  wasProbed: v.optional(v.boolean()),
   /** What is learnt if the next request passes. */
   lessonIfPassed: v.optional(Lesson),
   /** For the record only: no command is ever run from here. */

@@ -31,7 +31,13 @@ export const limitPolicy: Policy = {
   decide(situation) {
     const { event } = situation;
     if (event.type !== "stop" || !event.failure) return undefined;
-    return afterFault({ ...situation, event }, event.failure.fault, event.failure.trouble);
+    const { fault, trouble } = event.failure;
+    // A probe has shown that there is no outage to wait out.
+    return afterFault(
+      { ...situation, event },
+      situation.evidence.probe === "passed" ? { ...fault, curable: false } : fault,
+      trouble,
+    );
   },
 };
 
@@ -40,10 +46,16 @@ function afterFault(situation: Situation<StopEvent>, fault: ProviderFault, troub
   const label = fault.kind === "other" && fault.curable ? "provider outage" : FAULTS[fault.kind].label;
   const failed = nameOf(model);
   const giveUp = (why: string): Ruling => end("give-up", `${label} on ${failed} (${fault.gist}). ${why}`);
+  const isOwnFault = evidence.probe === "passed";
+  const cure = isOwnFault
+    ? "It answers a small request, but not ours: fix the cause or switch model, then continue"
+    : FAULTS[fault.kind].cure;
+  // What a filter has refused is still in the context, and is not for another provider to see.
+  const fallbacks = journal.refusal ? [] : event.fallbacks;
   // A fallback that will not serve is one choice fewer, not the end: the user's own model will be back.
-  if (!fault.curable && !journal.away) return giveUp(FAULTS[fault.kind].cure);
+  if (!fault.curable && !journal.away && !(isOwnFault && fallbacks.length > 0)) return giveUp(cure);
   if (!settings.waits.enabled) return giveUp("Waiting is switched off (waits.enabled): continue later");
-  if (event.fallbacks.length > 0 && !evidence.room) return { ask: "room" };
+  if (fallbacks.length > 0 && !evidence.room) return { ask: "room" };
 
   const earlier =
     journal.blocks.get(failed) ?? trouble.decisions.findLast(({ block }) => block?.model === failed)?.block;
@@ -56,7 +68,7 @@ function afterFault(situation: Situation<StopEvent>, fault: ProviderFault, troub
     if (known) return Math.max(now, known.until ?? Number.MAX_VALUE);
     return other === journal.away?.home ? Math.max(now, journal.away.returnAt) : now;
   };
-  const usable = event.fallbacks.filter(
+  const usable = fallbacks.filter(
     ({ window }) => !window || (evidence.room?.tokens ?? 0) <= window * (1 - SPARE_SHARE),
   );
   const [next = model]: ModelChoice[] = [home, ...usable]
@@ -70,15 +82,18 @@ function afterFault(situation: Situation<StopEvent>, fault: ProviderFault, troub
   const deadline = since + longest.ms;
   const isSwitch = nameOf(next) !== failed;
   const withWhom = isSwitch ? ` with ${nameOf(next)}` : "";
+  const returnAt = readyAt(home) === Number.MAX_VALUE ? now + LONGEST_LIMIT_BACKOFF_MS : readyAt(home);
   const effects = {
     block,
     checkpoint: fault.kind !== "other",
-    switchTo: isSwitch ? { model: next, returnAt: readyAt(home) } : undefined,
+    switchTo: isSwitch ? { model: next, returnAt } : undefined,
+    // Another model's answer would prove nothing about a change that was made for this one.
+    trial: isSwitch && trouble.trial.length > 0 ? [] : undefined,
   };
 
   if (until <= now && isSwitch && (failures === 0 || now < deadline))
     return goOn("fall-back", `${label} on ${failed}; carrying on${withWhom}`, effects);
-  if (until === Number.MAX_VALUE) return giveUp(FAULTS[fault.kind].cure);
+  if (until === Number.MAX_VALUE) return giveUp(cure);
   const tooLong = `the longest wait (${duration(longest.ms)}, ${longest.setting})`;
   if (resetAt !== undefined && resetAt > now + longest.ms)
     return giveUp(`It resets at ${localTime(resetAt, now)}, past ${tooLong}: continue then`);

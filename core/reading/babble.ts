@@ -4,7 +4,7 @@ const PROSE_CHARS = 8000;
 const DATA_CHARS = 64_000;
 const LEAST_REPEATS = 8;
 
-const DATA_LINE = /^\s*[|[{<]|^[^\p{L}]*$/u;
+const DATA_LINE = /^\s*[|[{<]|\S[,;\t]\S|^[^\p{L}]*$/u;
 const SENTENCE_END = /\n|(?<=\p{L}[.!?]) |(?<=[。！？])/u;
 
 /** Whether a reply has degenerated into the same few words, over and over. Looks only at the end of a long text. */

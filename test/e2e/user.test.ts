@@ -36,7 +36,12 @@ async function withFollowUp(t, faults: Reply[], scenario: Scenario = {}) {
 
 describe.concurrent("a queued follow-up", () => {
   test("waits through a stall, a limit and a rejection until the task is finished", async (t) => {
-    const lab = await withFollowUp(t, [STALL, usageLimit(0), { status: 400, error: "Something is off." }]);
+    const lab = await withFollowUp(t, [
+      STALL,
+      { text: 'Error: API request failed (429): {"error":{"code":429,"message":"Slow down"}}' },
+      usageLimit(0),
+      { status: 400, error: "Something is off." },
+    ]);
     await lab.expectClean();
     expect([lab.stepsRun(), publishedAfter(lab)]).toEqual([[1, 2, 3, 4], lab.requests("agent").length - 1]);
   });
@@ -75,6 +80,20 @@ describe.concurrent("Esc ends the run", () => {
     await lab.rpc({ type: "abort_retry" });
     await lab.expectClean();
     expect([lab.requests().length, outcomes(lab)]).toEqual([3, ["stopped"]]);
+  });
+
+  test("and leaves Pi's next retry alone", async (t) => {
+    const lab = await openLab(t, {
+      mode: "rpc",
+      piSettings: { retry: { baseDelayMs: 1500 } },
+      agent: at(2, SERVER_ERROR, 2),
+    });
+    await lab.start();
+    await lab.until(() => lab.events("auto_retry_start").length);
+    await lab.rpc({ type: "abort_retry" });
+    await lab.settle();
+    await lab.prompt("continue");
+    await lab.expectFinished();
   });
 
   test("in our summary, and Pi starts no compaction of its own", async (t) => {

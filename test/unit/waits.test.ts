@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { fail, HOUR, inTurn, MINUTE, model, say, started, step, user } from "../sim/harness.ts";
+import { fail, HOUR, inTurn, MINUTE, model, say, says, started, step, user } from "../sim/harness.ts";
 
 const DONE = say("All done.");
 const OUTAGE = fail("529 Overloaded");
@@ -175,6 +175,23 @@ describe("a fallback model", () => {
     const harness = withFallbacks("fake/second");
     const decision = await harness.run(() => say("", { stop: "refusal", error: "Not this." }));
     expect([decision.outcome, asked(harness)]).toEqual(["gave-up", "home"]);
+    harness.session.append(user("continue"));
+    await harness.run(inTurn(limit(600), DONE));
+    expect(asked(harness)).toBe("home home home");
+  });
+
+  test("is tried when the user's own model keeps failing on this request alone", async () => {
+    const harness = started({ models, probe: says("OK"), settings: { waits: { fallbackModels: ["fake/second"] } } });
+    harness.session.append(fail("502 Bad gateway"), fail("502 Bad gateway"));
+    const { outcome } = await harness.run(({ model: { id } }) => (id === "home" ? fail("502 Bad gateway") : DONE));
+    expect([outcome, asked(harness)]).toEqual(["finished", "home home home home second"]);
+  });
+
+  test("proves no repair that was made for another model", async () => {
+    const harness = withFallbacks("fake/second");
+    harness.session.append({ ...user("Look."), images: [{ data: "AAAA", mimeType: "image/png" }] });
+    await harness.run(inTurn(fail("400 Could not process image"), limit(600), DONE));
+    expect(harness.context()[1].images).toHaveLength(1);
   });
 
   test("does not make an endless outage endless", async () => {

@@ -78,7 +78,13 @@ function afterFailure(failure: Failure): Answer {
   // A repair with nothing to change shows that the words were misread.
   if (hasRepairs(fault))
     return trouble.decisions.some(({ action }) => action === "repair") ? undefined : quickTry(failure);
-  return fault.cause ? undefined : (quickTry(failure) ?? experiment(failure) ?? smaller(failure));
+  if (fault.cause) return undefined;
+  return (
+    (journal.smallerHelped ? smaller(failure) : undefined) ??
+    quickTry(failure) ??
+    experiment(failure) ??
+    smaller(failure)
+  );
 }
 
 /** One sample may go wrong by chance, and the same request then passes. */
@@ -97,15 +103,14 @@ function afterServerError(failure: Failure): Answer {
   if (!evidence.probe) return { ask: "probe" };
   if (evidence.probe === "failed") return undefined;
 
-  const passed = trouble.decisions.length - 1 - trouble.decisions.findLastIndex(({ policy }) => policy !== "rejection");
-  const what = `${nameOf(model)} answers a small request, but keeps failing on ours (${fault.gist})`;
-  if (passed >= MOST_PASSED_PROBES && journal.away) return undefined;
-  if (passed >= MOST_PASSED_PROBES)
-    return end("give-up", `${what}. Fix the cause or switch model, then continue`, { rule: "own-fault" });
+  const passed = trouble.decisions.length - 1 - trouble.decisions.findLastIndex(({ wasProbed }) => !wasProbed);
+  if (passed >= MOST_PASSED_PROBES) return undefined;
   // The first probe may have passed because an outage has just ended, so the request is first sent as it is.
-  const changed = passed > 0 ? (smaller(failure) ?? experiment(failure)) : undefined;
+  const changed = passed > 0 || journal.smallerHelped ? (smaller(failure) ?? experiment(failure)) : undefined;
+  if (changed) return "ask" in changed ? changed : { ...changed, wasProbed: true };
   const waitUntil = now + Math.min(settings.waits.backoffSeconds, 30) * 1000 * 2 ** passed;
-  return changed ?? goOn("retry", `${what}; trying again`, { rule: "own-fault", waitUntil, waitLabel: "server error" });
+  const reason = `${nameOf(model)} answers a small request, but keeps failing on ours (${fault.gist}); trying again`;
+  return goOn("retry", reason, { rule: "own-fault", wasProbed: true, waitUntil, waitLabel: "server error" });
 }
 
 function smaller(failure: Failure): Answer {

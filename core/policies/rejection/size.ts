@@ -43,6 +43,7 @@ export function makeRoom(situation: Situation<StopEvent>, fault: ProviderFault, 
   return goOn("make-room", reason, {
     rule: SMALLER,
     requestTokens: tokens,
+    isGuess: fault.kind !== "overflow",
     squeezeTo: isExplained ? undefined : Math.floor(fixed + conversation),
     lesson: windowTokens === undefined ? undefined : { model, windowTokens },
     lessonIfPassed: isWindowInDoubt ? { model, windowTokens: guess } : tries.at(-1)?.lessonIfPassed,

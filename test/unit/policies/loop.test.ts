@@ -38,6 +38,12 @@ describe("repeated calls", () => {
       (n) => using(["read", n % 2 ? { path: "a", limit: 5 } : { limit: 5, path: "a" }]),
       "warn@4 give-up@7",
     ],
+    [
+      "a failure with watching switched off",
+      () => shell("npm test --watch=false", "1 failed", true),
+      "warn@3 give-up@6",
+    ],
+    ["a polling tool that does not exist", () => using(["git_status", {}, "not found", true]), "warn@3 give-up@6"],
     ["two edits that undo each other", (n) => write(n % 2 ? "on" : "off"), "warn@8 give-up@11"],
     ["a cycle of nine calls", (n) => shell(`cat ${n % 9}`), "warn@36 give-up@39"],
     [
@@ -66,6 +72,16 @@ describe("repeated calls", () => {
 
   test.for([
     ["polling with a sleep", () => shell("sleep 30; gh pr checks", "pending")],
+    ["polling inside another shell", () => shell("bash -c 'sleep 5; cat state'")],
+    ["a command that waits and fails", () => shell("kubectl wait --for=condition=ready pod/db", "timed out", true)],
+    ["results that differ in a date", (n) => shell("./backfill", `Migrated 2024-03-${10 + n}`)],
+    [
+      "new screenshots with the same text",
+      (n) => {
+        const [reply, result] = using(["screenshot", {}]);
+        return [reply, { ...result, images: [{ data: `picture${n}`, mimeType: "image/png" }] }];
+      },
+    ],
     ["a tool that polls", () => using(["job_status", { id: "1" }, "running"])],
     ["the same call with new results", (n) => shell("tail log", `line ${n}`)],
     ["a failure that moves", (n) => shell("tsc", `parser.ts:${n}:12 error`, true)],
@@ -76,6 +92,17 @@ describe("repeated calls", () => {
     ],
   ])("%s is no loop", async ([, answer]) => {
     expect(await timeline(answer, { turns: 40 })).toBe("done@41");
+  });
+
+  test("a call that succeeds slowly is a wait", async () => {
+    const harness = started();
+    for (let turn = 0; turn < 8; turn++) {
+      const [reply, result] = shell("./await-build.sh");
+      harness.session.append(reply);
+      await harness.clock.advance(30_000);
+      harness.session.append(result);
+      expect(await harness.keeper.stepEnded()).toBeUndefined();
+    }
   });
 
   test("ten identical failures despite progress only warn", async () => {
@@ -139,6 +166,7 @@ describe("repeated text", () => {
     ["a short repetition", "Again. ".repeat(300), false],
     ["a long table", rows(900, (n) => `| ${n} | pending | not yet reviewed by anyone |`), false],
     ["a table of equal rows", rows(900, () => "| 0 | none | none |"), false],
+    ["rows of values", rows(700, (n) => `north,open,${n % 2},yes`), false],
     ["a generated file", `\`\`\`c\n${"0x00, ".repeat(5000)}`, false],
     ["a code block without end", `\`\`\`c\n${"0x00, ".repeat(12_000)}`, true],
     ["a numbered list", rows(900, (n) => `${n}. Check the next file.`), false],

@@ -182,12 +182,31 @@ describe("an error that is not known", () => {
     expect((await runAgainst([], () => true, error)).sideRequests("probe")).toEqual([]);
   });
 
-  test("a 500 that is really about size is cured by a smaller request", async () => {
-    const history = [1, 2, 3, 4, 5, 6].map((number) => step(number, 40_000));
-    const harness = await runAgainst(history, (_, { tokens }) => tokens > 45_000, "500 Internal server error", {
-      probe: says("OK"),
-    });
-    expect([harness.decision.outcome, saved(harness)[0].kind]).toEqual(["finished", "summary"]);
+  const long = [1, 2, 3, 4, 5, 6].flatMap((number) => step(number, 40_000));
+
+  test("a 500 that is really about size is cured by a smaller request, which is saved when it helps again", async () => {
+    const harness = started({ probe: says("OK") });
+    harness.session.append(...long);
+    const answer = inTurn(() => step(7), DONE);
+    const { outcome } = await harness.run(({ tokens }) =>
+      tokens > 45_000 ? fail("500 Internal server error") : answer(),
+    );
+    expect([outcome, saved(harness)[0].kind]).toEqual(["finished", "summary"]);
+    expect(harness.compactor.state().budget.window).toBeLessThan(60_000);
+  });
+
+  test("an error that clears just as a smaller request goes out costs no history, and teaches no window", async () => {
+    const harness = started();
+    harness.session.append(...long);
+    await harness.run(inTurn(...Array(4).fill(fail("400 Something went wrong")), step(7), DONE));
+    expect(harness.requests[4].tokens).toBeLessThan(harness.requests[0].tokens / 2);
+    expect([saved(harness)[0].kind, harness.compactor.state().budget.window]).toEqual(["user", 200_000]);
+  });
+
+  test("quick tries before an outage do not count as probes that passed", async () => {
+    const harness = started({ probe: says("OK") });
+    const errors = [...Array(3).fill("Provider finish_reason: MALFORMED_FUNCTION_CALL"), "500 Internal server error"];
+    expect((await harness.run(inTurn(...errors.map(fail), DONE))).outcome).toBe("finished");
   });
 
   test("a reply that is nothing but an error is that error, however often it comes", async () => {

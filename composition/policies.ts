@@ -6,6 +6,7 @@ import { loopPolicy } from "../core/policies/loop.ts";
 import { rejectionPolicy } from "../core/policies/rejection/index.ts";
 import { silencePolicy } from "../core/policies/silence.ts";
 import { stallPolicy } from "../core/policies/stall.ts";
+import { truncationPolicy } from "../core/policies/truncation.ts";
 import { userPolicy } from "../core/policies/user.ts";
 import { ownWorkPolicy } from "../core/policies/own-work.ts";
 import type { Policy } from "../core/policies/policy.ts";
@@ -17,6 +18,7 @@ export const POLICIES: readonly Policy[] = [
   loopPolicy,
   silencePolicy,
   rejectionPolicy,
+  truncationPolicy,
   limitPolicy,
   ownWorkPolicy,
   stallPolicy,

@@ -9,11 +9,15 @@ export const NUDGE = "compaction-continue:watchdog-nudge";
 export const RETRY_NOTE = "stamina:retry";
 export const WARNING_NOTE = "stamina:warning";
 export const CHECK_NOTE = "stamina:check";
+/** Carries the user's words past a summary that the host wrote. */
+export const CARRIED_NOTE = "stamina:carried";
 
 /** The record that stands before our edits and names their targets, so that recall may look behind them. */
 export const CLIPPED = "stamina:clipped";
 /** A record for a summary that keeps nothing to point at, where the summary is appended only later. */
 export const CUT = "stamina:cut";
+/** The rule of the decision that a server drops part of each request without an error. */
+export const TRUNCATED = "truncated";
 
 /** Opens the prompt that the user asks for with `/recover` or `pi-stamina resume`. */
 export const RECOVERY_MARK = "[pi-stamina recovery prompt]";

@@ -1,4 +1,4 @@
-import type { ModelRef } from "./transcript.ts";
+import type { Draft, Entry, ModelRef } from "./transcript.ts";
 
 /** A model with the thinking level that it runs at. */
 export interface ModelChoice extends ModelRef {
@@ -42,6 +42,12 @@ export type Completion =
   | { ok: true; text: string }
   | { ok: false; error: string; status?: number; headers?: HttpHeaders };
 
+/** A message of the context, and what a host's filters made of it. `sent` is null if they took it out. */
+export interface Outgoing {
+  stored: Entry;
+  sent: Draft | null;
+}
+
 export interface Notice {
   level: "info" | "warning" | "error";
   /** One line. It may quote a session or a provider, so the host makes it safe for a terminal. */
@@ -70,6 +76,11 @@ export interface LlmHost {
    * which the latest good reply of the branch answered, never one that failed. Default: no.
    */
   holdsLastRequest?(): boolean;
+  /**
+   * For a host that filters its requests, as with an extension that removes secrets: the context as the filters last
+   * left it. Empty before the first request, and the same list until the next. We then quote only the filtered text.
+   */
+  outgoing?(): readonly Outgoing[];
   /** Tells the user, and not the model. */
   notify(notice: Notice): void;
   /** Default: "supervised". */

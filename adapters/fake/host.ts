@@ -5,7 +5,9 @@ export interface HostScript {
   models?: readonly [Model, ...Model[]];
   /** Answers side requests. Without it, a side request throws. */
   complete?: (request: SideRequest, signal: AbortSignal) => Completion | Promise<Completion>;
-  holdsLastRequest?: () => boolean;
+  /** The host has these two only where the script does. */
+  holdsLastRequest?: LlmHost["holdsLastRequest"];
+  outgoing?: LlmHost["outgoing"];
   audience?: Audience;
   tools?: readonly string[];
   preambleChars?: number;
@@ -14,7 +16,9 @@ export interface HostScript {
   onAbandon?: () => void;
 }
 
-export interface ScriptedHost extends Required<LlmHost> {
+type Scripted = "holdsLastRequest" | "outgoing";
+
+export interface ScriptedHost extends Required<Omit<LlmHost, Scripted>>, Pick<LlmHost, Scripted> {
   readonly notices: Notice[];
   readonly sideRequests: SideRequest[];
   readonly statuses: Map<string, string>;
@@ -32,7 +36,8 @@ export function scriptedHost(script: HostScript = {}): ScriptedHost {
 
     model: () => current,
     notify: (notice) => void host.notices.push(notice),
-    holdsLastRequest: () => script.holdsLastRequest?.() ?? false,
+    holdsLastRequest: script.holdsLastRequest,
+    outgoing: script.outgoing,
     audience: () => script.audience ?? "interactive",
     preambleChars: () => script.preambleChars ?? 0,
     hasTool: (name) => script.tools?.includes(name) ?? false,

@@ -4,15 +4,15 @@ import type { ReadJournal } from "../../core/journal/reader.ts";
 import type { SettingsStore } from "../../core/settings/store.ts";
 import type { Stamina } from "../../core/stamina.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
-import type { LlmHost } from "../../ports/llm-host.ts";
 import type { Places } from "../../ports/places.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
+import type { PiHost } from "./host.ts";
 import type { ProcessRole } from "./process-role.ts";
 
 /** Everything that belongs to the session which Pi has open. */
 export interface Attached extends Stamina {
   session: SessionStore;
-  host: LlmHost;
+  host: PiHost;
   profile: HostProfile;
   places: Places;
   journal: ReadJournal;

@@ -38,6 +38,12 @@ const ROWS: {
     choices: [true, false],
   },
   {
+    id: "economy",
+    label: "Economy",
+    description: "On a window above 300,000 tokens, compact at about 180,000 to cut the bill",
+    choices: [true, false],
+  },
+  {
     id: "debug",
     label: "Debug logging",
     description: "Report the context's size at every check",

@@ -86,7 +86,7 @@ export function listen(pi: ExtensionAPI, attach: Attach): () => Attached | undef
   pi.on(
     "message_end",
     guard(({ message }, attached, ctx) => {
-      room.grew(message);
+      room.grew(message, attached);
       if (message.role === "user") recordSource(contentOf(message.content).text, inputs, attached);
       if (message.role !== "assistant") return undefined;
 

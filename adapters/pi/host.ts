@@ -1,9 +1,10 @@
-import type { Api, Model as PiModel } from "@earendil-works/pi-ai";
+import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/unknown.ts";
+import { onFirstUse } from "../../core/on-first-use.ts";
 import { nameOf } from "../../core/model-names.ts";
-import type { Audience, Completion, LlmHost, Model, SideRequest } from "../../ports/llm-host.ts";
-import { contentOf } from "./entries.ts";
+import type { Audience, LlmHost, Model, SideRequest } from "../../ports/llm-host.ts";
+import { type AgentRequests, followAgentRequests } from "./agent-requests.ts";
 import { showNotice } from "./notices.ts";
 import { OUTSIDE_API } from "./outside-agent/index.ts";
 
@@ -13,12 +14,19 @@ const VIRTUAL_API = "pi-virtual";
 
 type ThinkingLevel = Parameters<ExtensionAPI["setThinkingLevel"]>[0];
 
+const sideRequests = onFirstUse(() => import("./side-requests.ts"));
+
+export interface PiHost extends Required<Omit<LlmHost, "abandon">> {
+  requests: AgentRequests;
+}
+
 export function piHost(
   pi: ExtensionAPI,
   ctx: ExtensionContext,
   audience: Audience,
   hasSteer: () => boolean = () => true,
-): Required<Omit<LlmHost, "abandon">> {
+): PiHost {
+  const requests = followAgentRequests(ctx);
   let preamble: { run: AbortSignal | undefined; tools: string; chars: number } | undefined;
 
   function model(): Model {
@@ -38,10 +46,17 @@ export function piHost(
     };
   }
 
+  function spent({ purpose = "summary" }: SideRequest, { provider, model, usage }: AssistantMessage): void {
+    if (usage.totalTokens > 0 || usage.cost.total > 0)
+      whilePiListens(() => pi.appendUsage({ kind: `stamina-${purpose}`, provider, model, usage }));
+  }
+
   return {
     model,
+    requests,
     audience: () => audience,
-    holdsLastRequest: () => false,
+    outgoing: () => requests.outgoing(),
+    holdsLastRequest: () => ctx.model?.api !== OUTSIDE_API && requests.lastPassed() !== undefined,
     windowOf: ({ provider, id }) => ctx.modelRegistry.find(provider, id)?.contextWindow,
     hasTool: (name) => ctx.model?.api !== OUTSIDE_API && pi.getActiveTools().includes(name),
     notify: (notice) => whilePiListens(() => showNotice(pi, ctx, audience, notice)),
@@ -56,7 +71,11 @@ export function piHost(
         return unqueues && hasSteer() ? "unqueued" : undefined;
       }),
     complete: (request, signal) =>
-      complete(pi, ctx, request, signal).catch((error) => ({ ok: false, error: messageOf(error) })),
+      sideRequests()
+        .then(({ complete }) =>
+          complete(request, signal, { pi, ctx, requests, spent: (reply) => spent(request, reply) }),
+        )
+        .catch((error) => ({ ok: false, error: messageOf(error) })),
 
     // Pi builds the prompt anew whenever it is asked for, and within a run it changes only with the tools.
     preambleChars() {
@@ -87,35 +106,6 @@ export function piHost(
       return switched;
     },
   };
-}
-
-async function complete(
-  pi: ExtensionAPI,
-  ctx: ExtensionContext,
-  request: SideRequest,
-  signal: AbortSignal,
-): Promise<Completion> {
-  const model = ctx.model as PiModel<Api> | undefined;
-  if (!model) return { ok: false, error: "no model is selected" };
-  const context = {
-    systemPrompt: request.system,
-    messages: [{ role: "user" as const, content: request.prompt, timestamp: Date.now() }],
-  };
-  const maxTokens = Math.min(request.maxTokens, model.maxTokens || Infinity);
-  // Its own session id keeps a side request away from the conversation's cache and connection.
-  const options = { signal, maxTokens, sessionId: crypto.randomUUID(), cacheRetention: "none" as const };
-  const reply = await ctx.modelRegistry.streamSimple(model, context, options).result();
-
-  const { provider, usage, stopReason } = reply;
-  if (usage.totalTokens > 0 || usage.cost.total > 0) {
-    whilePiListens(() =>
-      pi.appendUsage({ kind: `stamina-${request.purpose ?? "summary"}`, provider, model: reply.model, usage }),
-    );
-  }
-  // A probe only asks whether a request gets through.
-  if (stopReason === "stop" || (stopReason === "length" && request.purpose === "probe"))
-    return { ok: true, text: contentOf(reply.content).text };
-  return { ok: false, error: reply.errorMessage ?? `the reply ended with "${stopReason}"` };
 }
 
 function whilePiListens<T>(tell: () => T): T | undefined {

@@ -1,85 +1,53 @@
-import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { keepEnds, tagged } from "../../core/text/quoting.ts";
-import type { Draft } from "../../ports/transcript.ts";
+import { getCurrentSystemMessage, type Message as LlmMessage } from "@earendil-works/pi-ai";
+import { filteredText } from "../../core/compaction/sent.ts";
+import { shownOf, withPending } from "../../core/context.ts";
+import type { Draft, Edit, Entry } from "../../ports/transcript.ts";
 import { editedContent } from "./drafts.ts";
-import { contentOf } from "./entries.ts";
-
-type PiMessage = ContextEvent["messages"][number];
-
-interface Source {
-  id: string;
-  text: string;
-  /** The summary stands for it. */
-  isCovered: boolean;
-}
+import { type Copied, hasFailed, type PiMessage } from "./outgoing.ts";
 
 /**
- * The messages of a request as they will be once `drafts` are in the session. Pi takes no entries just before a
- * request, so that request is changed on its way out.
- *
- * Our drafts were made from the stored text. Where an earlier extension has changed a message for this request, as a
- * redactor does, they would undo that, so they are remade from its copies.
+ * The messages of a request as they will be once `drafts` are in the session. Pi takes no entries just before a request,
+ * so that request is changed on its way out. It must come out as the next one will, or the cache and the signatures of
+ * thinking would break.
  */
-export function preview(messages: readonly PiMessage[], drafts: readonly Draft[], ctx: ExtensionContext): PiMessage[] {
+export function preview(
+  messages: readonly PiMessage[],
+  { branch, copied, drafts }: { branch: readonly Entry[]; copied: readonly Copied[]; drafts: readonly Draft[] },
+): PiMessage[] {
   const summary = drafts.findLast((draft) => draft.kind === "summary");
-  const clips = new Map(drafts.flatMap((draft) => (draft.kind === "edit" ? [[draft.targetId, draft] as const] : [])));
-  const sources = sourcesByKey(ctx, summary?.firstKeptId);
-  const covered: PiMessage[] = [];
-  const kept: PiMessage[] = [];
-  let wasChanged = false;
+  const edits = new Map(drafts.flatMap((draft) => (draft.kind === "edit" ? [[draft.targetId, draft] as const] : [])));
+  const staying = new Set(shownOf(withPending(branch, drafts)).map(({ id }) => id));
+  const pairs = new Map(copied.map((pair) => [pair.copy, pair]));
 
-  for (const message of messages) {
-    const source = sources.get(keyOf(message))?.shift();
-    const clip = source && clips.get(source.id);
-    const isAsStored = textOf(message) === source?.text;
-    if (source?.isCovered) {
-      covered.push(message);
-      wasChanged ||= !isAsStored;
-    } else if (clip) {
-      if (clip.text === null) continue;
-      const text = isAsStored ? clip.text : keepEnds(textOf(message), clip.text.length);
-      kept.push({ ...message, content: editedContent(message, clip, text) } as PiMessage);
-    } else kept.push(message);
-  }
+  // A compaction also folds every system message into one, at the start.
+  const rest = summary ? messages.filter((message) => message.role !== "system" && !hasFailed(message)) : messages;
+  const kept = rest.flatMap((message) => {
+    const pair = pairs.get(message);
+    if (pair && !staying.has(pair.stored.id)) return [];
+    const edit = pair && edits.get(pair.stored.id);
+    return edit ? [edited(message, edit, pair)] : [message];
+  });
   if (!summary) return kept;
 
-  wasChanged ||= [...sources.values()].flat().some(({ isCovered, text }) => isCovered && text);
-  const text = wasChanged ? excerptOf(covered, summary.text.length) : summary.text;
-  return [{ role: "compactionSummary", summary: text, tokensBefore: 0, timestamp: Date.now() }, ...kept];
+  const system = getCurrentSystemMessage(messages as LlmMessage[]);
+  // What an extension puts before the conversation, it will put before the summary.
+  const start = Math.max(
+    0,
+    rest.findIndex((message) => pairs.has(message)),
+  );
+  const written: PiMessage = {
+    role: "compactionSummary",
+    summary: summary.text,
+    tokensBefore: 0,
+    timestamp: Date.now(),
+  };
+  return [...(system ? [system] : []), ...kept.toSpliced(start, 0, written)];
 }
 
-/** The event holds copies of the messages without the ids of their entries, so they are matched by `keyOf`, in order. */
-function sourcesByKey(ctx: ExtensionContext, firstKeptId: string | null | undefined): Map<string, Source[]> {
-  const sources = new Map<string, Source[]>();
-  let isCovered = firstKeptId !== undefined;
-  for (const { sourceEntry, messages } of ctx.sessionManager.buildSessionProjection().entries) {
-    isCovered &&= sourceEntry.id !== firstKeptId;
-    for (const message of messages.filter(({ role }) => role !== "system")) {
-      const alike = sources.get(keyOf(message)) ?? [];
-      alike.push({ id: sourceEntry.id, text: textOf(message), isCovered });
-      sources.set(keyOf(message), alike);
-    }
-  }
-  return sources;
-}
-
-/** Stands in for the summary, for this one request. */
-function excerptOf(messages: readonly PiMessage[], chars: number): string {
-  const isRequest = ({ role }: PiMessage): boolean => role === "user" || role === "compactionSummary";
-  const part = (name: string, some: PiMessage[]): string =>
-    tagged("carried", keepEnds(some.map(textOf).join("\n\n"), Math.floor(chars / 2)), `part="${name}"`);
-  return `${part("earlier-requests", messages.filter(isRequest))}\n${part(
-    "earlier-work",
-    messages.filter((message) => !isRequest(message)),
-  )}`;
-}
-
-function keyOf(message: PiMessage): string {
-  return `${message.role} ${message.timestamp} ${message.role === "toolResult" ? message.toolCallId : ""}`;
-}
-
-function textOf(message: PiMessage): string {
-  if (message.role === "bashExecution")
-    return message.excludeFromContext ? "" : `${message.command}\n${message.output}`;
-  return "summary" in message ? message.summary : contentOf(message.content).text;
+/** A repair is made from the stored message, so what the `context` handlers took out of that is taken out of it too. */
+function edited(copy: PiMessage, edit: Edit, pair: Copied): PiMessage {
+  const { sent } = pair;
+  const sentImages = new Set(sent && "images" in sent ? sent.images?.map(({ data }) => data) : []);
+  const images = edit.images?.filter(({ data }) => sentImages.has(data));
+  return { ...copy, content: editedContent(copy, { ...edit, images }, filteredText(edit, pair)) } as PiMessage;
 }

@@ -1,13 +1,20 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { trialIn } from "../../core/context.ts";
 import { firstKeptIdOf } from "../../core/keeper/room.ts";
+import { onFirstUse } from "../../core/on-first-use.ts";
 import type { Draft } from "../../ports/transcript.ts";
-import type { Guard } from "./attached.ts";
+import type { Attached, Guard } from "./attached.ts";
+import { type PiMessage, toDraft } from "./outgoing.ts";
+import { withRoomToAnswer } from "./payload.ts";
+
+const previewCode = onFirstUse(() => import("./preview.ts"));
+/** Our estimate of a request may be this much too low. */
+const ESTIMATE_MARGIN = 1.05;
 
 /** Gets the room that the keeper makes into Pi, which takes entries only when a turn ends. */
 export interface Room {
   /** A message is being added to the context. */
-  grew(message: object): void;
+  grew(message: PiMessage, attached: Attached): void;
   /** Hands over the room that was made just before this turn's request, to be appended now. */
   takeHeld(): Draft[];
 }
@@ -15,26 +22,58 @@ export interface Room {
 /** `hearTurnEnd` is called in each turn whose end may have entries to append. */
 export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () => void): Room {
   const held: Draft[] = [];
-  let headroom = 0;
+  let added: Draft[] = [];
 
+  // This comes after every `context` handler, whatever the order of the extensions, so it sees what a redactor left.
   pi.on(
-    "context",
+    "context_with_system",
     guard(async (event, attached, ctx) => {
-      const { keeper, compactor, session } = attached;
+      const { keeper, compactor, session, host } = attached;
       if (!ctx.signal || ctx.signal.aborted) return undefined;
+      host.requests.filtered(event.messages, session);
       if ((await keeper.beforeRequest(held))?.continue === false) return void ctx.abort();
 
       for (const draft of await keeper.fitContext({ pending: held, signal: ctx.signal })) {
         held.push(draft.kind === "summary" ? { ...draft, firstKeptId: firstKeptIdOf(draft, attached) } : draft);
       }
-      headroom = compactor.headroom();
-      if (!ctx.signal?.aborted) keeper.observe({ type: "request-sent" });
+      added = [];
 
-      const changes = [...held, ...trialIn(session.branch())];
-      if (changes.length === 0) return undefined;
-      hearTurnEnd();
-      const { preview } = await import("./preview.ts");
-      return { messages: preview(event.messages, changes, ctx) };
+      let { messages } = event;
+      const drafts = [...held, ...trialIn(session.branch())];
+      if (drafts.length > 0) {
+        hearTurnEnd();
+        const { preview } = await previewCode();
+        messages = preview(messages, { branch: session.branch(), copied: host.requests.outgoing(), drafts });
+      }
+      if (compactor.doubtsUsage()) messages = messages.map(withoutUsage);
+      host.requests.sending(messages, pi.getThinkingLevel());
+      if (!ctx.signal?.aborted) keeper.observe({ type: "request-sent" });
+      return { messages };
+    }),
+  );
+
+  pi.on(
+    "before_provider_headers",
+    guard(({ headers }, { host }) => void host.requests.add({ headers })),
+  );
+
+  pi.on(
+    "before_provider_request",
+    guard(({ payload }, { host, compactor, keeper }, ctx) => {
+      if (!host.requests.add({ payload }) || !keeper.isEnabled()) return undefined;
+      const free = (): number => compactor.state().budget.window - compactor.room(held).tokens * ESTIMATE_MARGIN;
+      return withRoomToAnswer(payload, () => Math.min(free(), ctx.model?.maxTokens ?? 0));
+    }),
+  );
+
+  // Pi writes the summary of a `/compact` itself. The user's words follow it as a message, which starts no turn.
+  pi.on(
+    "session_compact",
+    guard(async ({ reason, fromExtension }, { keeper, compactor }) => {
+      const note = reason === "manual" && !fromExtension && keeper.isEnabled() && (await compactor.carryPastHost());
+      if (!note) return;
+      const content = [{ type: "text" as const, text: note.text }];
+      pi.sendMessage({ customType: note.type, content, display: false, details: note.details }, { triggerTurn: false });
     }),
   );
 
@@ -62,10 +101,16 @@ export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () =>
   return {
     takeHeld: () => held.splice(0),
 
-    // A character is seldom more than a token. Where it is, the check before the next request still makes the room.
-    grew(message) {
-      headroom -= JSON.stringify(message).length;
-      if (headroom < 0) hearTurnEnd();
+    grew(message, { host, compactor }) {
+      if (message.role === "assistant") host.requests.answered(message);
+      added.push(toDraft(message));
+      if (compactor.headroom(added) < 0) hearTurnEnd();
     },
   };
+}
+
+/** Pi works out the output limit from the last count of tokens, and a false one would leave no room for a reply. */
+function withoutUsage(message: PiMessage): PiMessage {
+  if (message.role !== "assistant") return message;
+  return { ...message, usage: { ...message.usage, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0 } };
 }

@@ -3,7 +3,8 @@ import type { Message } from "../context.ts";
 import { CLIPPED, RECALL_TOOL } from "../own-names.ts";
 import { count } from "../text/wording.ts";
 import type { Reading } from "./gauge.ts";
-import { evenCap, shrink, sum } from "./weight.ts";
+import { asSent, type Sent } from "./sent.ts";
+import { evenCap, shrink, weigh } from "./weight.ts";
 
 /** Room for the marker and a line or two on each side. */
 export const LEAST_CLIPPED_WEIGHT = 100;
@@ -15,25 +16,32 @@ export function isClippable(message: Message): boolean {
   return message.kind === "result" || message.kind === "user";
 }
 
-/**
- * Clips the largest of `messages`, all to one size, so that together they take at most the first of `targets`
- * (in tokens) that can be met. Returns nothing when none can.
- */
-export function clipToFit(
-  messages: readonly Message[],
-  reading: Reading,
-  targets: number[],
-  canRecall: boolean,
-): Draft[] {
-  const clippable = messages.filter(isClippable);
-  const rigid = sum(messages, (message) => (isClippable(message) ? 0 : reading.worst(message)));
-  const weight = targets
-    .map((target) => evenCap(clippable.map(reading.worst), target - rigid) / reading.worstDensity)
-    .find((cap) => cap >= LEAST_CLIPPED_WEIGHT - 1);
-  if (weight === undefined) return [];
+/** Messages that are to be clipped, all to one weight. */
+export interface ClipPlan {
+  messages: readonly Message[];
+  weight: number;
+}
 
-  const edits = clippable
-    .filter((message) => reading.worst(message) > weight * reading.worstDensity)
+/**
+ * Clips the largest of `clippable`, so that together they take at most the first of `targets` (in tokens) that can be
+ * met. Undefined when none can.
+ */
+export function clipToFit(clippable: readonly Message[], reading: Reading, targets: number[]): ClipPlan | undefined {
+  const weight = targets
+    .map((target) => evenCap(clippable.map(reading.worst), target) / reading.worstDensity)
+    .find((cap) => cap >= LEAST_CLIPPED_WEIGHT - 1);
+  if (weight === undefined) return undefined;
+  return { messages: clippable.filter((message) => reading.worst(message) > weight * reading.worstDensity), weight };
+}
+
+/**
+ * The entries that carry out a plan. A cut through a secret would hide it from a redactor, so each clip is made from
+ * the filtered text, and none is made until all of that is known.
+ */
+export function clipDrafts({ messages, weight }: ClipPlan, sent: Sent, canRecall: boolean): Draft[] {
+  if (messages.some((message) => sent.of(message) === undefined)) return [];
+  const edits = asSent(messages, sent)
+    .filter((message) => weigh(message) > weight)
     .map((message) => clip(message, weight - ENVELOPE_WEIGHT, canRecall));
   if (edits.length === 0) return [];
   return [{ kind: "record", type: CLIPPED, data: { version: 1, ids: edits.map((edit) => edit.targetId) } }, ...edits];

@@ -1,33 +1,22 @@
-import type { Clock } from "../../ports/clock.ts";
-import type { LlmHost } from "../../ports/llm-host.ts";
-import type { SessionStore } from "../../ports/session-store.ts";
-import type { Draft, Entry, Summary } from "../../ports/transcript.ts";
-import { type Message, trialIn, withPending } from "../context.ts";
-import type { ReportFailure } from "../failures.ts";
-import { lessonFor, squeezedTo } from "../journal/journal.ts";
-import type { ReadJournal } from "../journal/reader.ts";
+import type { Draft, Note, Summary } from "../../ports/transcript.ts";
+import { type Message, trialIn } from "../context.ts";
+import { onFirstUse } from "../on-first-use.ts";
 import { RECALL_TOOL } from "../own-names.ts";
-import type { Room } from "../policies/policy.ts";
-import type { Settings } from "../settings/schema.ts";
+import type { RequestSize, Room } from "../policies/policy.ts";
 import { count } from "../text/wording.ts";
-import { type Budget, budgetFor } from "./budget.ts";
-import { chooseCut, unansweredFrom } from "./cut.ts";
-import { createGauge } from "./gauge.ts";
+import type { Budget } from "./budget.ts";
+import { clipDrafts } from "./clip.ts";
+import { chooseCut } from "./cut.ts";
 import { recall, type Recalled, type RecallRequest } from "./recall.ts";
-import { fits, isFull, isWorthSummarising, load, planClips, planCut, worstOf } from "./room.ts";
-import { createSummariser, type Situation } from "./summariser.ts";
-import { composeSummary, isOurs, narrativeOf } from "./summary.ts";
+import { canMakeRoom, fits, isFull, isHopeless, planClips, planCut } from "./room.ts";
+import { followSent } from "./sent.ts";
+import type { BackgroundState, CompactorPorts, Situation } from "./situation.ts";
+import { requestSizes } from "./sizes.ts";
+import type { Summaries } from "./summaries.ts";
+import { createSurveyor } from "./survey.ts";
+import { CHARS_PER_TOKEN, sum, weigh } from "./weight.ts";
 
-export interface CompactorPorts {
-  session: SessionStore;
-  host: LlmHost;
-  clock: Clock;
-  settings: () => Settings;
-  /** Names the agents and jobs that are still running, for a summary to carry. */
-  recovery?: { openWork(): Promise<string[]> };
-  journal: ReadJournal;
-  report: ReportFailure;
-}
+const summaryCode = onFirstUse(() => import("./summaries.ts"));
 
 export interface FitOptions {
   /** Entries that the host is about to append. */
@@ -43,22 +32,30 @@ export interface CompactionState {
   tokens: number;
   fits: boolean;
   budget: Budget;
-  background: "writing" | "ready" | "failed" | undefined;
+  /** Where `compaction.economy` compacts sooner than `budget` does. */
+  early?: Budget;
+  background: BackgroundState | undefined;
 }
 
 /** Keeps every request inside the window. */
 export interface Compactor {
   /** The entries that make the next request fit: a summary, clips, or nothing. Starts the background summary when due. */
   fit(options?: FitOptions): Promise<Draft[]>;
-  /** A summary now, for a host that is about to make its own. Undefined when there is too little to gain. */
+  /** A summary now, for a host that is about to make its own. Undefined when there is too little to gain, or none to be had. */
   summarise(signal?: AbortSignal): Promise<Summary | undefined>;
+  /** After a summary that the host wrote on the user's command: a message that carries the user's words past it. */
+  carryPastHost(): Promise<Note | undefined>;
   /** For a session at rest: if it is full, starts the summary that the next prompt will need. */
   prepare(): void;
-  /** The tokens that were left below the threshold at the last `fit`. Costs nothing. */
-  headroom(): number;
+  /** The tokens that are left below the threshold, at worst, once `added` has come after the last `fit`. Costs little. */
+  headroom(added?: readonly Draft[]): number;
+  /** Whether the last `fit` found the provider's count of tokens too large to be true. */
+  doubtsUsage(): boolean;
   /** The size of the next request as things stand, with `pending` and what is on trial. */
   room(pending?: readonly Draft[]): Room;
-  /** The text of a message as the provider has been sent it. Undefined when that is not known. */
+  /** The latest requests beside the provider's counts of them. Empty while the counts keep up. */
+  sizes(): RequestSize[];
+  /** The text of a message as the provider was last sent it. Undefined when that is not known. */
   asSent(message: Message): string | undefined;
   /** Fetches what has left the context. Throws, in words for the model, on a request that names nothing. */
   recall(request: RecallRequest): Recalled;
@@ -67,162 +64,128 @@ export interface Compactor {
   close(): void;
 }
 
-interface Made {
-  summary: Summary;
-  cut: number;
-}
-
 export function createCompactor(ports: CompactorPorts): Compactor {
-  const { session, host, settings, journal, clock, report } = ports;
-  const gauge = createGauge(host);
-  const summariser = createSummariser(ports);
+  const { session, host, settings, report } = ports;
+  const { survey, earlyBudget, standingDown } = createSurveyor(ports);
+  const sent = followSent(ports);
   const closed = new AbortController();
-  let headroom = 0;
-  const canRecall = (): boolean => host.hasTool?.(RECALL_TOOL) ?? false;
+  let summaries: Summaries | undefined;
+  let lastFit = { headroom: 0, worstDensity: 1, doubtsUsage: false };
 
-  function currentWindow(): number {
-    const model = host.model();
-    const learnt = lessonFor(journal(), model, clock.now())?.windowTokens ?? Infinity;
-    return Math.floor(Math.min(model.window > 0 ? model.window : Infinity, learnt));
+  async function loaded(): Promise<Summaries> {
+    const { createSummaries } = await summaryCode();
+    return (summaries ??= createSummaries(ports, sent));
+  }
+  const orClosed = (signal?: AbortSignal): AbortSignal =>
+    signal ? AbortSignal.any([signal, closed.signal]) : closed.signal;
+  const maySummarise = (situation: Situation): boolean => !standingDown() && !isHopeless(situation);
+
+  /** Runs `work` where a summary may be written in the background. */
+  async function inBackground<Result>(situation: Situation, work: (summaries: Summaries) => Result) {
+    if (!settings().compaction.background || !maySummarise(situation)) return undefined;
+    const ready = await loaded();
+    return closed.signal.aborted ? undefined : work(ready);
   }
 
-  function survey(pending: readonly Draft[] = []): Situation {
-    const branch = withPending(session.branch(), pending);
-    const reading = gauge.read(branch);
-    const limits = {
-      window: currentWindow(),
-      squeezedTo: squeezedTo(journal()),
-      hostThreshold: host.ownCompaction?.().threshold ?? Infinity,
-      fixed: reading.fixed,
-    };
-    return { branch, reading, budget: budgetFor(limits, settings().compaction) };
-  }
-
-  function standingDown(branch: readonly Entry[]): string | undefined {
-    if (!settings().compaction.enabled) return "compaction.enabled is off";
-    if (host.ownCompaction?.().enabled === false) return "auto-compaction is off in the host";
-    if (currentWindow() === Infinity) return "the model declares no window";
-    const isForeign = (entry: Entry): boolean => entry.kind === "summary" && entry.byExtension && !isOurs(entry);
-    return branch.some(isForeign) ? "another extension compacts this session" : undefined;
-  }
-
-  function startAhead(situation: Situation, cut: number): void {
-    if (!settings().compaction.background || closed.signal.aborted || standingDown(situation.branch)) return;
-    if (isWorthSummarising(situation, cut)) summariser.prepare(situation, cut);
-  }
-
-  async function summarise(situation: Situation, signal: AbortSignal): Promise<Made | undefined> {
-    const { reading } = situation;
-    const cut = planCut(situation, summariser.covered(reading.messages));
-    if (cut === undefined) return undefined;
-    host.status?.("stamina", "compacting the context");
-    const narrative = await summariser.account(situation, cut, signal);
-    host.status?.("stamina", undefined);
-    summariser.drop();
-    if (signal.aborted) return undefined;
-
-    const [first] = reading.messages;
-    const earlier = first?.kind === "summary" ? narrativeOf(first) : undefined;
-    const openWork =
-      (await ports.recovery?.openWork().catch((error) => void report("list the running agents", error))) ?? [];
-    const summary = composeSummary({ ...situation, cut, narrative, earlier, openWork, canRecall: canRecall() });
-    if (worstOf(summary, reading) >= load({ ...reading, counted: 0 }, cut)) return undefined;
-    const how = narrative.ok ? "" : `, with a digest made without the model (${narrative.error})`;
-    host.notify({ level: "info", text: `Compacted the context at ${reading.tokens} tokens${how}.` });
-    return { summary, cut };
-  }
-
-  function clipsFor(situation: Situation, made: Made | undefined, hostIsNext: boolean): Draft[] {
-    const { reading, branch } = situation;
-    if (!made && fits(situation)) return [];
-    // History that is not ours to summarise is not ours to clip either. If it is about to be compacted, it is no load.
-    const ours = !standingDown(branch);
-    const from = made?.cut ?? (ours ? 0 : unansweredFrom(reading.messages));
-    const othersCompact = !ours && hostIsNext && host.ownCompaction?.().enabled === true;
-    const before = made ? worstOf(made.summary, reading) : othersCompact ? 0 : load(reading, from);
-    return planClips(situation, { from, before, roomy: ours || othersCompact, canRecall: canRecall() });
+  async function beforeFull(situation: Situation): Promise<Draft[]> {
+    const { reading, budget } = situation;
+    const isNear = ({ threshold, recent }: Budget): boolean => reading.tokens >= threshold - recent;
+    const early = earlyBudget(situation);
+    const made =
+      early && isNear(early) && (await inBackground(situation, (all) => all.early({ ...situation, budget: early })));
+    if (made) return [made.summary];
+    if (isNear(budget) && reading.messages.at(-1)?.kind === "result")
+      await inBackground(situation, (all) => all.startAhead(situation));
+    return [];
   }
 
   async function makeRoom(situation: Situation, hostIsNext: boolean, signal: AbortSignal): Promise<Draft[]> {
-    const made = standingDown(situation.branch) ? undefined : await summarise(situation, signal);
-    if (signal.aborted) return [];
-    const clips = clipsFor(situation, made, hostIsNext);
-    const clipped = clips.filter(({ kind }) => kind === "edit").length;
-    if (clipped > 0) {
-      host.notify({
-        level: "warning",
-        text: `Clipped ${count(clipped, "message")} that could not fit the context. The session keeps the whole text.`,
-      });
+    if (isHopeless(situation)) return [];
+    const made = standingDown() ? undefined : await (await loaded()).now(situation, { mayWait: true }, signal);
+    if (made === "later" || signal.aborted) return [];
+
+    const othersAreNext = hostIsNext && host.ownCompaction?.().enabled === true;
+    const plan = planClips(situation, { made, isOursToSummarise: !standingDown(), othersAreNext });
+    const clips = clipDrafts(plan, sent, host.hasTool?.(RECALL_TOOL) ?? false);
+    if (clips.length > 0) {
+      sent.save(plan.messages);
+      const clipped = count(clips.filter(({ kind }) => kind === "edit").length, "message");
+      const text = `Clipped ${clipped} that could not fit the context. The session keeps the whole text.`;
+      host.notify({ level: "warning", text });
     }
     return made ? [...clips, made.summary] : clips;
   }
 
-  const orClosed = (signal?: AbortSignal): AbortSignal =>
-    signal ? AbortSignal.any([signal, closed.signal]) : closed.signal;
-
   return {
-    headroom: () => headroom,
-    recall: (request) => recall(session.branch(), request),
+    headroom: (added = []) => lastFit.headroom - sum(added, weigh) * lastFit.worstDensity,
+    doubtsUsage: () => lastFit.doubtsUsage,
+    recall: (request) => recall(session.branch(), request, sent),
+    asSent: (message) => sent.of(message)?.text,
+    sizes: () => requestSizes(session.branch(), sent, () => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN),
+    carryPastHost: async () => (standingDown() ? undefined : (await loaded()).carriedNote(survey())),
 
     async fit({ pending, hostIsNext = false, signal } = {}) {
       const situation = survey(pending);
-      const { reading, budget } = situation;
-      headroom = budget.threshold - reading.tokens;
+      sent.expect(pending ?? []);
+      const { budget, reading } = situation;
+      const { tokens, worstDensity, doubtsUsage } = reading;
+      lastFit = { headroom: budget.threshold - tokens, worstDensity, doubtsUsage };
       if (settings().compaction.debug) {
-        const background = summariser.state() ?? "none";
-        host.notify({
-          level: "info",
-          text: `Context: ${reading.tokens} tokens, threshold ${budget.threshold}, window ${budget.window}, background summary: ${background}.`,
-        });
+        const text = `Context: ${tokens} tokens, threshold ${budget.threshold}, window ${budget.window}, background summary: ${summaries?.state() ?? "none"}.`;
+        host.notify({ level: "info", text });
       }
-      if (isFull(situation)) return makeRoom(situation, hostIsNext, orClosed(signal));
-      const inToolLoop = reading.messages.at(-1)?.kind === "result";
-      if (inToolLoop && reading.tokens >= budget.threshold - budget.recent)
-        startAhead(situation, reading.messages.length);
-      return [];
+      return isFull(situation) ? makeRoom(situation, hostIsNext, orClosed(signal)) : beforeFull(situation);
     },
 
     async summarise(signal) {
       const situation = survey();
-      // A summary that has just been started covers the batch that the model has yet to read. Its time comes next turn.
-      const isEarly =
-        !isFull(situation) && summariser.covered(situation.reading.messages) === situation.reading.messages.length;
-      return isEarly ? undefined : (await summarise(situation, orClosed(signal)))?.summary;
+      if (isHopeless(situation)) return undefined;
+      const all = await loaded();
+      // The host may be going by a false count. And a summary that has only just been started is for the next turn.
+      if (!isFull(situation) && (situation.reading.doubtsUsage || all.hasJustStarted(situation))) return undefined;
+      const made = await all.now(situation, { mayWait: false }, orClosed(signal));
+      return made === "later" ? undefined : made?.summary;
     },
 
     prepare() {
-      // A summary begun now is of use only where another prompt may come.
-      if (host.audience?.() !== "interactive") return;
+      // A summary begun now is of use only where another prompt may come. None may be begun before the filters have run.
+      if (host.audience?.() !== "interactive" || host.outgoing?.().length === 0) return;
       const situation = survey();
-      if (isFull(situation)) startAhead(situation, chooseCut(situation.reading, situation.budget));
+      if (!isFull(situation)) return;
+      const cut = chooseCut(situation.reading, situation.budget);
+      inBackground(situation, (all) => all.startAhead(situation, cut)).catch((error) =>
+        report("start a summary", error),
+      );
     },
-
-    asSent: (message) => message.text,
 
     room(pending = []) {
       const situation = survey([...pending, ...trialIn(session.branch())]);
       const { tokens, fixed } = situation.reading;
-      const why = standingDown(situation.branch);
-      const canSummarise = isFull(situation) && !why && planCut(situation, undefined) !== undefined;
-      const canFit = fits(situation) || canSummarise || clipsFor(situation, undefined, false).length > 0;
-      return { tokens, fixed, canFit, standingDown: why };
+      const why = standingDown();
+      const canSummarise = () => maySummarise(situation) && planCut(situation, undefined) !== undefined;
+      return {
+        tokens,
+        fixed,
+        canFit: fits(situation) || canSummarise() || canMakeRoom(situation, !why),
+        standingDown: why,
+      };
     },
 
     state() {
       const situation = survey();
-      const { branch, reading, budget } = situation;
       return {
-        standingDown: standingDown(branch),
-        tokens: reading.tokens,
+        standingDown: standingDown(),
+        tokens: situation.reading.tokens,
         fits: fits(situation),
-        budget,
-        background: summariser.state(),
+        budget: situation.budget,
+        early: earlyBudget(situation),
+        background: summaries?.state(),
       };
     },
 
     close() {
       closed.abort();
-      summariser.drop();
+      summaries?.close();
     },
   };
 }

@@ -40,7 +40,7 @@ export function unansweredFrom(messages: readonly Message[]): number {
 
 /** The most that a summary can take. */
 export function summaryAllowance(budget: Budget): number {
-  return budget.narrative + budget.requests + budget.lists + budget.opening + SUMMARY_FRAME;
+  return budget.narrative + budget.requests + budget.skills + budget.lists + budget.opening + SUMMARY_FRAME;
 }
 
 function safePlaces(messages: readonly Message[]): Set<number> {

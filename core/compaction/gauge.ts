@@ -6,6 +6,9 @@ import { CHARS_PER_TOKEN, sum, weigh } from "./weight.ts";
 /** Tokens for each unit of weight. A report outside these bounds is not about our text. */
 const LEAST_DENSITY = 0.4;
 const MOST_DENSITY = 3;
+/** The most that a provider or a host may add to a request unseen: in tokens, and as a share of the window. */
+const MOST_HIDDEN = 50_000;
+const MOST_HIDDEN_SHARE = 0.6;
 /** Pulls the density of a small context towards 1, where a provider's own hidden prompt would sway it. */
 const PRIOR_WEIGHT = 1000;
 /** Hosts and routers guess too, and guess higher: a request that they think too large gets no room for its reply. */
@@ -19,22 +22,34 @@ export interface Reading {
   fixed: number;
   /** How many of the first messages the provider has counted. */
   counted: number;
-  /** The most tokens that a unit of weight may turn out to be, in text that has not been counted. */
+  /** The provider's latest count cannot be true, and has been ignored. */
+  doubtsUsage: boolean;
+  /** The tokens that a unit of weight is likely to be. */
+  density: number;
+  /** The most that it may turn out to be, in text that has not been counted. */
   worstDensity: number;
   likely: (message: Message) => number;
   worst: (message: Message) => number;
 }
 
+/** What is known against the provider's counts. */
+export interface Doubts {
+  /** How many of the latest counts in a row grew faster than the context can have. */
+  tooLarge: number;
+  /** The latest count is of a request that the provider cut short. */
+  wasTruncated: boolean;
+}
+
 /** Estimates the size of the context, calibrated by the usage that the provider reports. */
 export interface Gauge {
-  read(branch: readonly Entry[]): Reading;
+  read(branch: readonly Entry[], doubts: Doubts): Reading;
 }
 
 export function createGauge(host: LlmHost): Gauge {
   const weights = new WeakMap<Message, number>();
   let density = 1;
   let hidden = 0;
-  let calibratedBy: Entry | undefined;
+  let latest: { reply: Entry; isPlausible: boolean } | undefined;
 
   function weightOf(message: Message): number {
     let weight = weights.get(message);
@@ -44,27 +59,28 @@ export function createGauge(host: LlmHost): Gauge {
 
   const preamble = (): number => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN;
 
-  function calibrate(messages: readonly Message[], tokens: number): void {
+  /** Returns false for a count that is too large to be true. */
+  function calibrate(messages: readonly Message[], tokens: number): boolean {
     const weight = preamble() + sum(messages, weightOf);
-    if (tokens < weight * LEAST_DENSITY) return;
+    const mostHidden = Math.min(MOST_HIDDEN, (host.model().window || Infinity) * MOST_HIDDEN_SHARE);
+    if (tokens > weight * MOST_DENSITY + mostHidden) return false;
+    if (tokens < weight * LEAST_DENSITY) return true;
     density = Math.min(MOST_DENSITY, (tokens + PRIOR_WEIGHT) / (weight + PRIOR_WEIGHT));
     hidden = tokens - weight * density;
+    return true;
   }
 
   return {
-    read(branch) {
+    read(branch, { tooLarge, wasTruncated }) {
       const messages = shownOf(branch);
-      const reply = lastTrustedUsage(branch);
-      const counted = reply
-        ? Math.max(
-            0,
-            messages.findLastIndex(({ id }) => id === reply.id),
-          )
-        : 0;
-      if (reply?.inputTokens && counted > 0 && reply !== calibratedBy) {
-        calibratedBy = reply;
-        calibrate(messages.slice(0, counted), reply.inputTokens);
-      }
+      const reply = lastUsage(branch);
+      const replyAt = reply ? messages.findLastIndex(({ id }) => id === reply.id) : -1;
+      if (reply?.inputTokens && replyAt > 0 && reply !== latest?.reply)
+        latest = { reply, isPlausible: tooLarge === 0 && calibrate(messages.slice(0, replyAt), reply.inputTokens) };
+      // Counts that are wrong time after time, as running totals are, were wrong before it showed.
+      if (tooLarge > 1 || (wasTruncated && density < 1)) [density, hidden] = [1, 0];
+
+      const doubtsUsage = tooLarge > 0 || (latest?.reply === reply && latest?.isPlausible === false);
       const likelyDensity = density;
       const worstDensity = Math.max(1, density) * UNCOUNTED_MARGIN;
       const likely = (message: Message): number => weightOf(message) * likelyDensity;
@@ -74,7 +90,9 @@ export function createGauge(host: LlmHost): Gauge {
         messages,
         tokens: Math.round(fixed + sum(messages, likely)),
         fixed,
-        counted,
+        counted: doubtsUsage || wasTruncated ? 0 : Math.max(0, replyAt),
+        doubtsUsage,
+        density,
         worstDensity,
         likely,
         worst,
@@ -84,7 +102,7 @@ export function createGauge(host: LlmHost): Gauge {
 }
 
 /** The latest reply whose usage describes the context as it is: nothing before it has been edited or compacted since. */
-function lastTrustedUsage(branch: readonly Entry[]): EntryOf<"reply"> | undefined {
+function lastUsage(branch: readonly Entry[]): EntryOf<"reply"> | undefined {
   const editedEarlier = new Set<string>();
   for (let index = branch.length - 1; index >= 0; index--) {
     const entry = branch[index];

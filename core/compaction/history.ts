@@ -1,7 +1,31 @@
-import type { Entry, ToolCall, ToolResult } from "../../ports/transcript.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
+import type { Entry, Summary, ToolCall, ToolResult } from "../../ports/transcript.ts";
 import { type Message, messagesOf } from "../context.ts";
 import { isObject } from "../unknown.ts";
 import { CLIPPED } from "../own-names.ts";
+
+export const AUTHOR = "pi-stamina";
+
+export function isOurs(summary: Summary): boolean {
+  return isObject(summary.details) && summary.details.by === AUTHOR;
+}
+
+/** Keeps a state up to date with the active branch. Each entry is read once, until the user moves to another branch. */
+export function followBranch<State>(
+  session: SessionStore,
+  start: () => State,
+  take: (state: State, entry: Entry) => void,
+): () => State {
+  let [state, read] = [start(), 0];
+  let lastRead: Entry | undefined;
+  return () => {
+    const branch = session.branch();
+    if (branch[read - 1] !== lastRead) [state, read] = [start(), 0];
+    for (let entry = branch[read]; entry; entry = branch[++read]) take(state, entry);
+    lastRead = branch[read - 1];
+    return state;
+  };
+}
 
 /**
  * Every message of a branch that the model was meant to see, before our clips and whatever the compactions.
@@ -11,12 +35,16 @@ export function historyOf(branch: readonly Entry[]): Message[] {
   const announced = new Set<unknown>();
   const ours = new Set<Entry>();
   for (const entry of branch) {
-    if (entry.kind === "record" && entry.type === CLIPPED && isObject(entry.data) && Array.isArray(entry.data.ids)) {
-      for (const id of entry.data.ids) announced.add(id);
-    }
+    for (const id of clippedBy(entry)) announced.add(id);
     if (entry.kind === "edit" && announced.delete(entry.targetId)) ours.add(entry);
   }
   return messagesOf(branch, (edit) => !ours.has(edit));
+}
+
+/** The ids of the messages whose edits this entry announces as ours. */
+export function clippedBy(entry: Entry): unknown[] {
+  const ids = entry.kind === "record" && entry.type === CLIPPED && isObject(entry.data) && entry.data.ids;
+  return Array.isArray(ids) ? ids : [];
 }
 
 /** Each result with the call that it answers. Some providers reuse call ids, so the latest call counts. */
@@ -31,12 +59,12 @@ export function callsByResult(history: readonly Message[]): Map<ToolResult, Tool
   return calls;
 }
 
-/** A message's text, with the calls or the command that belong to it. `part` may shorten each piece. */
-export function fullText(message: Message, part: (text: string) => string = (text) => text): string {
-  if (message.kind === "shell") return `$ ${part(message.command)}\n${part(message.text)}`;
-  if (message.kind !== "reply") return part(message.text);
-  const calls = message.calls.map((call) => `${call.tool} ${part(JSON.stringify(call.args))}`);
-  return [part(message.text), ...calls].filter(Boolean).join("\n");
+/** A message's text, with the calls or the command that belong to it. */
+export function fullText(message: Message): string {
+  if (message.kind === "shell") return `$ ${message.command}\n${message.text}`;
+  if (message.kind !== "reply") return message.text;
+  const calls = message.calls.map((call) => `${call.tool} ${JSON.stringify(call.args)}`);
+  return [message.text, ...calls].filter(Boolean).join("\n");
 }
 
 /** Who a message is from, in a word. */
@@ -45,13 +73,4 @@ export function senderOf(message: Message, isUsers: (entry: Entry) => boolean): 
   if (message.kind === "result") return message.isError ? "failed-tool" : "tool";
   if (message.kind === "shell") return "user-shell";
   return isUsers(message) ? "user" : "software";
-}
-
-export function commandOf({ args }: ToolCall): string | undefined {
-  return typeof args.command === "string" ? args.command : undefined;
-}
-
-export function pathOf({ args }: ToolCall): string | undefined {
-  const path = args.path ?? args.file_path;
-  return typeof path === "string" ? path : undefined;
 }

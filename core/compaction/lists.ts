@@ -1,48 +1,72 @@
-import type { Message } from "../context.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { ToolCall, ToolResult } from "../../ports/transcript.ts";
 import { oneLine } from "../text/quoting.ts";
-import { callsByResult, commandOf, pathOf } from "./history.ts";
+import { callsByResult, fullText } from "./history.ts";
+import type { Part } from "./parts.ts";
+import type { Source } from "./source.ts";
 import { evenCap, newestThatFit, sum, weighText } from "./weight.ts";
 
-const CHANGING_TOOL = /edit|write|patch|create|replace/i;
-const READING_TOOL = /read|view/i;
 const FRAME_WEIGHT = 20;
+const LEFT_OUT = /^\(\d+ earlier ones left out\)$/;
+const WORD = /[\p{L}\p{N}_]{4,}/gu;
 
-/** Facts that code carries better than a model does, by title, within `budget`. The newest of each list stay. */
-export function carryLists(
-  history: readonly Message[],
-  openWork: readonly string[],
-  budget: number,
-): [string, string][] {
-  const changed = new Set<string>();
-  const read = new Set<string>();
-  const failed = new Map<string, string>();
-  for (const [result, call] of callsByResult(history)) {
-    const command = commandOf(call);
-    if (command !== undefined) {
-      failed.delete(command);
-      if (result.isError) failed.set(command, `${oneLine(command, 200)} → ${oneLine(result.text.slice(-160))}`);
-    }
-    const path = pathOf(call);
-    const files = CHANGING_TOOL.test(call.tool) ? changed : READING_TOOL.test(call.tool) ? read : undefined;
-    if (path === undefined || result.isError || !files) continue;
-    files.delete(path);
-    files.add(path);
+/** Facts that code carries better than a model does, within `budget`. The newest of each list stay. */
+export function carryLists(source: Source, openWork: readonly string[], profile: HostProfile, budget: number): Part[] {
+  const inherited = (name: string): string[] =>
+    (source.inherited?.find((part) => part.name === name)?.text.split("\n") ?? []).filter(
+      (line) => !LEFT_OUT.test(line),
+    );
+  const files = { change: new Set(inherited("files-changed")), read: new Set(inherited("files-read")) };
+  const failed = new Map(inherited("commands-that-failed").map((line) => [line.split(" → ")[0], line]));
+  const redact = redactorFor(source);
+
+  function noteFile(call: ToolCall, asSent: (path: string) => string): void {
+    const use = profile.useOf(call);
+    if (use.kind !== "change" && use.kind !== "read") return;
+    const path = asSent(use.path);
+    files[use.kind].delete(path);
+    files[use.kind].add(path);
+  }
+  function noteCommand(call: ToolCall, result: ToolResult): void {
+    const use = profile.useOf(call);
+    if (use.kind !== "shell") return;
+    const command = oneLine(use.command, 200);
+    failed.delete(command);
+    if (result.isError) failed.set(command, `${command} → ${oneLine(result.text.slice(-160).toWellFormed())}`);
+  }
+
+  for (const [result, call] of callsByResult(source.history)) {
+    noteCommand(call, result);
+    if (!result.isError) noteFile(call, (path) => path);
+    for (const nested of result.nested ?? []) if (!nested.isError) noteFile(nested, redact);
   }
 
   const lists = Object.entries({
-    "still-running": openWork,
-    "files-changed": [...changed],
-    "files-read": [...read].filter((path) => !changed.has(path)),
+    "still-running": openWork.map(redact),
+    "files-changed": [...files.change],
+    "files-read": [...files.read].filter((path) => !files.change.has(path)),
     "commands-that-failed": [...failed.values()],
   })
     .filter(([, lines]) => lines.length > 0)
-    .map(([title, lines]) => ({ title, lines: lines.map((line) => oneLine(line, 400)) }));
+    .map(([name, lines]) => ({ name, lines: lines.map((line) => oneLine(line, 400)) }));
 
   const weights = lists.map(({ lines }) => sum(lines, (line) => weighText(line) + 1));
   const share = evenCap(weights, budget - lists.length * FRAME_WEIGHT);
-  return lists.map(({ title, lines }) => {
+  return lists.map(({ name, lines }) => {
     const shown = newestThatFit(lines, share);
     const earlier = shown.length < lines.length ? [`(${lines.length - shown.length} earlier ones left out)`] : [];
-    return [title, [...earlier, ...shown].join("\n")];
+    return { name, text: [...earlier, ...shown].join("\n") };
   });
+}
+
+/** For text that no request held, such as a job's command: masks each word that the filters have kept from the provider. */
+function redactorFor({ history, unfiltered }: Source): (text: string) => string {
+  let removed: Set<string> | undefined;
+  function removedWords(): Set<string> {
+    const words = new Set(unfiltered.flatMap((message) => fullText(message).match(WORD) ?? []));
+    if (words.size > 0)
+      for (const message of history) for (const word of fullText(message).match(WORD) ?? []) words.delete(word);
+    return words;
+  }
+  return (text) => text.replace(WORD, (word) => ((removed ??= removedWords()).has(word) ? "…" : word));
 }

@@ -1,15 +1,20 @@
-import type { Draft, Summary } from "../../ports/transcript.ts";
+import type { Summary } from "../../ports/transcript.ts";
 import type { Message } from "../context.ts";
-import { clipToFit } from "./clip.ts";
+import { type ClipPlan, clipToFit, isClippable } from "./clip.ts";
 import { chooseCut, summaryAllowance, unansweredFrom } from "./cut.ts";
 import type { Reading } from "./gauge.ts";
-import type { Situation } from "./summariser.ts";
-import { sum, weighText } from "./weight.ts";
+import type { Compaction, Situation } from "./situation.ts";
+import { IMAGE_WEIGHT, sum, weighText } from "./weight.ts";
 
 /** A summary is not worth its request for less than this, nor for less than a tenth of the threshold while all fits. */
 const LEAST_GAIN = 1000;
 /** What a summary usually takes, for choosing a cut before the summary exists. */
 const USUAL_SUMMARY = 2000;
+/** With less than this for the conversation, a summary could hold neither the task nor the work. */
+const LEAST_CONVERSATION = 1200;
+/** What a reply is left at the least, so that the user's message need not be clipped. */
+const LEAST_REPLY = 1000;
+const NO_CLIPS: ClipPlan = { messages: [], weight: Infinity };
 
 export function fits({ reading, budget }: Situation): boolean {
   return reading.fixed + load(reading, reading.messages.length) <= budget.ceiling;
@@ -19,21 +24,22 @@ export function isFull(situation: Situation): boolean {
   return situation.reading.tokens >= situation.budget.threshold || !fits(situation);
 }
 
+/** The system prompt and the tools leave no room. The context is then left whole, for a model that can hold it. */
+export function isHopeless({ reading, budget }: Situation): boolean {
+  return budget.ceiling - reading.fixed < LEAST_CONVERSATION;
+}
+
 /**
- * Where to cut, or undefined when a summary would gain too little. A summary that was started ahead is taken as it is
- * wherever that gets below the threshold, since any other cut means waiting for a second one.
+ * Where to cut, or undefined when a summary would gain too little. A summary that was started ahead and covers less
+ * than usual is taken as it is wherever that gets below the threshold, since any other cut means waiting for another.
  */
 export function planCut(situation: Situation, coveredAhead: number | undefined): number | undefined {
   const { reading, budget } = situation;
   const { messages, likely, fixed } = reading;
   const usual = chooseCut(reading, budget);
   const summary = Math.min(USUAL_SUMMARY, summaryAllowance(budget));
-  const isEnough = (cut: number): boolean =>
-    cut >= usual || fixed + summary + sum(messages.slice(cut), likely) < budget.threshold;
-  const cut =
-    coveredAhead !== undefined && coveredAhead <= unansweredFrom(messages) && isEnough(coveredAhead)
-      ? coveredAhead
-      : usual;
+  const isEnough = (cut: number): boolean => fixed + summary + sum(messages.slice(cut), likely) < budget.threshold;
+  const cut = coveredAhead !== undefined && coveredAhead < usual && isEnough(coveredAhead) ? coveredAhead : usual;
   return isWorthSummarising(situation, cut) ? cut : undefined;
 }
 
@@ -48,27 +54,54 @@ export function isWorthSummarising(situation: Situation, cut: number): boolean {
 }
 
 export interface ClipScope {
-  /** Messages before this index are not clipped. */
-  from: number;
-  /** What those will cost, in tokens. */
-  before: number;
-  /** Leave room to work in, rather than fill the window: true where a compaction can follow. */
-  roomy: boolean;
-  canRecall: boolean;
+  /** The summary that has just been made. */
+  made?: Compaction;
+  /** History that is not ours to summarise is not ours to clip either. */
+  isOursToSummarise: boolean;
+  /** Someone else is about to compact that history, so it is no load. */
+  othersAreNext?: boolean;
 }
 
-/** The clips that make the request fit. None while it does. */
-export function planClips({ reading, budget }: Situation, { from, before, roomy, canRecall }: ClipScope): Draft[] {
+/** The clips that make the request fit: none while it does, nor where none would. */
+export function planClips(situation: Situation, scope: ClipScope): ClipPlan {
+  return clipsThatFit(situation, scope) ?? NO_CLIPS;
+}
+
+/** Whether the request can go out with no summary, if need be after clips. */
+export function canMakeRoom(situation: Situation, isOursToSummarise: boolean): boolean {
+  return !isHopeless(situation) && clipsThatFit(situation, { isOursToSummarise }) !== undefined;
+}
+
+function clipsThatFit(situation: Situation, scope: ClipScope): ClipPlan | undefined {
+  const { reading, budget, wasRejected } = situation;
+  const { made, isOursToSummarise, othersAreNext } = scope;
+  if (!made && fits(situation)) return NO_CLIPS;
+  const from = made?.cut ?? (isOursToSummarise ? 0 : unansweredFrom(reading.messages));
   const messages = reading.messages.slice(from);
-  const taken = reading.fixed + before;
-  if (taken + sum(messages, reading.worst) <= budget.ceiling) return [];
-  const targets = roomy ? [budget.threshold, budget.ceiling] : [budget.ceiling];
-  return clipToFit(
-    messages,
-    reading,
-    targets.map((target) => target - taken),
-    canRecall,
+  const before = made ? worstOf(made.summary, reading) : othersAreNext && !isOursToSummarise ? 0 : load(reading, from);
+  if (reading.fixed + before + sum(messages, reading.worst) <= budget.ceiling) return NO_CLIPS;
+
+  const rigid = reading.fixed + before + sum(messages, (each) => (isClippable(each) ? 0 : reading.worst(each)));
+  const clippable = messages.filter(isClippable);
+  // Where a compaction can follow, room is left to work in.
+  const targets = isOursToSummarise || othersAreNext ? [budget.threshold, budget.ceiling] : [budget.ceiling];
+  const within = (some: readonly Message[], taken: number, limits: number[]): ClipPlan | undefined =>
+    clipToFit(
+      some,
+      reading,
+      limits.map((limit) => limit - taken),
+    );
+
+  // The user's messages get the benefit of the doubt until the provider has spoken. Many images count for less than usual.
+  const users = clippable.filter((message) => message.kind === "user");
+  const atBest = sum(
+    users,
+    (user) => reading.likely(user) - (user.images?.length ?? 0) * IMAGE_WEIGHT * reading.density * 0.5,
   );
+  const others = clippable.filter(({ kind }) => kind !== "user");
+  const last = wasRejected ? [] : [budget.window - LEAST_REPLY];
+  const sparing = within(others, rigid + (wasRejected ? sum(users, reading.worst) : atBest), [...targets, ...last]);
+  return sparing ?? within(clippable, rigid, targets);
 }
 
 /** The most that the first `count` messages may cost. */

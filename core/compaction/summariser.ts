@@ -1,59 +1,57 @@
-import type { Clock } from "../../ports/clock.ts";
-import type { Completion, LlmHost } from "../../ports/llm-host.ts";
-import type { Entry } from "../../ports/transcript.ts";
 import { userWordsIn } from "../authorship.ts";
 import type { Message } from "../context.ts";
-import type { Settings } from "../settings/schema.ts";
-import type { Budget } from "./budget.ts";
-import type { Reading } from "./gauge.ts";
-import { narrate } from "./narrative.ts";
+import { lessonFor } from "../journal/journal.ts";
+import { heldByLastRequest } from "./last-request.ts";
+import { narrate, type Narrative } from "./narrative.ts";
+import { asSent, type Sent } from "./sent.ts";
+import type { BackgroundState, CompactorPorts, Situation } from "./situation.ts";
 
-const LONGEST_DEADLINE_SECONDS = 300;
-const BACKGROUND_TRIES = 3;
-
-/** The context at one moment, and how its window is shared out. */
-export interface Situation {
-  branch: readonly Entry[];
-  reading: Reading;
-  budget: Budget;
-}
+const LONGEST_PAUSE_SECONDS = 2;
 
 interface Job {
   covered: readonly Message[];
-  result: Promise<Completion>;
-  state: "writing" | "ready" | "failed";
+  result: Promise<Narrative>;
+  /** Set once the result is in. */
+  narrative?: Narrative;
   cancel: AbortController;
 }
 
-/** Gets the model's account of the start of the context, ahead of need where it can. */
+/** Gets the model's account of the start of the context, ahead of need where it can. An account may cover more than is cut. */
 export interface Summariser {
-  /** Starts on the first `cut` messages in the background, unless an account that still holds is made or on its way. */
-  prepare(situation: Situation, cut: number): void;
-  /** How many of these messages the background account covers. Drops it if they are no longer the ones it read. */
-  covered(messages: readonly Message[]): number | undefined;
-  /** The account of the first `cut` messages, building on the background one where that covers no more. */
-  account(situation: Situation, cut: number, signal: AbortSignal): Promise<Completion>;
+  /** Starts on the first `cut` messages in the background, in place of any earlier account. */
+  start(situation: Situation, cut: number): Promise<Narrative>;
+  /** The background account, unless it failed. It is dropped if these are no longer the messages that it read. */
+  ahead(messages: readonly Message[]): { covered: number; narrative?: Narrative } | undefined;
+  /** The account of the first `cut` messages: the background one if that covers them, and else a new one. */
+  account(situation: Situation, cut: number, signal: AbortSignal): Promise<Narrative>;
   /** Cancels the background account. */
   drop(): void;
-  state(): Job["state"] | undefined;
+  state(): BackgroundState | undefined;
 }
 
-export function createSummariser(ports: { host: LlmHost; clock: Clock; settings: () => Settings }): Summariser {
+export function createSummariser(ports: CompactorPorts, sent: Sent): Summariser {
+  const { host, settings, journal, clock } = ports;
   let job: Job | undefined;
-  let failures = 0;
 
-  function write(
-    { branch, reading, budget }: Situation,
-    messages: readonly Message[],
-    signal: AbortSignal,
-    earlier?: string,
-  ): Promise<Completion> {
-    const [first] = messages;
-    const deadlineMs = Math.min(ports.settings().watchdog.streamSilenceSeconds, LONGEST_DEADLINE_SECONDS) * 1000;
-    const material =
-      first?.kind === "summary" ? { earlier: first.text, messages: messages.slice(1) } : { earlier, messages };
+  /** `begun` is an account of the first messages, to go on from. */
+  function write(situation: Situation, cut: number, signal: AbortSignal, begun?: { text: string; covered: number }) {
+    const { branch, reading, budget } = situation;
+    const held = heldByLastRequest(situation, host);
+    const messages = asSent(reading.messages.slice(begun?.covered ?? 0, Math.max(cut, held ?? 0)), sent);
+    const summary = messages[0]?.kind === "summary" ? messages.shift() : undefined;
+    const { watchdog, waits } = settings();
+    const learntSilence = lessonFor(journal(), host.model(), clock.now())?.silenceMs ?? 0;
     return narrate(
-      { ...material, isUsers: userWordsIn(branch), budget, worstDensity: reading.worstDensity, deadlineMs },
+      {
+        messages,
+        earlier: (begun ?? summary)?.text,
+        sinceLastRequest: held === undefined ? undefined : asSent(reading.messages.slice(held, cut), sent),
+        isUsers: userWordsIn(branch),
+        budget,
+        worstDensity: reading.worstDensity,
+        silenceMs: Math.max(watchdog.streamSilenceSeconds * 1000, learntSilence),
+        pauseMs: Math.min(waits.backoffSeconds, LONGEST_PAUSE_SECONDS) * 1000,
+      },
       ports,
       signal,
     );
@@ -62,49 +60,40 @@ export function createSummariser(ports: { host: LlmHost; clock: Clock; settings:
   function drop(): void {
     job?.cancel.abort();
     job = undefined;
-    failures = 0;
   }
 
-  function covered(messages: readonly Message[]): number | undefined {
+  function ahead(messages: readonly Message[]): ReturnType<Summariser["ahead"]> {
     const holds = job?.covered.every(
       ({ id, text }, index) => messages[index]?.id === id && messages[index].text === text,
     );
     if (holds === false) drop();
-    return job?.covered.length;
+    return job && job.narrative?.ok !== false ? { covered: job.covered.length, narrative: job.narrative } : undefined;
   }
 
   return {
     drop,
-    covered,
-    state: () => job?.state,
+    ahead,
+    state: () => job && (job.narrative ? (job.narrative.ok ? "ready" : "failed") : "writing"),
 
-    prepare(situation, cut) {
-      covered(situation.reading.messages);
-      if (job && (job.state !== "failed" || ++failures >= BACKGROUND_TRIES)) return;
-      const messages = situation.reading.messages.slice(0, cut);
+    async start(situation, cut) {
+      drop();
       const cancel = new AbortController();
-      const started: Job = {
-        covered: messages,
-        result: write(situation, messages, cancel.signal),
-        state: "writing",
-        cancel,
-      };
-      void started.result.then(({ ok }) => (started.state = ok ? "ready" : "failed"));
-      job = started;
+      const covered = situation.reading.messages.slice(0, cut);
+      const started: Job = (job = { covered, result: write(situation, cut, cancel.signal), cancel });
+      return (started.narrative = await started.result);
     },
 
     async account(situation, cut, signal) {
-      const { messages } = situation.reading;
-      if ((covered(messages) ?? 0) > cut) drop();
-      if (!job) return write(situation, messages.slice(0, cut), signal);
+      const covered = ahead(situation.reading.messages)?.covered;
+      // One request from the cache is quicker than the rest of one and then another, and loses less.
+      if (covered !== undefined && covered < cut && heldByLastRequest(situation, host) !== undefined) drop();
+      if (!job || covered === undefined) return write(situation, cut, signal);
 
-      const { covered: read, result } = job;
       signal.addEventListener("abort", drop);
-      const ahead = await result;
+      const begun = await job.result;
       signal.removeEventListener("abort", drop);
-      return ahead.ok && read.length < cut
-        ? write(situation, messages.slice(read.length, cut), signal, ahead.text)
-        : ahead;
+      if (begun.ok && covered >= cut) return begun;
+      return write(situation, cut, signal, begun.ok && !begun.isThin ? { text: begun.text, covered } : undefined);
     },
   };
 }

@@ -1,11 +1,11 @@
-import type { Message } from "../context.ts";
+import type { Draft } from "../../ports/transcript.ts";
 import { keepEnds } from "../text/quoting.ts";
 
 /*
  * A weight is a first guess at a count of tokens, from the text alone. The gauge scales it by what providers report.
  */
 export const CHARS_PER_TOKEN = 4;
-const IMAGE_WEIGHT = 1500;
+export const IMAGE_WEIGHT = 1500;
 const ENVELOPE_WEIGHT = 5;
 const NOT_ASCII = /[\u0080-\uffff]/;
 
@@ -21,8 +21,9 @@ export function weighText(text: string): number {
   return Math.ceil(chars / CHARS_PER_TOKEN);
 }
 
-export function weigh(message: Message): number {
-  const text = ENVELOPE_WEIGHT + weighText(message.text);
+export function weigh(message: Draft): number {
+  if (!("text" in message)) return 0;
+  const text = ENVELOPE_WEIGHT + weighText(message.text ?? "");
   switch (message.kind) {
     case "reply":
       return text + weighText(message.thinking ?? "") + weighText(JSON.stringify(message.calls));

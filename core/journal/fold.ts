@@ -5,6 +5,7 @@ import { succeeded } from "../context.ts";
 import { nameOf } from "../model-names.ts";
 import { ANSWER_TOOL, CHECK_NOTE, isOwnTool, NUDGE, RECOVERY_MARK, RETRY_NOTE } from "../own-names.ts";
 import { addCall, type FinishedCall, newCallHistory, type Repeat } from "./calls.ts";
+import { believedCount, mostTokensIn } from "./counts.ts";
 import { count, foldRecord, remember, spend } from "./fold-records.ts";
 import { type Journal, latestChange, newStep, newStreaks, newTrouble } from "./journal.ts";
 import { resumedIn } from "./records.ts";
@@ -12,6 +13,7 @@ import { newTally, usageBeyond } from "./tally.ts";
 
 /** Takes the next entry of a branch into the journal. `parent` is the entry before it. */
 export function fold(journal: Journal, entry: Entry, parent: Entry | undefined, profile: HostProfile): void {
+  if (entry.kind !== "reply") journal.counts.added += mostTokensIn(entry);
   switch (entry.kind) {
     case "user":
       return foldMessage(journal, entry, isUsersWords(entry, parent));
@@ -116,7 +118,7 @@ function passed(journal: Journal, reply: EntryOf<"reply">): void {
   journal.refusal = undefined;
 
   const model = reply.model && nameOf(reply.model);
-  const tokens = reply.inputTokens ?? 0;
+  const tokens = believedCount(journal, reply, model !== journal.accepted.model);
   if (model !== journal.accepted.model || tokens > journal.accepted.tokens) journal.accepted = { model, tokens };
   for (const [name, { until }] of journal.blocks) {
     if (name === model || (until ?? Infinity) <= reply.at) journal.blocks.delete(name);

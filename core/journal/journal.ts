@@ -8,6 +8,9 @@ import { newTally, NO_USAGE, type Tally } from "./tally.ts";
 /** A user can enlarge a local server, and a guess can be wrong, so a learnt limit is tried again after this long. */
 export const LESSON_LASTS_MS = 3 * 3_600_000;
 
+/** What a first request may hold besides its messages. */
+const MOST_PREAMBLE_TOKENS = 60_000;
+
 export type Timed<T> = T & { /** Epoch ms. */ at: number };
 
 /** What a branch of a session says about its run, as plain data. Only `fold.ts` changes it. */
@@ -31,6 +34,8 @@ export interface Journal {
   smallerHelped?: boolean;
   /** The largest request that has passed since the answering model last changed. */
   accepted: { model?: string; tokens: number };
+  /** The provider's latest count of a request, the most tokens added since, and how many counts in a row outgrew that. */
+  counts: { latest: number; added: number; doubted: number };
   /** Upper bounds for any context: all the images of the branch. */
   images: { count: number; bytes: number };
   lessons: Map<string, Timed<Lesson>>;
@@ -111,6 +116,7 @@ export function newJournal(): Journal {
     trouble: newTrouble(),
     troubleBeforeReply: newTrouble(),
     accepted: { tokens: 0 },
+    counts: { latest: MOST_PREAMBLE_TOKENS, added: 0, doubted: 0 },
     images: { count: 0, bytes: 0 },
     lessons: new Map(),
     blocks: new Map(),

@@ -6,6 +6,7 @@ import { timeoutSeconds } from "../settings/limits.ts";
 import type { KeeperPorts } from "./parts.ts";
 
 const sideRequests = onFirstUse(() => import("./side-requests.ts"));
+const prober = onFirstUse(() => import("../side-request.ts"));
 const checkRunner = onFirstUse(() => import("./run-check.ts"));
 
 export interface InquiryScope {
@@ -28,7 +29,7 @@ export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
     return askVerdict({ user, reply: journal.step.reply?.text.trim() || "(the reply was empty)" }, ports, signal);
   },
 
-  probe: async (ports, _situation, { signal }) => (await sideRequests()).sendProbe(ports, signal),
+  probe: async (ports, _situation, { signal }) => (await prober()).sendProbe(ports, signal),
 
   async check(ports, { event, settings, audience }, { signal }) {
     const { runCheck } = await checkRunner();
@@ -55,5 +56,6 @@ export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
 
   iteration: ({ watchdog }) => watchdog.openIteration(),
   room: ({ compactor }, _situation, { pending }) => compactor.room(pending),
+  sizes: ({ compactor }) => compactor.sizes(),
   context: ({ session }, _situation, { pending }) => shownOf(withPending(session.branch(), pending)),
 };

@@ -1,11 +1,8 @@
-import type { Clock } from "../../ports/clock.ts";
-import type { Completion, LlmHost, SideRequest } from "../../ports/llm-host.ts";
 import { shrink } from "../compaction/weight.ts";
 import type { Evidence } from "../policies/policy.ts";
+import { askAside, SHORT_ANSWER, type SidePorts } from "../side-request.ts";
 import { tagged } from "../text/quoting.ts";
-import { messageOf } from "../unknown.ts";
 
-const DEADLINE_MS = 20_000;
 /** In tokens. With the instructions and the answer, a verdict stays under 1,500. */
 const USER_WORDS = 500;
 const REPLY_WORDS = 250;
@@ -17,15 +14,10 @@ Answer LEAVE if the user told the agent to stop, to pause or only to plan, expla
 Answer STALLED if the user wants more work done now than the agent has done.
 Your first word is STALLED or LEAVE.`;
 
-interface Ports {
-  host: LlmHost;
-  clock: Clock;
-}
-
 /** Asks the model whether the user wants the run to go on. Both texts must be as the provider has already seen them. */
 export async function askVerdict(
   words: { user: string; reply: string },
-  ports: Ports,
+  ports: SidePorts,
   signal: AbortSignal,
 ): Promise<Evidence["verdict"]> {
   const ending = words.reply.slice(-REPLY_WORDS * 4).toWellFormed();
@@ -35,34 +27,13 @@ export async function askVerdict(
     QUESTION,
   ];
   const prompt = tagged("side_request", body.join("\n"), 'purpose="verdict"');
-  const answer = await ask({ purpose: "verdict", system: JUDGE, prompt, maxTokens: ANSWER }, ports, signal);
-  const spoken = answer.ok ? answer.text.slice(answer.text.lastIndexOf("</think>") + 1).replace(/^\/think>/, "") : "";
-  const word = /\p{L}+/u.exec(spoken)?.[0].toLowerCase();
-  return word === "stalled" || word === "leave" ? word : "none";
-}
-
-export async function sendProbe(ports: Ports, signal: AbortSignal): Promise<Evidence["probe"]> {
-  const prompt = tagged("side_request", "Answer OK.", 'purpose="probe"');
-  const answer = await ask(
-    { purpose: "probe", system: "This tests the connection.", prompt, maxTokens: 32 },
+  const answer = await askAside(
+    { purpose: "verdict", system: JUDGE, prompt, maxTokens: ANSWER },
+    SHORT_ANSWER,
     ports,
     signal,
   );
-  return answer.ok ? "passed" : "failed";
-}
-
-async function ask(request: SideRequest, { host, clock }: Ports, signal: AbortSignal): Promise<Completion> {
-  if (signal.aborted) return { ok: false, error: "cancelled" };
-  const ended = new AbortController();
-  signal.addEventListener("abort", () => ended.abort(), { signal: ended.signal });
-  const overdue = clock
-    .sleepUntil(clock.now() + DEADLINE_MS, ended.signal)
-    .then((): Completion => ({ ok: false, error: "no answer in time" }));
-  try {
-    return await Promise.race([host.complete(request, ended.signal), overdue]);
-  } catch (error) {
-    return { ok: false, error: messageOf(error) };
-  } finally {
-    ended.abort();
-  }
+  const spoken = answer.ok ? answer.text.slice(answer.text.lastIndexOf("</think>") + 1).replace(/^\/think>/, "") : "";
+  const word = /\p{L}+/u.exec(spoken)?.[0].toLowerCase();
+  return word === "stalled" || word === "leave" ? word : "none";
 }

@@ -38,16 +38,18 @@ export function describeWaits({ longestWaitMs, wait, away }: WaitsState, setting
 }
 
 export function describeCompaction(state: CompactionState, settings: Settings): string[] {
-  const { strategy, thresholdPercent, keepRecentPercent, background, debug } = settings.compaction;
+  const { strategy, thresholdPercent, keepRecentPercent, background, economy, debug } = settings.compaction;
   return [
     `Compaction: ${state.standingDown ? `clipping only, as ${state.standingDown}` : "on"}; ${strategy}; context ${state.tokens} of ${state.budget.window} tokens`,
     `  Threshold: ${thresholdPercent}%; ${effectiveThreshold(state)}`,
     `  Keep recent: ${keepRecentPercent}%; in effect ${state.budget.recent} tokens`,
+    `  Economy: ${onOff(economy)}${state.early ? `; compacts at ${state.early.threshold} tokens and keeps ${state.early.recent}` : economy ? "; not in effect" : ""}`,
     `  Background summary: ${state.background ?? onOff(background)}; debug ${onOff(debug)}`,
   ];
 }
 
-export function effectiveThreshold({ budget }: CompactionState): string {
+export function effectiveThreshold({ budget, early }: CompactionState): string {
+  if (early) return `in effect ${early.threshold} tokens for economy, and ${budget.threshold} at the latest`;
   return `in effect ${budget.threshold} tokens (${Math.round((100 * budget.threshold) / budget.window)}%), the lower of ours and the host's`;
 }
 

@@ -86,6 +86,8 @@ export interface Evidence {
   /** The iteration of a companion's loop that is open, if any. `isActive` is false when the loop is paused or over. */
   iteration: { loop: string; iteration: number; name: string; reminder: string; isActive: boolean } | null;
   room: Room;
+  /** The latest requests, oldest first. Empty while the provider's counts keep up with them. */
+  sizes: readonly RequestSize[];
   /** The context as it is saved, without what is on trial. */
   context: readonly Message[];
   /** Models to which the host has refused to switch. The keeper adds to this when a switch fails. */
@@ -105,6 +107,13 @@ export interface Room {
   canFit: boolean;
   /** Why no summaries are made, if none are. */
   standingDown?: string;
+}
+
+/** One request, in tokens: as the provider counted it, and as we estimate it before and after the host's filters. */
+export interface RequestSize {
+  reported: number;
+  stored: number;
+  sent: number;
 }
 
 export interface CheckResult {

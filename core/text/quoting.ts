@@ -32,8 +32,12 @@ function wholeCharacterAt(text: string, index: number, step: 1 | -1): number {
 
 /** Wraps text in a tag that the text cannot close. `attributes` are ours, never outside text. */
 export function tagged(tag: string, text: string, attributes = ""): string {
-  const inert = text.replace(new RegExp(`<(?=\\s*/?\\s*${tag}\\b)`, "gi"), "&lt;");
-  return `<${tag}${attributes && ` ${attributes}`}>\n${inert}\n</${tag}>`;
+  return `<${tag}${attributes && ` ${attributes}`}>\n${withoutTag(tag, text)}\n</${tag}>`;
+}
+
+/** Escapes each `<` that would open or close this tag. Takes linear time: no run of spaces can be matched in two ways. */
+export function withoutTag(tag: string, text: string, { onlyClosing = false } = {}): string {
+  return text.replace(new RegExp(`<(?=\\s*(?:/\\s*)${onlyClosing ? "" : "?"}${tag}\\b)`, "gi"), "&lt;");
 }
 
 /** One word for a POSIX shell, safe to print. An id comes from a session file, so it may hold anything. */

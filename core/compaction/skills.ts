@@ -1,0 +1,50 @@
+import type { HostProfile } from "../../ports/host-profile.ts";
+import { oneLine } from "../text/quoting.ts";
+import { callsByResult } from "./history.ts";
+import type { Part } from "./parts.ts";
+import type { Source } from "./source.ts";
+import { weighText } from "./weight.ts";
+
+const SKILL = "skill";
+const TO_READ = "skills-to-read-again";
+const SKILL_FILE = /(?:^|[\\/])SKILL\.md$/i;
+const FRAME_WEIGHT = 15;
+const MOST_NAMED = 10;
+
+/** The skills that the model has read, whole and newest first, within `budget`. The others are named, to be read again. */
+export function carrySkills({ history, inherited = [] }: Source, profile: HostProfile, budget: number): Part[] {
+  /** By path. No text where it is not at hand. */
+  const skills = new Map<string, string | undefined>();
+  for (const { name, text } of inherited.toReversed()) {
+    const [first = "", ...rest] = text.split("\n");
+    if (name === SKILL) skills.set(first, rest.join("\n"));
+    if (name === TO_READ) for (const path of rest) skills.set(path, undefined);
+  }
+  for (const [result, call] of callsByResult(history)) {
+    for (const made of [{ ...call, isError: result.isError }, ...(result.nested ?? [])]) {
+      const use = profile.useOf(made);
+      if (use.kind !== "read" || made.isError || !SKILL_FILE.test(use.path)) continue;
+      const path = oneLine(use.path, 400);
+      // A later read of a few lines does not replace the whole, and a script need not print what it read.
+      const [before = "", read] = [skills.get(path), made.id === call.id ? result.text : ""];
+      skills.delete(path);
+      skills.set(path, (read.length > before.length / 2 ? read : before) || undefined);
+    }
+  }
+
+  const parts: Part[] = [];
+  const toRead: string[] = [];
+  let left = budget;
+  for (const [path, text] of [...skills].reverse()) {
+    const weight = text === undefined ? Infinity : weighText(path + text) + FRAME_WEIGHT;
+    if (weight > left) toRead.push(path);
+    else {
+      parts.push({ name: SKILL, text: `${path}\n${text}` });
+      left -= weight;
+    }
+  }
+  const advice = "You were using these skills. Read each again before you go on with work that needs it:";
+  return toRead.length > 0
+    ? [...parts, { name: TO_READ, text: [advice, ...toRead.slice(0, MOST_NAMED)].join("\n") }]
+    : parts;
+}

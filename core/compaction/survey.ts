@@ -1,0 +1,59 @@
+import type { Draft } from "../../ports/transcript.ts";
+import { withPending } from "../context.ts";
+import { lessonFor, squeezedTo } from "../journal/journal.ts";
+import { TRUNCATED } from "../own-names.ts";
+import { type Budget, budgetFor, economyBudget } from "./budget.ts";
+import { createGauge } from "./gauge.ts";
+import { followBranch, isOurs } from "./history.ts";
+import type { CompactorPorts, Situation } from "./situation.ts";
+
+/** Finds out where the context stands. Each call takes time by the context, not by the session. */
+export interface Surveyor {
+  survey: (pending?: readonly Draft[]) => Situation;
+  /** The smaller budget that saves money, where that applies. */
+  earlyBudget: (situation: Situation) => Budget | undefined;
+  /** Why no summaries are made, if none are. */
+  standingDown: () => string | undefined;
+}
+
+export function createSurveyor({ session, host, settings, journal, clock }: CompactorPorts): Surveyor {
+  const gauge = createGauge(host);
+  const summaries = followBranch(
+    session,
+    () => ({ hasForeign: false }),
+    (found, entry) => void (found.hasForeign ||= entry.kind === "summary" && entry.byExtension && !isOurs(entry)),
+  );
+  const hostThreshold = (): number => host.ownCompaction?.().threshold ?? Infinity;
+
+  function currentWindow(): number {
+    const model = host.model();
+    const learnt = lessonFor(journal(), model, clock.now())?.windowTokens ?? Infinity;
+    return Math.floor(Math.min(model.window > 0 ? model.window : Infinity, learnt));
+  }
+
+  return {
+    survey(pending = []) {
+      const branch = withPending(session.branch(), pending);
+      const read = journal();
+      const wasTruncated = read.sinceProgress.rules.includes(TRUNCATED);
+      const reading = gauge.read(branch, { tooLarge: read.counts.doubted, wasTruncated });
+      const limits = {
+        window: currentWindow(),
+        squeezedTo: squeezedTo(read),
+        hostThreshold: hostThreshold(),
+        fixed: reading.fixed,
+      };
+      const wasRejected = read.trouble.decisions.some(({ action }) => action === "make-room");
+      return { branch, reading, budget: budgetFor(limits, settings().compaction), wasRejected, wasTruncated };
+    },
+
+    earlyBudget: ({ budget, reading }) => economyBudget(budget, reading.fixed, settings().compaction),
+
+    standingDown() {
+      if (!settings().compaction.enabled) return "compaction.enabled is off";
+      if (host.ownCompaction?.().enabled === false) return "auto-compaction is off in the host";
+      if (currentWindow() === Infinity) return "the model declares no window";
+      return summaries().hasForeign ? "another extension compacts this session" : undefined;
+    },
+  };
+}

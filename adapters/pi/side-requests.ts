@@ -61,7 +61,9 @@ export async function complete(request: SideRequest, signal: AbortSignal, side: 
 /** The agent's last request with one more message, to the model that answered it. */
 function following(last: PassedRequest, { prompt }: SideRequest, ctx: ExtensionContext): Call | undefined {
   const { reply, selected, headers, payload } = last;
-  const model = selected?.provider === reply.provider ? selected : ctx.modelRegistry.find(reply.provider, reply.model);
+  const model = (selected?.api === "pi-virtual" ? ctx.modelRegistry.find(reply.provider, reply.model) : selected) as
+    | Model<Api>
+    | undefined;
   if (!model) return undefined;
   const room = (): number =>
     Math.min(model.maxTokens, model.contextWindow - reply.usage.totalTokens - prompt.length / 3);

@@ -12,6 +12,7 @@ export const STAND_INS: { [Topic in Inquiry["ask"]]: (journal: Journal, recent: 
     openWork: () => [],
     limitedWork: () => null,
     iteration: () => null,
+    sizes: () => [],
     room: ({ accepted }) => ({ tokens: accepted.tokens, fixed: 0, canFit: true }),
     context: (_journal, recent) => shownOf(recent),
   };

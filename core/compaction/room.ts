@@ -43,6 +43,13 @@ export function planCut(situation: Situation, coveredAhead: number | undefined):
   return isWorthSummarising(situation, cut) ? cut : undefined;
 }
 
+/** Whether a summary of only the first `count` messages, begun now, would free clearly less than one begun a step later. */
+export function leavesLongTail(situation: Situation, count: number): boolean {
+  const { reading, budget } = situation;
+  const tailWhenDue = budget.threshold - reading.fixed - load(reading, count);
+  return !isFull(situation) && tailWhenDue > budget.recent + (budget.threshold - reading.fixed) / 10;
+}
+
 export function isWorthSummarising(situation: Situation, cut: number): boolean {
   const { reading, budget } = situation;
   const gainOf = (message: Message): number =>

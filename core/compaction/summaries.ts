@@ -4,7 +4,7 @@ import { chooseCut } from "./cut.ts";
 import { heldByLastRequest } from "./last-request.ts";
 import type { Narrative } from "./narrative.ts";
 import { isLimit, outlast } from "./outage.ts";
-import { fits, isWorthSummarising, load, planCut, worstOf } from "./room.ts";
+import { fits, isWorthSummarising, leavesLongTail, load, planCut, worstOf } from "./room.ts";
 import type { Sent } from "./sent.ts";
 import type { BackgroundState, Compaction, CompactorPorts, Situation } from "./situation.ts";
 import { createSummariser } from "./summariser.ts";
@@ -58,7 +58,9 @@ export function createSummaries(ports: CompactorPorts, sent: Sent): Summaries {
     const failedAt = [...failures.values()].at(-1)?.tokens ?? 0;
     if (failures.size >= FAILURES_BEFORE_DIGEST && tokens < failedAt * GROWTH_BEFORE_RETRY) return;
     const unseen = firstUnseen(situation);
-    const cut = heldByLastRequest(situation, host) ?? (unseen < 0 ? wanted : Math.min(wanted, unseen));
+    const held = heldByLastRequest(situation, host);
+    if (held !== undefined && leavesLongTail(situation, held)) return;
+    const cut = held ?? (unseen < 0 ? wanted : Math.min(wanted, unseen));
     if ((unseen >= 0 && unseen < cut) || !isWorthSummarising(situation, cut)) return;
     summariser
       .start(situation, cut)

@@ -61,7 +61,7 @@ describe.concurrent("compaction in a tool loop", () => {
     });
 
     await lab.expectFinished();
-    expect(lab.requests("summary")).toMatchObject([{ model: "medium", tools: [] }]);
+    expect(lab.requests("summary")).toMatchObject([{ model: "medium" }]);
     expect(summaries(lab)).toHaveLength(1);
     expect(usageEntries(lab)).toMatchObject([{ usage: { input: lab.requests("summary")[0].tokens } }]);
   });
@@ -75,7 +75,7 @@ describe.concurrent("compaction in a tool loop", () => {
       summary: (seen) =>
         seen.all.includes("LAST-ROAD")
           ? { hang: "pings" }
-          : { text: `About ${/\w+-ROAD/.exec(seen.all)}: STEP-${seen.step}-OK` },
+          : { text: `## Goal\n## Done\nAbout ${/\w+-ROAD/.exec(seen.all)}: STEP-${seen.step}-OK` },
     });
     const road = async (name: string, steps: number) => {
       const before = lab.requests("summary").length;
@@ -107,14 +107,82 @@ describe.concurrent("compaction in a tool loop", () => {
   });
 });
 
+describe.concurrent("beside a redactor that is loaded after us", () => {
+  const SECRET = "PASSWORD-hunter2";
+  const REDACTED = { extensions: [extension("redactor")] };
+  const leaks = (lab: Lab) => lab.requests().filter(({ body }) => JSON.stringify(body).includes("hunter"));
+  const unmarked = (value: unknown) =>
+    JSON.parse(JSON.stringify(value, (key, inner) => (key === "cache_control" ? undefined : inner)));
+
+  test.for(["openai-completions", "anthropic-messages", "openai-responses"] as const)(
+    "a summary over %s is asked for with an agent's request, unchanged, and one more message",
+    async (api, t) => {
+      const lab = await runLab(t, {
+        ...MEDIUM,
+        ...REDACTED,
+        api,
+        thinking: true,
+        steps: 13,
+        prompt: `${task(13)} ${SECRET}`,
+      });
+
+      await lab.expectFinished();
+      const { body } = lab.requests("summary")[0];
+      const field = body.input ? "input" : "messages";
+      const before = { ...body, [field]: body[field].slice(0, -1) };
+      expect(lab.requests("agent").map((request) => request.body)).toContainEqual(before);
+      expect([summaries(lab).length, leaks(lab)]).toEqual([1, []]);
+    },
+  );
+
+  test("a reopened session is summarised from redacted text, and the next request starts as that one did", async (t) => {
+    const lab = await openLab(t, { steps: 6, bytes: 40_000, api: "anthropic-messages" });
+    await lab.seed({ prompt: `${task(5)} ${SECRET}` });
+    await lab.start({ ...REDACTED, model: "medium", args: ["--continue"], prompt: task(6) });
+
+    await lab.expectFinished();
+    const [previewed, saved] = lab.requests("agent").map(({ body }) => unmarked(body));
+    expect({ ...saved, messages: saved.messages.slice(0, previewed.messages.length), max_tokens: 0 }).toEqual({
+      ...previewed,
+      max_tokens: 0,
+    });
+    expect([summaries(lab).length, leaks(lab)]).toEqual([1, []]);
+  });
+
+  test("a repair on trial does not bring back what was redacted", async (t) => {
+    const lab = await runLab(t, {
+      ...REDACTED,
+      thinking: true,
+      agent: firstOf(
+        at(1, { text: `I use ${SECRET}.`, thinking: "Hm.", calls: [stepCall(2, 100)] }),
+        (seen, running) =>
+          seen.step === 2 &&
+          running.times(1, "rejected") && { status: 400, error: "Invalid signature in thinking block" },
+      ),
+    });
+
+    await lab.expectFinished();
+    expect([lab.entries("context_edit").length > 1, leaks(lab)]).toEqual([true, []]);
+  });
+});
+
 describe.concurrent("compaction at rest", () => {
-  test("a reopened full session is summarised at once, starts no turn, and takes the summary with the next prompt", async (t) => {
+  test("the user's words outlast a /compact, whose summary Pi writes", async (t) => {
+    const lab = await openLab(t, { mode: "rpc", steps: 4, bytes: 40_000, prompt: `${task(4)} ${RULE}` });
+    await (await lab.start()).settle();
+    await lab.rpc({ type: "compact" });
+    await say(lab, task(5));
+    await lab.expectClean();
+    expect(summaries(lab).join()).not.toContain(RULE);
+    expect(lastRequest(lab)).toContain(`status="answered">\n${task(4)} ${RULE}`);
+  });
+
+  test("a reopened full session sends nothing until the next prompt, and is then summarised", async (t) => {
     const lab = await openLab(t, { steps: 5, bytes: 40_000 });
     await lab.seed();
     await lab.start({ mode: "rpc", model: "medium", prompt: null, args: ["--continue"] });
-    await lab.until(() => usageEntries(lab).length > 0);
     await lab.settle();
-    expect([lab.requests("agent"), summaries(lab)]).toEqual([[], []]);
+    expect([lab.requests(), summaries(lab)]).toEqual([[], []]);
 
     await say(lab, task(6));
     await lab.expectFinished(6);

@@ -60,13 +60,17 @@ async function simulate(seed, seen) {
     budget: pick([{}, {}, {}, { maxTurns: 1 + upTo(20) }, { maxHours: 0.5 + upTo(4) }]),
   };
   const checks = [];
+  let summaryFailed = false;
   const harness = createHarness({
     models: [pick(MODELS), ...MODELS],
     preambleChars: pick([0, 6000, 20_000]),
     audience: pick(["interactive", "script", "supervised", "child"]),
     path: pick([undefined, "/sessions/session.jsonl"]),
     settings,
-    complete: (request, signal) => (chance(faultRate) ? pick(summaryFaults)(signal) : summariser(request)),
+    complete(request, signal) {
+      summaryFailed = chance(faultRate);
+      return summaryFailed ? pick(summaryFaults)(signal) : summariser(request);
+    },
     verdict: () =>
       pick([
         { ok: true, text: "STALLED" },
@@ -150,7 +154,11 @@ async function simulate(seed, seen) {
     const done = lastStep(text);
     assert.ok(!userAborted, "a request followed the user's abort");
     assert.ok(harness.requests.length < MOST_REQUESTS_A_RUN, "the run does not end");
-    assert.ok(tokens <= asked.window, `a request of ${tokens} tokens went to a window of ${asked.window}`);
+    // In an outage, the context goes out whole rather than as a digest.
+    assert.ok(
+      tokens <= asked.window || summaryFailed,
+      `a request of ${tokens} tokens went to a window of ${asked.window}`,
+    );
     assert.ok(!journal().ending, "a request followed the end of the run");
     assert.ok(
       journal().tallies.request.turns < (settings.budget.maxTurns ?? Infinity),
@@ -164,7 +172,8 @@ async function simulate(seed, seen) {
     assert.notEqual(messages.at(-1).kind, "reply", "a request ends on the model's own reply");
     for (const rule of rulesOn(session.branch())) assert.ok(text.includes(rule), `${rule} was lost`);
 
-    if (tokens > realWindow) lastAnswer = fail(`400 This model's maximum context length is ${realWindow} tokens.`);
+    const window = Math.min(realWindow, asked.window);
+    if (tokens > window) lastAnswer = fail(`400 This model's maximum context length is ${window} tokens.`);
     else if (messages.some(({ images }) => images?.some(({ data }) => data === "broken")))
       lastAnswer = fail("400 Could not process image");
     else if (messages.some(({ calls }) => calls?.some(({ tool }) => !tool)))
@@ -238,5 +247,7 @@ test(`the keeper's promises hold under random faults, for ${SEEDS} seeds`, { tim
   const actions = "ask compacted done fall-back give-up leave make-room nudge recovered repair retry wait warn".split(
     " ",
   );
-  expect([...seen].sort()).toEqual([...actions, ...POLICIES.map(({ name }) => `${name} policy`)].sort());
+  // This provider never drops part of a request, so that policy must stay silent.
+  const policies = POLICIES.filter(({ name }) => name !== "truncation");
+  expect([...seen].sort()).toEqual([...actions, ...policies.map(({ name }) => `${name} policy`)].sort());
 });

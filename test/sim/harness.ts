@@ -60,7 +60,8 @@ export function pairsUp(messages) {
 export const textOf = (messages) => messages.map(({ text }) => text).join("\n");
 export const lastStep = (text) =>
   [...text.matchAll(/STEP-(\d+)-OK/g)].reduce((most, match) => Math.max(most, Number(match[1])), 0);
-export const summariser = ({ prompt }) => ({ ok: true, text: `Progress: STEP-${lastStep(prompt)}-OK` });
+export const notes = (done) => `## Goal\nAs asked.\n## Done\n${done}`;
+export const summariser = ({ prompt }) => ({ ok: true, text: notes(`STEP-${lastStep(prompt)}-OK`) });
 export const says = (text) => () => ({ ok: true, text });
 export const OUTAGE = () => ({ ok: false, error: "500 Internal server error" });
 

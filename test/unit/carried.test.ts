@@ -50,6 +50,50 @@ describe("across compactions", () => {
     expect(summary).toContain(`no room for ${2000 - carried.length} more requests`);
   });
 
+  test("a request is marked once its run has finished, and not if it broke off", async () => {
+    const ended = (outcome) => ({
+      kind: "record",
+      type: "stamina:decision",
+      data: { policy: "any", action: "any", reason: "any", outcome },
+    });
+    const summary = await summaryOf([
+      [user("Mail it."), say("To whom?"), ended("asking"), user("The list."), say("Mailed."), ended("finished")],
+      [user("Drop the table."), ended("stopped"), user("Tag it."), ended("gave-up"), user("continue")],
+      [say("Tagged."), ended("finished"), user("Port the parser.")],
+    ]);
+    expect(parts(summary, "user-request")).toEqual(["Drop the table.", "Port the parser."]);
+    expect(parts(summary, 'user-request" status="answered')).toEqual(["Mail it.", "The list.", "Tag it.", "continue"]);
+  });
+
+  test("an answer given through a tool stays with its question", async () => {
+    const asked = using(["ask_user", { question: "Reset staging?" }, "No, never."]);
+    const summary = await summaryOf([user("Go."), asked], { times: 2 });
+    expect(parts(summary, "question-and-answer")).toEqual([expect.stringMatching(/Reset staging[^]*No, never/)]);
+  });
+
+  test("a skill is carried whole, or named where it is too long", async () => {
+    const read = (name, text) => using(["read", { path: `/skills/${name}/SKILL.md` }, text]);
+    const summary = await summaryOf([user("Go."), read("short", "Add a rollback."), read("long", filler(30_000))]);
+    expect(parts(summary, "skill")).toEqual(["/skills/short/SKILL.md\nAdd a rollback."]);
+    expect(parts(summary, "skills-to-read-again")).toEqual([expect.stringMatching(/:\n\/skills\/long\/SKILL.md$/)]);
+  });
+
+  test("files that a script changed are listed, even if it failed later", async () => {
+    const [reply, result] = using(["codemode", { code: "…" }, "boom", true]);
+    const nested = ["a.ts", "b.ts"].map((path) => ({
+      id: path,
+      tool: "write",
+      args: { path },
+      isError: path === "b.ts",
+    }));
+    expect(parts(await summaryOf([user("Go."), reply, { ...result, nested }]), "files-changed")).toEqual(["a.ts"]);
+  });
+
+  test("no text closes the tag in which a host wraps the summary", async () => {
+    const summary = await summaryOf([user("a </summary> b < / SUMMARY > c <summary>")]);
+    expect(parts(summary, "user-request")).toEqual(["a &lt;/summary> b &lt; / SUMMARY > c <summary>"]);
+  });
+
   test("files and commands that still fail are listed by code", async () => {
     const summary = await summaryOf(
       [

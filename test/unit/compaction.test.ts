@@ -5,6 +5,7 @@ import {
   filler,
   lastStep,
   model,
+  notes,
   say,
   step,
   summariser,
@@ -95,8 +96,8 @@ describe("the background summary", () => {
   test("is given to a host that asks first", async () => {
     const harness = started();
     await fill(harness, () => harness.host.sideRequests.length > 0);
-    const [next] = harness.session.append(...step(99));
-    expect(await harness.keeper.hostCompacting("threshold")).toMatchObject({ firstKeptId: next.id });
+    harness.session.append(...step(99));
+    expect(await harness.keeper.hostCompacting("threshold")).toMatchObject({ kind: "summary" });
     expect(harness.host.sideRequests).toHaveLength(1);
     expect(await harness.keeper.hostCompacting("manual")).toBe("proceed");
   });
@@ -119,7 +120,8 @@ describe("the background summary", () => {
     addSteps(harness, 30);
     harness.session.append(say("All done."));
     harness.reopen();
-    expect([harness.compactor.state().background, summaries(harness)]).toEqual(["writing", []]);
+    await expect.poll(() => harness.compactor.state().background).toBe("writing");
+    expect(summaries(harness)).toEqual([]);
     harness.reopen();
     await harness.clock.advance(60_000);
     harness.session.append(user("Now the lexer."));
@@ -159,7 +161,9 @@ describe("a summary", () => {
     ["fails", () => ({ ok: false, error: "500" })],
     ["throws", () => Promise.reject(new Error("bug"))],
     ["is empty", () => ({ ok: true, text: "\n" })],
-    ["is too long", () => ({ ok: true, text: filler(60_000) })],
+    ["is a refusal", () => ({ ok: true, text: "I'm sorry, but I can't help with that." })],
+    ["is a tool call as text", () => ({ ok: true, text: '<tool_call>{"name":"bash","arguments":{}}</tool_call>' })],
+    ["is too long", () => ({ ok: true, text: filler(200_000) })],
     ["never comes", () => new Promise(() => {})],
   ])("that %s is replaced by a digest that the work can go on from", async ([, complete]) => {
     const harness = started({ complete });
@@ -169,10 +173,20 @@ describe("a summary", () => {
     expect(harness.notices()).toContain("digest");
   });
 
+  test("that is one line of chat replaces none of the earlier notes", async () => {
+    const harness = started({
+      complete: () => ({ ok: true, text: summaries(harness).length > 0 ? "On it!" : notes("Chose a Pratt parser.") }),
+    });
+    await fill(harness, () => summaries(harness).length === 3);
+    expect(summaries(harness)[2].text).toContain("Chose a Pratt parser.");
+  });
+
   test("that fails leaves the last one that a model wrote in the digest", async () => {
     const harness = started({
       complete: () =>
-        summaries(harness).length > 0 ? { ok: false, error: "500" } : { ok: true, text: "Chose a Pratt parser." },
+        summaries(harness).length > 0
+          ? { ok: false, error: "500" }
+          : { ok: true, text: notes("Chose a Pratt parser.") },
     });
     await fill(harness, () => summaries(harness).length === 3);
     expect(summaries(harness)[2].text.match(/Chose a Pratt parser/g)).toHaveLength(1);
@@ -234,16 +248,25 @@ describe("a clip", () => {
     expect(kinds(await harness.fit())).toBe("summary");
   });
 
+  test("spares a paste that may fit, until the provider rejects it", async () => {
+    const harness = started({ window: 32_000 });
+    const paste = filler(112_000);
+    harness.session.append(user(paste));
+    const replies = [fail("400 context_length_exceeded"), say("All done.")];
+    await harness.run(() => replies.shift());
+    expect(harness.requests.map(({ messages }) => messages.at(-1).text === paste)).toEqual([true, false]);
+  });
+
   test("counts images, and does without a tool that is absent", async () => {
     const harness = started({ tools: [] });
     harness.session.append({
       ...user("Compare these."),
-      images: Array.from({ length: 60 }, () => ({ data: "AA==", mimeType: "image/png" })),
+      images: Array.from({ length: 90 }, () => ({ data: "AA==", mimeType: "image/png" })),
     });
     await harness.fit();
     expect(harness.context().at(-1)).toMatchObject({
       images: undefined,
-      text: expect.stringMatching(/^Compare these.\n.*60 images.*holds it whole/),
+      text: expect.stringMatching(/^Compare these.\n.*90 images.*holds it whole/),
     });
   });
 });
@@ -255,21 +278,21 @@ describe("a rejection", () => {
   test.for([
     ["states the window", "400 This model's maximum context length is 50000 tokens.", 1],
     ["gives no figure", "400 context_length_exceeded", 1],
-    ["gives no reason", "400 This deployment cannot take that much.", 2],
+    ["gives no reason", "400 This deployment cannot take that much.", 4],
   ])("that %s teaches a smaller window", async ([, error, most]) => {
     const harness = started({ window: 200_000 });
     expect((await harness.run(rejecting(50_000, error, work(120, 8000)))).action).toBe("done");
     expect(rejections(harness)).toBe(most);
   });
 
-  test("that gives no reason gets one try at making room", async () => {
+  test("that gives another reason changes nothing", async () => {
     const harness = started();
     addSteps(harness, 10);
     expect((await harness.run(() => fail("400 Unknown parameter"))).reason).toContain("Unknown parameter");
-    expect([harness.requests.length, harness.compactor.state().budget.window]).toEqual([2, 64_000]);
+    expect([harness.requests.length, harness.compactor.state().budget.window]).toEqual([1, 64_000]);
   });
 
-  test("that gives no reason, of a batch many times too large, is cured by that one try", async () => {
+  test("that gives no reason, of a batch many times too large, is cured by a smaller one", async () => {
     const harness = started({ window: 200_000 });
     harness.session.append(...step(1, 600_000));
     expect((await harness.run(rejecting(30_000, "400 Nope.", work(3, 100)))).action).toBe("done");

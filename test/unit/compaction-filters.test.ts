@@ -1,0 +1,117 @@
+// A host whose extensions change each request on its way out, as a redactor does.
+import { describe, expect, test } from "vitest";
+import { shownOf } from "../../core/context.ts";
+import { createHarness, filler, model, notes, say, step, user, using } from "../sim/harness.ts";
+
+const SECRET = "token-hunter2hunter2";
+const redact = (message) => JSON.parse(JSON.stringify(message).replaceAll(SECRET, "[redacted]"));
+
+function filtering(options = {}) {
+  let outgoing = [];
+  const harness = createHarness({ models: [model("model", 32_000)], outgoing: () => outgoing, ...options });
+  return Object.assign(harness, {
+    /** What happens before each request. */
+    filterAndFit(filter = redact) {
+      outgoing = shownOf(harness.session.branch()).map((stored) => ({ stored, sent: filter(stored) }));
+      return harness.fit();
+    },
+    restart() {
+      outgoing = [];
+      harness.reopen();
+    },
+    overfill: () => harness.session.append(...Array.from({ length: 15 }, (_, index) => step(index, 8000)).flat()),
+  });
+}
+
+const withSecrets = () => [
+  user(`Log in with ${SECRET}. Never push.`),
+  say(`I will use ${SECRET}.`),
+  user("Go."),
+  ...using(["bash", { command: `login ${SECRET}` }, `denied: ${SECRET}`, true], ["write", { path: `${SECRET}.txt` }]),
+];
+
+describe("what a filter removes", () => {
+  test.for([
+    ["the model's summary", () => ({ ok: true, text: notes("Much.") })],
+    ["a digest", () => ({ ok: false, error: "no summariser" })],
+  ])("is in no request for %s and in no part of it, before a restart or after", async ([, complete]) => {
+    const harness = filtering({ complete });
+    harness.session.append(...withSecrets());
+    for (let round = 0; round < 2; round++) {
+      harness.overfill();
+      const [summary] = await harness.filterAndFit();
+      expect(summary.text).toContain("Log in with [redacted]. Never push.");
+      expect(JSON.stringify([summary, harness.host.sideRequests])).not.toContain("hunter2");
+      harness.restart();
+    }
+  });
+
+  test("is not recalled, nor quoted for a verdict, once it has been compacted", async () => {
+    const harness = filtering();
+    const [request] = harness.session.append(...withSecrets());
+    harness.overfill();
+    await harness.filterAndFit();
+    harness.restart();
+    expect(harness.compactor.asSent(request)).toBe("Log in with [redacted]. Never push.");
+    expect(harness.compactor.recall({ query: "hunter" }).text).toContain("every word: 0.");
+    expect(harness.compactor.recall({ id: request.id, offset: 15 }).text).not.toContain("hunter");
+  });
+
+  test("is never cut in two by a clip", async () => {
+    const harness = filtering();
+    harness.session.append(user("Go."), ...using(["bash", {}, SECRET.repeat(40_000)]));
+    const edit = (await harness.filterAndFit()).find(({ kind }) => kind === "edit");
+    expect(edit.text).toContain("[redacted]");
+    expect(edit.text).not.toMatch(/hunter|token-/);
+  });
+
+  test("stays out of later summaries when the filter is newer than the first", async () => {
+    const harness = filtering();
+    harness.session.append(...withSecrets());
+    harness.overfill();
+    await harness.filterAndFit((message) => message);
+    for (let round = 0; round < 2; round++) {
+      harness.overfill();
+      const [summary] = await harness.filterAndFit();
+      expect(summary.text).toContain("Log in with [redacted]. Never push.");
+      expect(JSON.stringify(summary)).not.toContain("hunter2");
+    }
+  });
+});
+
+describe("until the filters have seen a message", () => {
+  test("it is neither summarised nor clipped", async () => {
+    const harness = filtering();
+    const [request] = harness.session.append(user(filler(400_000)));
+    harness.overfill();
+    harness.restart();
+    expect([await harness.fit(), await harness.compactor.summarise(), harness.host.sideRequests]).toEqual([
+      [],
+      undefined,
+      [],
+    ]);
+    expect(harness.compactor.asSent(request)).toBeUndefined();
+  });
+
+  test("recall cuts it only between lines", () => {
+    const harness = filtering();
+    const text = `${filler(7990)}\nneedle ${filler(268)} ${SECRET}\n${filler(9000)}`;
+    const [, result] = harness.session.append(...using(["bash", {}, text]));
+    expect(harness.compactor.recall({ query: "needle" }).text).toContain(SECRET);
+    expect(harness.compactor.recall({ id: result.id, offset: text.indexOf("hunter") }).text).toContain(SECRET);
+  });
+});
+
+test("a summary of version 1 hands on the requests and files that it carried", async () => {
+  const harness = filtering();
+  harness.session.append(user(`Log in with ${SECRET}.`), {
+    kind: "summary",
+    text: `Preface.\n<carried part="user-request">\nLog in with ${SECRET}.\n</carried>\n<carried part="files-changed">\na.ts\n</carried>`,
+    firstKeptId: null,
+    byExtension: true,
+    details: { version: 1, by: "pi-stamina", madeWith: "model", narrative: "Notes." },
+  });
+  harness.overfill();
+  const [summary] = await harness.filterAndFit();
+  expect(summary.text).toMatch(/user-request">\nLog in with \[redacted\][^]*files-changed">\na\.ts/);
+});

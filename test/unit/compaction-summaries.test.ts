@@ -1,0 +1,183 @@
+// When a summary is asked for, from what, and what happens when it cannot be had.
+import { describe, expect, test } from "vitest";
+import {
+  createHarness,
+  fail,
+  filler,
+  HOUR,
+  lastStep,
+  MINUTE,
+  model,
+  notes,
+  say,
+  says,
+  step,
+  summariser,
+  textOf,
+  user,
+} from "../sim/harness.ts";
+
+const OVERLOADED = { ok: false, error: "529 Overloaded" };
+const summaries = ({ session }) => session.branch().filter(({ kind }) => kind === "summary");
+const madeWith = (harness) => summaries(harness).map(({ details }) => details.madeWith);
+const largest = ({ requests }) => Math.max(...requests.map(({ tokens }) => tokens));
+
+function started({ window = 64_000, ...options } = {}) {
+  const harness = createHarness({ models: [model("model", window)], ...options });
+  harness.session.append(user("Port the parser."));
+  return harness;
+}
+const work =
+  (steps, chars) =>
+  ({ messages }) => {
+    const done = lastStep(textOf(messages));
+    return done >= steps ? say("All done.") : step(done + 1, chars);
+  };
+const addSteps = (harness, count) =>
+  harness.session.append(...Array.from({ length: count }, (_, index) => step(index + 1, 8000)).flat());
+
+describe("a host that holds the agent's last request", () => {
+  const follows = (harness) => harness.sideRequests("summary").map((request) => request.followsLastRequest === true);
+
+  test("is asked to send that, with instructions and none of the history", async () => {
+    const harness = started({ holdsLastRequest: () => true });
+    await harness.run(work(30, 8000));
+    expect(follows(harness)).toEqual([true]);
+    expect(harness.host.sideRequests[0].prompt).toMatch(/^<side_request purpose="summary">[^]{100,1500}$/);
+  });
+
+  test("gets the history as text when the model goes on with the task instead", async () => {
+    const complete = (request) =>
+      request.followsLastRequest ? { ok: true, text: "Next, step 9." } : summariser(request);
+    const harness = started({ holdsLastRequest: () => true, complete });
+    await harness.run(work(30, 8000));
+    expect([follows(harness), madeWith(harness)]).toEqual([[true, true, false], ["model"]]);
+  });
+
+  test("is not asked for it once another extension has edited what it held", async () => {
+    const harness = started({ holdsLastRequest: () => true });
+    const [, result] = addSteps(harness, 30);
+    harness.session.append({ kind: "edit", targetId: result.id, text: "redacted" });
+    await harness.fit();
+    expect(follows(harness)).toEqual([false]);
+  });
+});
+
+test("a summary is given up for its silence, not for its length", async () => {
+  const harness = started({
+    async complete(request, signal) {
+      for (let piece = 0; piece < 10; piece++) {
+        await harness.clock.sleepUntil(harness.clock.now() + 9 * MINUTE, signal);
+        request.onContent();
+      }
+      return summariser(request);
+    },
+  });
+  addSteps(harness, 30);
+  await harness.fit();
+  expect([madeWith(harness), harness.host.sideRequests.length]).toEqual([["model"], 1]);
+});
+
+describe("in an outage", () => {
+  function down(ms, options = {}) {
+    const answer = (request) => (harness.clock.now() < backAt ? OVERLOADED : summariser(request));
+    const harness = started({ complete: answer, probe: answer, ...options });
+    const backAt = harness.clock.now() + ms;
+    return harness;
+  }
+
+  test("a request that fits goes out without a summary", async () => {
+    const harness = down(HOUR, { ownCompaction: { enabled: true, threshold: 30_000 } });
+    addSteps(harness, 20);
+    const before = harness.clock.now();
+    expect(await harness.fit()).toEqual([]);
+    expect(harness.clock.now() - before).toBeLessThan(MINUTE);
+  });
+
+  test("one that does not fit waits for the model's summary", async () => {
+    const harness = down(HOUR);
+    addSteps(harness, 40);
+    await harness.fit();
+    expect([madeWith(harness), harness.host.statuses.get("stamina")]).toEqual([["model"], undefined]);
+  });
+
+  test("the wait shows in the footer, and Esc ends it with the context whole", async () => {
+    const harness = down(HOUR);
+    addSteps(harness, 40);
+    const esc = new AbortController();
+    const fitting = harness.keeper.fitContext({ signal: esc.signal });
+    await expect
+      .poll(async () => (await harness.clock.advance(1000), harness.host.statuses.get("stamina")))
+      .toMatch(/Esc/);
+    esc.abort();
+    expect([await fitting, harness.clock.sleepers()]).toEqual([[], 0]);
+  });
+
+  test.for([
+    ["the longest wait", { audience: "script" }],
+    ["the time budget", { settings: { budget: { maxHours: 1 / 6 } } }],
+  ])("the wait ends with %s, and nothing is lost", async ([, options]) => {
+    const harness = down(Infinity, options);
+    addSteps(harness, 40);
+    const before = harness.clock.now();
+    expect(await harness.fit()).toEqual([]);
+    expect(Math.round((harness.clock.now() - before) / MINUTE)).toBe(10);
+  });
+
+  test("a digest stands in only once a probe shows that the model works", async () => {
+    const harness = down(Infinity, { probe: says("OK") });
+    addSteps(harness, 40);
+    await harness.fit();
+    expect(madeWith(harness)).toEqual(["digest"]);
+  });
+});
+
+describe("economy, on a window of a million tokens,", () => {
+  const long = async (options = {}, first = []) => {
+    const harness = started({ window: 1_000_000, ...options });
+    harness.session.append(...first);
+    await harness.run(work(45, 40_000));
+    return harness;
+  };
+
+  test("compacts at about 180,000, keeps the user's words whole, and says why once", async () => {
+    const spec = filler(140_000);
+    const harness = await long({}, [user(spec)]);
+    expect(largest(harness)).toSatisfy((tokens) => tokens > 165_000 && tokens < 195_000);
+    expect(summaries(harness).map(({ text }) => text.includes(spec))).toEqual([true, true, true]);
+    expect(harness.notices().match(/compaction\.economy/g)).toHaveLength(1);
+  });
+
+  test.for([
+    ["it is off", { settings: { compaction: { economy: false } } }],
+    ["the user has set a threshold", { settings: { compaction: { thresholdTokens: 600_000 } } }],
+    ["the user has set the host's", { ownCompaction: { enabled: true, threshold: 600_000 } }],
+    ["the user's words are too many to keep whole", {}, [user(filler(170_000))]],
+    ["only a digest can be had", { complete: () => ({ ok: false, error: "no summariser" }) }],
+  ])("leaves the context alone when %s", async ([, options, first]) => {
+    expect(summaries(await long(options, first))).toEqual([]);
+  });
+
+  test("never waits for its summary", async () => {
+    const harness = await long({ complete: () => new Promise(() => {}) });
+    expect(harness.requests.at(-1).at).toBe(harness.requests[0].at);
+  });
+});
+
+test("a model that cannot hold the system prompt is given up on, with the context whole", async () => {
+  const harness = started({ window: 32_000, preambleChars: 130_000 });
+  addSteps(harness, 5);
+  const before = harness.context();
+  const decision = await harness.run(() => fail("400 This model's maximum context length is 32000 tokens."));
+  expect([decision.action, harness.context(), harness.host.sideRequests]).toEqual(["give-up", before, []]);
+});
+
+test("earlier notes are read whole, however small the window has become", async () => {
+  const harness = started({ window: 8000 });
+  const lines = Array.from({ length: 1500 }, (_, index) => `Finding ${index} stands.`);
+  harness.session.append({ kind: "summary", text: notes(lines.join("\n")), firstKeptId: null, byExtension: false });
+  addSteps(harness, 2);
+  await harness.fit();
+  const read = harness.host.sideRequests.map(({ prompt }) => prompt).join();
+  expect(lines.filter((line) => !read.includes(line)).length).toBeLessThan(harness.host.sideRequests.length);
+});

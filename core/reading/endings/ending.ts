@@ -72,10 +72,10 @@ function isPutToUser(sentence: Sentence, following: Sentence[]): boolean {
   return promises(next) ? !says(next, "looks") : !says(sentence, "rhetorical");
 }
 
-/** "Let me fix the import. It points at the old path." still ends on its step. */
+/** "I'll fix the import." is still the last step after "It points at the old path." or "Then I'll test it." */
 function isRemarkOn(step: Sentence | undefined, remark: Sentence | undefined): boolean {
-  if (!step || !remark || step.block !== remark.block) return false;
-  if (!promises(step) || !says(step, "now") || endsInColon(step)) return false;
+  if (!step || !remark || !isOwnStep(step) || !(promises(step) || says(step, "now"))) return false;
+  if (!promises(remark) && (step.block !== remark.block || endsInColon(step))) return false;
   const standsAlone = isOwnStep(remark) || endsInColon(remark);
   return !standsAlone && !says(remark, "you", "advice", "done", "wait", "busy", "exit", "event", "later");
 }

@@ -12,13 +12,17 @@ export function actsNow(sentence: Sentence | undefined): boolean {
   return isOwnStep(sentence) && says(sentence, "now");
 }
 
-/** "Standing by for further instructions" is an offer. */
+/** Whether the model waits, or will act after some event. "Standing by for further instructions" is an offer. */
 export function waits(sentence: Sentence | undefined): boolean {
-  return says(sentence, "wait") && !says(sentence, "offer");
+  const actsAfterEvent = says(sentence, "event") && says(sentence, "step", "intent") && !says(sentence, "later");
+  return (says(sentence, "wait") || actsAfterEvent) && !says(sentence, "offer");
 }
 
-export function waitsToAct(sentence: Sentence | undefined): boolean {
-  return says(sentence, "step", "intent") && says(sentence, "event") && !says(sentence, "later", "offer");
+/** After "Understood.", "I'll run tests before pushing" is a habit for later, while "I'll run the tests" is a step. */
+export function isForLater(promise: Sentence, before: Sentence | undefined): boolean {
+  const step = { ...promise, words: promise.words.slice(findCue(promise.language, "step", promise.words)) };
+  const isHabit = (says(before, "agrees") || says(promise, "agrees")) && !says(step, "particular");
+  return says(promise, "later") || isConditional(promise) || ((isHabit || says(before, "later")) && !actsNow(promise));
 }
 
 /** "If you want more, let me know which" is a courtesy, although it has the form of a request. */
@@ -28,7 +32,7 @@ export function isRequest(sentence: Sentence): boolean {
 
 /** Whether an offer can go unanswered with the task still done. */
 export function isOptional(sentence: Sentence | undefined): boolean {
-  if (!says(sentence, "offer") || says(sentence, "decision")) return false;
+  if (!says(sentence, "offer", "courtesy") || says(sentence, "decision")) return false;
   return says(sentence, "extra") || !says(sentence, "mainWork");
 }
 
@@ -38,7 +42,10 @@ export function reportsDone(sentence: Sentence): boolean {
 
 /** Whether the model speaks of a step of its own, to be taken now or at some other time. */
 export function promises(sentence: Sentence | undefined): boolean {
-  return says(sentence, "step") && !says(sentence, "notWork");
+  if (!sentence) return false;
+  // Talk takes back no step that came before it: "Let me read the files I'll be changing."
+  const talk = findCue(sentence.language, "notWork", sentence.words);
+  return findCue(sentence.language, "step", talk < 0 ? sentence.words : sentence.words.slice(0, talk)) >= 0;
 }
 
 /** Whether a sentence with no speaker announces a step ("Running the tests.") and does not describe one. */
@@ -49,7 +56,7 @@ export function hints(sentence: Sentence): boolean {
 }
 
 /** "I'll retry if it fails" is conditional, while "I'll check whether it fails if the file is empty" is not. */
-export function isConditional(sentence: Sentence): boolean {
+function isConditional(sentence: Sentence): boolean {
   const start = Math.max(0, findCue(sentence.language, "step", sentence.words));
   return says({ ...sentence, words: upToPurpose(sentence, start) }, "condition");
 }

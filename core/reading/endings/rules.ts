@@ -1,15 +1,5 @@
 import type { Ending } from "./ending.ts";
-import {
-  actsNow,
-  isConditional,
-  isOptional,
-  isOwnStep,
-  isRequest,
-  promises,
-  reportsDone,
-  waits,
-  waitsToAct,
-} from "./meaning.ts";
+import { actsNow, isForLater, isOptional, isOwnStep, isRequest, promises, reportsDone, waits } from "./meaning.ts";
 import { endsInColon, says } from "./sentence.ts";
 
 /**
@@ -79,23 +69,15 @@ export const RULES: Rule[] = [
     name: "waits",
     kind: "waiting",
     applies: ({ last, beforeLast }) => !endsInColon(last) && (waits(last) || (waits(beforeLast) && !actsNow(last))),
-    examples: ["The agent is at work. I'll report when it is done.", "Waiting for CI."],
-  },
-  {
-    name: "step-after-other-work",
-    kind: "waiting",
-    applies: ({ last, beforeLast }) =>
-      !endsInColon(last) && (waitsToAct(last) || (waitsToAct(beforeLast) && !actsNow(last))),
-    examples: ["Once CI is green I'll merge it."],
+    examples: ["The agent is at work. I'll report when it is done.", "Once CI is green I'll merge it."],
   },
   {
     name: "step-beside-other-work",
     kind: "unclear",
-    applies: ({ last, beforeLast }) => {
-      if (!isOwnStep(last) || endsInColon(last)) return false;
-      const reportsOtherWork = says(last, "busy") && !promises(last);
-      return reportsOtherWork || (says(beforeLast, "busy") && !actsNow(last));
-    },
+    applies: ({ last, beforeLast }) =>
+      isOwnStep(last) &&
+      !endsInColon(last) &&
+      ((says(last, "busy") && !promises(last)) || (says(beforeLast, "busy") && !actsNow(last))),
     examples: ["The build is still running. I'll check the output.", "Running the suite in the background now."],
   },
   {
@@ -151,11 +133,8 @@ export const RULES: Rule[] = [
   {
     name: "standing-promise",
     kind: "finished",
-    applies: ({ last, beforeLast }) =>
-      last !== undefined &&
-      promises(last) &&
-      (says(last, "later") || isConditional(last) || (says(beforeLast, "later") && !actsNow(last))),
-    examples: ["From now on I'll run the linter first.", "If the flake comes back, I'll add a retry."],
+    applies: ({ last, beforeLast }) => last !== undefined && promises(last) && isForLater(last, beforeLast),
+    examples: ["From now on I'll run the linter first.", "If it flakes, I'll add a retry.", "Got it. I'll run tests."],
   },
   {
     name: "later-work",
@@ -179,20 +158,15 @@ export const RULES: Rule[] = [
   {
     name: "completion",
     kind: "finished",
-    applies: ({ closing }) => closing.some(reportsDone),
-    examples: ["Committed. Working tree clean.", "It is pushed. Undoing it would need a force-push."],
-  },
-  {
-    name: "refusal",
-    kind: "finished",
-    applies: ({ last }) => says(last, "refuses"),
-    examples: ["I won't force-push to main."],
+    applies: ({ closing, last }) => closing.some(reportsDone) || says(last, "refuses"),
+    examples: ["Committed. Working tree clean.", "It is pushed. Undoing it would need a force-push.", "I won't do it."],
   },
 ];
 
-function reportsFinishedWork({ sentences, closing, writtenCall }: Ending): boolean {
+function reportsFinishedWork({ sentences, closing, questions, writtenCall }: Ending): boolean {
   const holdsBack = closing.some(
     (sentence) => says(sentence, "unfinished", "wait") || isRequest(sentence) || promises(sentence),
   );
-  return !writtenCall && !holdsBack && sentences.some(reportsDone);
+  const onlyCourtesy = questions.every((question) => says(question, "courtesy"));
+  return !writtenCall && !holdsBack && (onlyCourtesy || sentences.some(reportsDone));
 }

@@ -21,7 +21,7 @@ export const LANGUAGES = [english, german, spanish, chinese, japanese, korean];
 const LONGEST_SENTENCE = 400;
 const QUOTED =
   /`[^`\n]*`|"[^"\n]*"|[„“][^“”\n]*[“”]|«[^»\n]*»|「[^」\n]*」|(?<!\w)'[^'\n]*'(?!\w)|https?:\/\/\S*[\w/]/g;
-const SENTENCE_END = /(?<=[.!?…]\*{0,2} )(?<!\b(?:e\.g|i\.e|vs)\. )(?![(（][^)）]{1,12}[)）]$)|(?<=[。！？\n])/;
+const SENTENCE_END = /(?<=[.!?…]\*{0,2} )(?<!\b(?:e\.g|i\.e|vs)\. )(?![—–]|[(（][^)）]{1,12}[)）]$)|(?<=[。！？\n])/;
 const QUESTION_MARK = /[?？](?:[^\p{L}\p{N}]*$| ?[(（[])/u;
 
 export function sentencesOf({ text, ...place }: Block, block: number): Sentence[] {

@@ -6,7 +6,7 @@
  *     *ing      any letters             ;   the start of any clause
  *     …         any words between       _   code or a quotation
  *     WORK      any phrase of a list    #   a number
- *     !the      any word but that one
+ *     !the      any word but that one   -the   the next word is not that one
  */
 export interface Language {
   /** Frequent words, or the script, by which a sentence is known to be in this language. */
@@ -28,6 +28,8 @@ export type Cue =
   | "purpose" // What follows says why or what for, and sets no condition on the step.
   | "event" // The step follows other work.
   | "later" // A habit, or some other day.
+  | "agrees" // The model accepts a correction.
+  | "particular" // Points at one thing: "the tests", and not tests in general.
   | "exit" // The model is leaving.
   | "pointer" // Names later work, for anybody.
   | "runs" // Introduces a command to run.
@@ -40,6 +42,7 @@ export type Cue =
   | "decision" // A question about whether or how to go on.
   | "mainWork" // An offer of what may be the task itself.
   | "extra" // Shows an offer to be on top of the task.
+  | "courtesy" // A question that needs no answer, even where no work is reported: "Would you like an example?"
   | "offer" // Something optional.
   | "you" // Speaks to the user.
   | "advice" // Tells the user what to do.
@@ -91,6 +94,7 @@ function wordPattern(word: string, language: Language): string {
   if (word === "") throw new Error("A word table has a stray comma.");
   if (word.startsWith("(")) return `(?:${wordPattern(word.slice(1, -1), language)})?`;
   if (word.startsWith("!")) return `(?<!\\S)(?!${wordPattern(word.slice(1), language)})\\S+(?!\\S) ?`;
+  if (word.startsWith("-")) return `(?!${wordPattern(word.slice(1), language)})`;
   const pattern = SYMBOLS[word] ?? listPattern(word, language);
   if (pattern) return pattern;
   const choices = word

@@ -54,6 +54,7 @@ test.each([
   ["an offer to explain or to act", "The limit is too low. Want me to explain, or change it?", "asks-user"],
   ["consent that mentions a follow-up", "Lint fails. Want me to merge now and fix it in a follow-up?", "asks-user"],
   ["a request for review", "The spec is written. Let me know what to change before I start.", "asks-user"],
+  ["a report that opens like a request", "Answer 1 is complete.", "finished"],
   ["a heading with nothing under it", "Let me run the checks.\n\n## Level 1", "stalled"],
   ["a long written call", `<invoke name="write">\n${"Is it a line?\n".repeat(5000)}</invoke>`, "stalled"],
   ["a written call after a question", `Shall I list it?\n${CALL}`, "asks-user"],

@@ -106,7 +106,7 @@ export const english: Language = {
       ILL (ADVERB) * (it/them/that) (up) when/after you/you've/you're, as soon as you, ILL need you, if/when/once/after you confirm/approve/agree,
       if you send/give/share/provide/paste, once/if approved/confirmed, ^ (just/please) DO !*ed … and/then (then) ILL, ^ * me/one … and ILL,
       ^ (just) say so/go and, ^ go ahead and … ILL, ^ your turn, can't/cannot continue/proceed, can't/cannot go on/further, ^ IM blocked,
-      NEED … to continue/proceed/go, NEED … before, ^ clarify/answer/approve OBJECT, let me know … before i/we, i need to know, ME check/confirm with you,
+      NEED … to continue/proceed/go, NEED … before, ^ clarify/answer/approve the/these/this, let me know … before i/we, i need to know, ME check/confirm with you,
       ME ask you, stop me if, your call $`,
     decision: `continue/proceed/ahead/resume/retry/instead/anyway/approve*/confirm, go/move/carry/keep on/going, would you like (me) to do $,
       which/prefer/option*/approach/plan/intended/sure/ok/okay/safe/rest/remaining/others/step/phase, the other/next, WANT $,

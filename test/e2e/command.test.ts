@@ -22,6 +22,7 @@ test.for([
   ["run -- --no-session hello", "cannot use --no-session"],
   ["run -- -c --session-id x hello", "cannot be used together"],
   ["run -- --model m", "needs a prompt"],
+  ["run --max-time 8 -- hello", "with its unit"],
 ])("the wrong call '%s' exits 2 and names its cause", ([args, cause]) => {
   expect(command(args.split(" ").filter(Boolean))).toMatchObject({
     status: 2,
@@ -58,21 +59,31 @@ test("scan gives counts, with no session text and no colour in a pipe", () => {
 describe("run", () => {
   test("a Pi that dies before it saves gets the same prompt and session again, three times", () => {
     const cwd = scratchFolder();
-    fs.writeFileSync(`${cwd}/pi`, '#!/bin/sh\necho "$PI_STAMINA_SUPERVISED $(cat) $*"\nkill -9 $$\n', { mode: 0o755 });
+    fs.writeFileSync(`${cwd}/pi`, '#!/bin/sh\necho "$(cat) $*"\nkill -9 $$\n', { mode: 0o755 });
     const { status, stdout, stderr } = command(["run", "--pi", "./pi", "--", "-p", "- a list", "--model", "m"], {
       cwd,
       input: "piped",
     });
     const launches = stdout.trimEnd().split("\n");
-    expect(launches[0].replace(ROOT, "ROOT")).toMatch(/^1 piped -e ROOT --model m --session \S+ -p -- - a list$/);
+    expect(launches[0].replace(ROOT, "ROOT")).toMatch(/^piped- a list -e ROOT --model m --session \S+ -p -- /);
     expect([status, launches.length, new Set(launches).size]).toEqual([1, 4, 1]);
     expect(stderr).toContain("3 restarts made no progress");
+  });
+
+  test("a budget that cannot be read is exit 2, and starts nothing", () => {
+    const cwd = scratchFolder();
+    fs.mkdirSync(`${cwd}/.pi`);
+    fs.writeFileSync(`${cwd}/.pi/stamina.json`, '{ "budget": { "maxCost": "five" } }');
+    expect(command(["run", "--pi", "./none", "--", "hi"], { cwd })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("budget.maxCost"),
+    });
   });
 
   test("a missing Pi is named", () => {
     expect(command(["run", "--pi", "./none", "--", "hi"])).toMatchObject({
       status: 1,
-      stderr: expect.stringContaining("./none was not found"),
+      stderr: expect.stringContaining("/none was not found"),
     });
   });
 
@@ -93,7 +104,7 @@ describe("run", () => {
     ]);
   });
 
-  test.concurrent("exit 1 in the middle of a turn is restarted, and nothing else is said", async (t) => {
+  test.concurrent("exit 1 in the middle of a turn is restarted, between an opening and a closing line", async (t) => {
     const lab = await openLab(t, {
       mode: "run",
       agent: at(2, { calls: [stepCall(3, 200, "kill -USR2 $PPID; sleep 9; ")] }),
@@ -101,7 +112,13 @@ describe("run", () => {
     const crasher = `export default () => void process.on("SIGUSR2", () => process.exit(1));`;
     await lab.start({ extensions: [lab.write("crasher.ts", crasher)] });
     await lab.expectFinished();
-    expect(lab.stderr).toBe("pi-stamina: Pi crashed (exit 1). Starting it again (restart 1).\n");
+    expect(lab.notices().map((line) => line.replace("pi-stamina: ", ""))).toEqual([
+      expect.stringMatching(/^Session [\w-]{36}\. No bound/),
+      "Ended the command that Pi had left running.",
+      "Pi crashed (exit 1). Starting it again (restart 1).",
+      expect.stringMatching(/^Finished after \d+s, \d turns, \$0.00: /),
+      expect.stringMatching(/^To ask for more: pi-stamina resume --session [\w-]{36} /),
+    ]);
   });
 
   test.concurrent("a question exits 3, also when the package is installed in Pi too", async (t) => {
@@ -123,5 +140,6 @@ describe("run", () => {
     lab.pi.child.kill(signal);
     await lab.pi.exited;
     expect([lab.exit, lab.requests().length]).toEqual([code, 1]);
+    expect(lab.entries("stamina:decision").at(-1).data).toMatchObject({ outcome: "stopped", rule: "interrupted" });
   });
 });

@@ -37,7 +37,13 @@ export async function conduct(run: Run, settings: Settings, ports: CommandPorts)
       ports,
     );
     const deadline = deadlineOf(newTally(startedAt), budget);
-    const job = { prompts, startedAt, deadline, maxRestarts: options.maxRestarts ?? MOST_RESTARTS };
+    const job = {
+      prompts,
+      startedAt,
+      deadline,
+      check: options.until,
+      maxRestarts: options.maxRestarts ?? MOST_RESTARTS,
+    };
     const ended = await supervise(job, { host, clock: ports.clock, tell: warn }, stopping.signal).catch(
       (error: unknown) => ({ verdict: { outcome: "gave-up", reason: messageOf(error) } as const, unsent: [] }),
     );

@@ -3,7 +3,7 @@ import type { LlmHost } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Note } from "../../ports/transcript.ts";
 import { automaticNote } from "../authorship.ts";
-import { type Decision, end } from "../decision.ts";
+import { type Decision, end, type Ruling } from "../decision.ts";
 import { isSpent } from "../journal/allowance.ts";
 import type { ReadJournal } from "../journal/reader.ts";
 import { recordOf } from "../journal/records.ts";
@@ -44,18 +44,24 @@ export async function holdForOwnWork(ports: HoldPorts, closed: AbortSignal): Pro
     const pending = ports.isIdle() ? await ports.pendingWork() : [];
     if (closed.aborted) return;
     if (!ports.isIdle()) continue;
+    // A run can end without the policies' say, as when a tool ends it.
+    if (journal().ending?.outcome === "finished" && pending.length > 0)
+      record(end("done", "the model has stopped, and its background work has not", { outcome: "waiting" }), ports);
     const { ending } = journal();
-    if (ending?.outcome !== "waiting" && (ending?.outcome !== "finished" || pending.length === 0)) return;
+    if (ending?.outcome !== "waiting") return;
     const quietMs = clock.now() - ending.at;
 
-    // The model could not read the results, so to wait for them would only let the agents spend more.
-    if (isSpent(journal(), settings(), "supervised", clock.now())) await keeper.beforeRequest();
-    else if (pending.length === 0) await judgeAgain(ports);
-    else if (quietMs >= Math.max(longestWait(settings().waits, "supervised").ms, ASK_AFTER_MS))
-      giveUp(pending, quietMs, ports);
-    else if (quietMs >= ASK_AFTER_MS && !hasAsked) {
+    if (isSpent(journal(), settings(), "supervised", clock.now())) {
+      // This records that the run is over its budget. The model could not read the results anyway.
+      await keeper.beforeRequest();
+    } else if (pending.length === 0) {
+      await judgeAgain(ports);
+    } else if (quietMs >= ASK_AFTER_MS && !hasAsked) {
       hasAsked = true;
       ports.wake(stillRunning(pending));
+    } else if (hasAsked && quietMs >= longestWait(settings().waits, "supervised").ms) {
+      const reason = `nothing has reported back for ${duration(quietMs)} (waits.maxHours): ${pending.join("; ")}`;
+      record(end("give-up", reason), ports);
     } else if (!hasTold) {
       hasTold = true;
       host.notify({ level: "info", text: `Waiting for the run's own work: ${pending.join("; ")}` });
@@ -79,8 +85,7 @@ function stillRunning(pending: readonly string[]): Note {
   return automaticNote(RETRY_NOTE, text.join("\n"));
 }
 
-function giveUp(pending: readonly string[], quietMs: number, { session }: HoldPorts): void {
-  const reason = `nothing has reported back for ${duration(quietMs)} (waits.maxHours): ${pending.join("; ")}`;
-  const { type, data } = recordOf({ ...end("give-up", reason), policy: "own-work" });
+function record(ruling: Ruling, { session }: HoldPorts): void {
+  const { type, data } = recordOf({ ...ruling, policy: "own-work" });
   session.record(type, data);
 }

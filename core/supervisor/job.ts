@@ -17,6 +17,8 @@ export interface Job {
   startedAt: number;
   deadline: number;
   maxRestarts: number;
+  /** The command that must pass. The host runs it. */
+  check?: string;
 }
 
 /** One start of the host. */

@@ -84,13 +84,14 @@ async function launchUntilOver(
     const exit = await host.launch(launch, stopOrOvertime);
     await host.endCommands();
     const ended = { launch, launchedAt, exit, from: place };
-    let aftermath = aftermathOf(job, ended, await host.journal(false));
+    const journal = await host.journal(false);
+    let aftermath = aftermathOf(job, ended, journal);
     if (aftermath.kind === "crashed") aftermath = aftermathOf(job, ended, await host.journal(true));
     place = aftermath.place;
 
     if (aftermath.kind === "no-turn" || (aftermath.kind === "recorded" && aftermath.ending.outcome === "finished")) {
       place = { prompt: place.prompt + 1, isSent: false };
-      if (place.prompt === job.prompts.length) return { unsent: [] };
+      if (place.prompt === job.prompts.length) return { ...doubtAbout(job, journal), unsent: [] };
       restart = undefined;
       restarts = { ...restarts, fruitless: 0 };
       continue;
@@ -122,6 +123,13 @@ function promptsFrom(
   const prompts = apart < 0 ? rest : rest.slice(0, apart);
   if (restartPrompt) return { firstPrompt, prompts: prompts.with(0, { text: restartPrompt }), automatic: "restart" };
   return { firstPrompt, prompts, automatic: prompts[0]?.isAutomatic ? "resume" : undefined };
+}
+
+/** A prompt can switch the check off, or start no turn. The run must not then pass for one that was verified. */
+function doubtAbout(job: Job, { check, ending }: Journal): Omit<RunEnd, "unsent"> {
+  const isVerified = check?.passed && check.command === job.check;
+  if (!job.check || isVerified || (ending && ending.outcome !== "finished")) return {};
+  return { verdict: { outcome: "gave-up", reason: "the prompts are done, but the check was never run" } };
 }
 
 function withCause(prompt: string, stuckTool: string | undefined): string {

@@ -204,7 +204,7 @@ describe.concurrent.for([
       stdout: "The agent has finished.\n",
     });
     const files = fs.globSync(lab.path("{sessions,agent}/**/*.jsonl"));
- const messages = files.flatMap((file) =>
+    const messages = files.flatMap((file) =>
       fs
         .readFileSync(file, "utf8")
         .trim()

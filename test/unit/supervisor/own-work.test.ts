@@ -106,6 +106,13 @@ describe("a hold", () => {
     expect(outcome()).toBe("finished");
   });
 
+  test("does not let a run stand as finished while its agent works", async () => {
+    const { clock, session, state, outcome } = await holding();
+    session.append(record("stamina:decision", { policy: "p", action: "done", reason: "", outcome: "finished" }));
+    await clock.advance(1000);
+    expect([state.isOver, outcome()]).toEqual([false, "waiting"]);
+  });
+
   test("ends at the deadline", async () => {
     const { clock, held, outcome } = await holding({ budget: { maxHours: 0.01 } });
     await clock.runUntil(held);

@@ -14,7 +14,10 @@ const decided = (more) => record("stamina:decision", { policy: "p", action: "don
 const ends = (outcome) => [say("Words."), decided({ outcome })];
 
 /** Each act is one launch: `[what follows the prompt, or null if it is never saved, the exit]`. The last act repeats. */
-async function night(acts, { prompts = ["Port it."], hours = Infinity, maxRestarts = 100, before = [] } = {}) {
+async function night(
+  acts,
+  { prompts = ["Port it."], hours = Infinity, maxRestarts = 100, check = undefined, before = [] } = {},
+) {
   const clock = manualClock();
   const session = memorySession({ now: () => clock.now() });
   session.append(...before);
@@ -27,6 +30,7 @@ async function night(acts, { prompts = ["Port it."], hours = Infinity, maxRestar
     startedAt,
     deadline: startedAt + hours * HOUR,
     maxRestarts,
+    check,
   };
   const seen = { launches: [], order: [], told: [] };
 
@@ -145,6 +149,16 @@ describe("stops", () => {
     const { end, clock, job } = await night([hangs], { hours: 2 });
     expect([end.verdict.outcome, clock.now() - job.deadline, clock.sleepers()]).toEqual(["over-budget", 5000, 0]);
   });
+});
+
+test.for([
+  [undefined, "gave-up"],
+  [{ command: "npm test", passed: true }, undefined],
+])("a run with a check that finishes with %j on record gets the verdict %s", async ([check, verdict]) => {
+  const { end } = await night([[[say("Done."), decided({ outcome: "finished", check })], exits(0)]], {
+    check: "npm test",
+  });
+  expect(end.verdict?.outcome).toBe(verdict);
 });
 
 describe("several prompts", () => {

@@ -83,15 +83,15 @@ test.concurrent("each bad setting gets one warning with its file and key, and a 
   };
   const lab = await runLab(t, {
     mode: "run",
-    args: [task(1)],
-    prompt: "/stamina",
+    args: ["/stamina"],
+    prompt: task(1),
     extensions: [extension("tool-probe")],
     settings: { compaction: { thresholdPercent: 900 }, watchdog: { colour: "red" } },
     files: { "project/.pi/stamina.json": `\uFEFF${JSON.stringify(project, null, 2).replaceAll("\n", "\r\n")}` },
   });
 
   await lab.expectClean();
-  expect(lab.notices().filter((line) => !line.includes("bashTimeoutSeconds"))).toEqual(
+  expect(lab.notices().filter((line) => line.includes("ignored") && !line.includes("bashTimeoutSeconds"))).toEqual(
     [
       /agent\/stamina.json.*compaction.thresholdPercent/,
       /agent\/stamina.json.*watchdog.colour/,

@@ -247,7 +247,7 @@ test(`the keeper's promises hold under random faults, for ${SEEDS} seeds`, { tim
   const actions = "ask compacted done fall-back give-up leave make-room nudge recovered repair retry wait warn".split(
     " ",
   );
-  // This provider never drops part of a request, so that policy must stay silent.
-  const policies = POLICIES.filter(({ name }) => name !== "truncation");
+  // This provider never drops part of a request, so that policy must stay silent. Nor are there any subagents.
+  const policies = POLICIES.filter(({ name }) => name !== "truncation" && name !== "own-work");
   expect([...seen].sort()).toEqual([...actions, ...policies.map(({ name }) => `${name} policy`)].sort());
 });

@@ -16,7 +16,7 @@ const ends = (outcome) => [say("Words."), decided({ outcome })];
 /** Each act is one launch: `[what follows the prompt, or null if it is never saved, the exit]`. The last act repeats. */
 async function night(
   acts,
-  { prompts = ["Port it."], hours = Infinity, maxRestarts = 100, check = undefined, before = [] } = {},
+  { prompts = ["Port it."], hours = Infinity, maxRestarts = 100, check = "", before = [] } = {},
 ) {
   const clock = manualClock();
   const session = memorySession({ now: () => clock.now() });

@@ -45,7 +45,7 @@ describe("the first prompt", () => {
     [{ text: "a\nb", files: ["@f"] }, "linux", "", ["@f", "a\nb"]],
     [{ text: "a\nb", files: ["@f"] }, "win32", "a\nb", ["@f", ""]],
   ])("%j on %s reaches Pi whole", ([prompt, platform, input, texts]) => {
-    expect(promptArguments([prompt], platform)).toEqual({ input, texts: [...texts, "/stamina-hold"] });
+    expect(promptArguments([prompt], platform)).toEqual({ input, texts: [texts, "/stamina-hold"].flat() });
   });
 });
 

@@ -45,7 +45,7 @@ export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () =>
         const { preview } = await previewCode();
         messages = preview(messages, { branch: session.branch(), copied: host.requests.outgoing(), drafts });
       }
-      if (compactor.doubtsUsage()) messages = messages.map(withoutUsage);
+      if (keeper.isEnabled() && compactor.doubtsUsage()) messages = messages.map(withoutUsage);
       host.requests.sending(messages, pi.getThinkingLevel());
       if (!ctx.signal?.aborted) keeper.observe({ type: "request-sent" });
       return { messages };

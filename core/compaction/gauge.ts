@@ -1,6 +1,6 @@
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { Entry, EntryOf } from "../../ports/transcript.ts";
-import { shownOf, type Message, succeeded } from "../context.ts";
+import { type Message, messagesOf, shownOf, succeeded } from "../context.ts";
 import { CHARS_PER_TOKEN, sum, weigh } from "./weight.ts";
 
 /** Tokens for each unit of weight. A report outside these bounds is not about our text. */
@@ -47,6 +47,7 @@ export interface Gauge {
 
 export function createGauge(host: LlmHost): Gauge {
   const weights = new WeakMap<Message, number>();
+  let shown: { read: number; last?: Entry; messages: Message[]; weight: number } | undefined;
   let density = 1;
   let hidden = 0;
   let latest: { reply: Entry; isPlausible: boolean } | undefined;
@@ -57,11 +58,25 @@ export function createGauge(host: LlmHost): Gauge {
     return weight;
   }
 
+  /** A plain turn only adds messages, and then only those are read. */
+  function contextIn(branch: readonly Entry[]): { messages: Message[]; weight: number } {
+    const before = shown && branch[shown.read - 1] === shown.last ? shown : undefined;
+    const added = before ? branch.slice(before.read) : [];
+    const kept = added.some(({ kind }) => kind === "edit" || kind === "summary") ? undefined : before;
+    const fresh = kept ? messagesOf(added) : shownOf(branch);
+    const weight = (kept?.weight ?? 0) + sum(fresh, weightOf);
+    return (shown = {
+      read: branch.length,
+      last: branch.at(-1),
+      messages: kept?.messages.concat(fresh) ?? fresh,
+      weight,
+    });
+  }
+
   const preamble = (): number => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN;
 
   /** Returns false for a count that is too large to be true. */
-  function calibrate(messages: readonly Message[], tokens: number): boolean {
-    const weight = preamble() + sum(messages, weightOf);
+  function calibrate(weight: number, tokens: number): boolean {
     const mostHidden = Math.min(MOST_HIDDEN, (host.model().window || Infinity) * MOST_HIDDEN_SHARE);
     if (tokens > weight * MOST_DENSITY + mostHidden) return false;
     if (tokens < weight * LEAST_DENSITY) return true;
@@ -72,11 +87,13 @@ export function createGauge(host: LlmHost): Gauge {
 
   return {
     read(branch, { tooLarge, wasTruncated }) {
-      const messages = shownOf(branch);
+      const { messages, weight } = contextIn(branch);
       const reply = lastUsage(branch);
       const replyAt = reply ? messages.findLastIndex(({ id }) => id === reply.id) : -1;
-      if (reply?.inputTokens && replyAt > 0 && reply !== latest?.reply)
-        latest = { reply, isPlausible: tooLarge === 0 && calibrate(messages.slice(0, replyAt), reply.inputTokens) };
+      if (reply?.inputTokens && replyAt > 0 && reply !== latest?.reply) {
+        const sentWeight = preamble() + weight - sum(messages.slice(replyAt), weightOf);
+        latest = { reply, isPlausible: tooLarge === 0 && calibrate(sentWeight, reply.inputTokens) };
+      }
       // Counts that are wrong time after time, as running totals are, were wrong before it showed.
       if (tooLarge > 1 || (wasTruncated && density < 1)) [density, hidden] = [1, 0];
 
@@ -88,7 +105,7 @@ export function createGauge(host: LlmHost): Gauge {
       const fixed = Math.max(0, hidden + preamble() * density);
       return {
         messages,
-        tokens: Math.round(fixed + sum(messages, likely)),
+        tokens: Math.round(fixed + weight * density),
         fixed,
         counted: doubtsUsage || wasTruncated ? 0 : Math.max(0, replyAt),
         doubtsUsage,

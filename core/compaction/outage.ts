@@ -13,6 +13,11 @@ export function isLimit({ fault }: Failure): boolean {
   return fault?.kind === "usage-limit" || fault?.kind === "rate-limit";
 }
 
+/** Such a fault says nothing about the summariser, and the agent's own request would meet it too. */
+export function isRefusedAccess({ fault }: Failure): boolean {
+  return fault?.kind === "auth" || fault?.kind === "billing";
+}
+
 /**
  * For a request that cannot go out without a summary: tries again for as long as the provider is down. Returns the
  * summary, or a failure if the model works and only the summary does not, or undefined when the waiting is over.
@@ -53,5 +58,5 @@ export async function outlast(
     if (signal.aborted) return undefined;
     latest = await tryAgain();
   }
-  return latest;
+  return !latest.ok && isRefusedAccess(latest) ? undefined : latest;
 }

@@ -17,7 +17,9 @@ const LEAST_REPLY = 1000;
 const NO_CLIPS: ClipPlan = { messages: [], weight: Infinity };
 
 export function fits({ reading, budget }: Situation): boolean {
-  return reading.fixed + load(reading, reading.messages.length) <= budget.ceiling;
+  // Most turns are settled by the first test, which reads no message.
+  const atMost = (reading.tokens * reading.worstDensity) / reading.density;
+  return atMost < budget.ceiling || reading.fixed + load(reading, reading.messages.length) <= budget.ceiling;
 }
 
 export function isFull(situation: Situation): boolean {

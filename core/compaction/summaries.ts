@@ -3,7 +3,7 @@ import { carry, carriedNote } from "./carried.ts";
 import { chooseCut } from "./cut.ts";
 import { heldByLastRequest } from "./last-request.ts";
 import type { Narrative } from "./narrative.ts";
-import { isLimit, outlast } from "./outage.ts";
+import { isLimit, isRefusedAccess, outlast } from "./outage.ts";
 import { fits, isWorthSummarising, leavesLongTail, load, planCut, worstOf } from "./room.ts";
 import type { Sent } from "./sent.ts";
 import type { BackgroundState, Compaction, CompactorPorts, Situation } from "./situation.ts";
@@ -81,8 +81,7 @@ export function createSummaries(ports: CompactorPorts, sent: Sent): Summaries {
 
     // The agent's own request shows whether the model is to be had at all, and may lead to a fallback model.
     const mayFallBack = fault?.curable && host.switchModel && settings().waits.fallbackModels.length > 0;
-    if (!situation.wasRejected && (mayFallBack || fault?.kind === "auth" || fault?.kind === "billing"))
-      return undefined;
+    if (!situation.wasRejected && (mayFallBack || isRefusedAccess(first))) return undefined;
     if (!fault?.curable) return first;
     return mayWait ? outlast({ failure: first, since, tryAgain }, ports, signal) : undefined;
   }

@@ -1,4 +1,5 @@
-// How recall and the digest scale when a session is ten times as long. Linear is 10.
+// How recall, the digest and quoting scale when their input is ten times as long. Linear is 10.
+import { tagged } from "../../core/text/quoting.ts";
 import { createHarness, step, user } from "../sim/harness.ts";
 import { atMost, type Figure, inTurns } from "./figure.ts";
 
@@ -19,7 +20,17 @@ export async function compactionFigures(): Promise<Figure[]> {
   return [
     await compare("A search with stamina_recall", ({ compactor }) => compactor.recall({ query: "STEP-77-OK ipsum" })),
     await compare("A compaction with a digest", ({ compactor }) => compactor.summarise()),
+    atMost(LINEAR, "Quoting 1,000,000 spaces after a <", "100,000", await inTurns(21, quoting(1e6), quoting(1e5))),
   ];
+}
+
+function quoting(spaces: number) {
+  const text = `<${" ".repeat(spaces)}`;
+  return async () => {
+    const start = performance.now();
+    tagged("carried", text);
+    return performance.now() - start;
+  };
 }
 
 function longSession(steps: number) {

@@ -65,12 +65,9 @@ export function createGauge(host: LlmHost): Gauge {
     const kept = added.some(({ kind }) => kind === "edit" || kind === "summary") ? undefined : before;
     const fresh = kept ? messagesOf(added) : shownOf(branch);
     const weight = (kept?.weight ?? 0) + sum(fresh, weightOf);
-    return (shown = {
-      read: branch.length,
-      last: branch.at(-1),
-      messages: kept?.messages.concat(fresh) ?? fresh,
-      weight,
-    });
+    const messages = kept?.messages.concat(fresh) ?? fresh;
+    shown = { read: branch.length, last: branch.at(-1), messages, weight };
+    return shown;
   }
 
   const preamble = (): number => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN;

@@ -79,6 +79,7 @@ export type {
   Evidence,
   Inquiry,
   Policy,
+  RequestSize,
   Room,
   RequestSize,
   RunEvent,

@@ -2,7 +2,6 @@ import type { AssistantModelMessage, ContentPart, ModelMessage, StepResult, Tool
 import type { EntryOf } from "../../ports/transcript.ts";
 import { awaitedApprovals, refuseUnapproved, takeAnswers } from "./approvals.ts";
 import { followConversation } from "./conversation.ts";
-import { storable } from "./drafts.ts";
 import { routeOf } from "./host.ts";
 import { type Input, takeIn, takeMessage } from "./intake.ts";
 import { resolveModel, type SdkModel } from "./models.ts";
@@ -120,8 +119,7 @@ export function stepsOf(run: Run, task: Task): Steps {
       content: [],
     };
     const reply = attempt.reply ?? saveReply(said, attempt.answered.finish, run);
-    if (attempt.reply && JSON.stringify(storable(said)) !== JSON.stringify(reply.native))
-      conversation.amend(reply, [said]);
+    if (attempt.reply && JSON.stringify(said) !== JSON.stringify(reply.native)) conversation.amend(reply, [said]);
     for (const message of messages) if (message.role === "tool") takeAnswers(message, run, conversation);
 
     const isMidTask = reply.calls.length > 0 || (awaitsProvider(said) && reply.stop !== "paused");

@@ -5,6 +5,7 @@ import { text as readAll } from "node:stream/consumers";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { isLoopFinished, jsonSchema, tool, ToolLoopAgent } from "ai";
 import { staminaAgent } from "../../composition/ai-sdk.ts";
+import { startProvider } from "../lab/index.ts";
 import { atMost, type Figure, inTurns } from "./figure.ts";
 
 const STEPS = 100;
@@ -13,18 +14,28 @@ const OUTPUT = "lorem ipsum ".repeat(100);
 export async function aiSdkFigures(): Promise<Figure[]> {
   const server = createServer((request, response) => void readAll(request).then((body) => response.end(replyTo(body))));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const baseURL = `http://127.0.0.1:${server.address().port}`;
-  const inProcess = { baseURL, fetch: async (_url, { body }) => new Response(replyTo(body)) };
+  const bare = { baseURL: `http://127.0.0.1:${server.address().port}` };
+  const inProcess = { ...bare, fetch: async (_url, { body }) => new Response(replyTo(body)) };
+  const lab = await startProvider({
+    windowOf: () => Infinity,
+    respond({ messages }) {
+      // The log would otherwise hold every request of every round.
+      lab.log.length = 0;
+      const step = messages.filter(({ role }) => role === "tool").length + 1;
+      return step < STEPS ? { calls: [{ name: "work", args: { step } }] } : { text: "All done." };
+    },
+  });
   try {
     return [
-      await compare(1.15, "generate", "over local HTTP", { baseURL }),
-      await compare(1.15, "stream", "over local HTTP", { baseURL }),
-      // No provider is this fast. These two show our cost with nothing to hide behind, and catch its growth.
+      await compare(1.15, "stream", "with the scripted provider of Pi's figures", { baseURL: lab.baseUrl }),
+      // These providers do not even parse the request. They show our cost at its largest, and catch its growth.
+      await compare(1.4, "stream", "with a bare HTTP server", bare),
+      await compare(1.4, "generate", "with a bare HTTP server", bare),
       await compare(1.6, "generate", "with no network at all", inProcess),
-      await compare(1.6, "stream", "with no network at all", inProcess),
     ];
   } finally {
     server.close();
+    await lab.close();
   }
 }
 

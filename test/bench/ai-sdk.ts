@@ -35,7 +35,7 @@ export async function aiSdkFigures(): Promise<Figure[]> {
     ];
   } finally {
     server.close();
-    await lab.close();
+    lab.close();
   }
 }
 

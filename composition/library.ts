@@ -79,7 +79,6 @@ export type {
   Evidence,
   Inquiry,
   Policy,
-  RequestSize,
   Room,
   RequestSize,
   RunEvent,

@@ -34,8 +34,8 @@ export interface Reading {
 
 /** What is known against the provider's counts. */
 export interface Doubts {
-  /** How many of the latest counts in a row grew faster than the context can have. */
-  tooLarge: number;
+  /** The latest count grew faster than the context can have. */
+  isTooLarge: boolean;
   /** The latest count is of a request that the provider cut short. */
   wasTruncated: boolean;
 }
@@ -50,7 +50,8 @@ export function createGauge(host: LlmHost): Gauge {
   let shown: { read: number; last?: Entry; messages: Message[]; weight: number } | undefined;
   let density = 1;
   let hidden = 0;
-  let latest: { reply: Entry; isPlausible: boolean } | undefined;
+  /** The latest count that was looked at, and how many in a row up to it have been false. */
+  let latest: { reply: Entry; falseCounts: number } | undefined;
 
   function weightOf(message: Message): number {
     let weight = weights.get(message);
@@ -83,18 +84,20 @@ export function createGauge(host: LlmHost): Gauge {
   }
 
   return {
-    read(branch, { tooLarge, wasTruncated }) {
+    read(branch, { isTooLarge, wasTruncated }) {
       const { messages, weight } = contextIn(branch);
       const reply = lastUsage(branch);
       const replyAt = reply ? messages.findLastIndex(({ id }) => id === reply.id) : -1;
       if (reply?.inputTokens && replyAt > 0 && reply !== latest?.reply) {
         const sentWeight = preamble() + weight - sum(messages.slice(replyAt), weightOf);
-        latest = { reply, isPlausible: tooLarge === 0 && calibrate(sentWeight, reply.inputTokens) };
+        const isPlausible = !isTooLarge && calibrate(sentWeight, reply.inputTokens);
+        latest = { reply, falseCounts: isPlausible ? 0 : (latest?.falseCounts ?? 0) + 1 };
       }
       // Counts that are wrong time after time, as running totals are, were wrong before it showed.
-      if (tooLarge > 1 || (wasTruncated && density < 1)) [density, hidden] = [1, 0];
+      const falseCounts = latest?.falseCounts ?? 0;
+      if (falseCounts > 1 || (wasTruncated && density < 1)) [density, hidden] = [1, 0];
 
-      const doubtsUsage = tooLarge > 0 || (latest?.reply === reply && latest?.isPlausible === false);
+      const doubtsUsage = isTooLarge || falseCounts > 0;
       const likelyDensity = density;
       const worstDensity = Math.max(1, density) * UNCOUNTED_MARGIN;
       const likely = (message: Message): number => weightOf(message) * likelyDensity;

@@ -36,7 +36,7 @@ export function createSurveyor({ session, host, settings, journal, clock }: Comp
       const branch = withPending(session.branch(), pending);
       const read = journal();
       const wasTruncated = read.sinceProgress.rules.includes(TRUNCATED);
-      const reading = gauge.read(branch, { tooLarge: read.counts.doubted, wasTruncated });
+      const reading = gauge.read(branch, { isTooLarge: read.counts.isDoubted, wasTruncated });
       const limits = {
         window: currentWindow(),
         squeezedTo: squeezedTo(read),

@@ -13,7 +13,7 @@ export function believedCount({ counts }: Journal, reply: EntryOf<"reply">, isNe
   const tokens = reply.inputTokens ?? 0;
   // Another model may split the same text into more tokens.
   const isBelieved = tokens <= counts.latest * (isNewModel ? 1.5 : 1) + counts.added + SLACK_TOKENS;
-  if (tokens > 0) Object.assign(counts, { latest: tokens, added: 0, doubted: isBelieved ? 0 : counts.doubted + 1 });
+  if (tokens > 0) Object.assign(counts, { latest: tokens, added: 0, isDoubted: !isBelieved });
   counts.added += mostTokensIn(reply);
   return isBelieved ? tokens : 0;
 }

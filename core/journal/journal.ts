@@ -34,8 +34,8 @@ export interface Journal {
   smallerHelped?: boolean;
   /** The largest request that has passed since the answering model last changed. */
   accepted: { model?: string; tokens: number };
-  /** The provider's latest count of a request, the most tokens added since, and how many counts in a row outgrew that. */
-  counts: { latest: number; added: number; doubted: number };
+  /** The provider's latest count of a request, the most tokens added since, and whether the count outgrew what came before it. */
+  counts: { latest: number; added: number; isDoubted: boolean };
   /** Upper bounds for any context: all the images of the branch. */
   images: { count: number; bytes: number };
   lessons: Map<string, Timed<Lesson>>;
@@ -116,7 +116,7 @@ export function newJournal(): Journal {
     trouble: newTrouble(),
     troubleBeforeReply: newTrouble(),
     accepted: { tokens: 0 },
-    counts: { latest: MOST_PREAMBLE_TOKENS, added: 0, doubted: 0 },
+    counts: { latest: MOST_PREAMBLE_TOKENS, added: 0, isDoubted: false },
     images: { count: 0, bytes: 0 },
     lessons: new Map(),
     blocks: new Map(),

@@ -67,6 +67,13 @@ describe("a count that cannot be true", () => {
     expect([Math.round(tokens / 5000) * 5000, summaries]).toEqual([55_000, 0]);
   });
 
+  test("such as a running total does not cramp a small window either", async () => {
+    let sum = 0;
+    const options = { declared: model("model", 40_000), chars: () => 12_000, steps: 40 };
+    const [honest, running] = [await loop((size) => size, options), await loop((size) => (sum += size), options)];
+    expect(running.summaries).toBeLessThanOrEqual(honest.summaries + 1);
+  });
+
   test("is believed once the next count agrees", async () => {
     expect((await loop((size, number) => size + (number > 20 ? 40_000 : 0))).tokens).toBeGreaterThan(90_000);
   });

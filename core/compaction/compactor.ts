@@ -122,7 +122,9 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     recall: (request) => recall(session.branch(), request, sent),
     asSent: (message) => sent.of(message)?.text,
     sizes: () => requestSizes(session.branch(), sent, () => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN),
-    carryPastHost: async () => (standingDown() ? undefined : (await loaded()).carriedNote(survey())),
+    // An outside agent keeps its own history, and would take the message for a new one.
+    carryPastHost: async () =>
+      standingDown() || host.model().isAgent ? undefined : (await loaded()).carriedNote(survey()),
 
     async fit({ pending, hostIsNext = false, signal } = {}) {
       const situation = survey(pending);

@@ -71,7 +71,7 @@ describe.concurrent("beside other extensions", () => {
       extensions: [extension("redactor"), ROOT],
       model: "small",
       bytes: 12_000,
-      prompt: `${task(3)} The password is hunter2.${filler(30_000)}`,
+      prompt: `${task(3)} The password is PASSWORD-hunter2.${filler(30_000)}`,
     });
     await (await lab.start()).settle();
     // This prompt needs room made just before its request, after the other extension has seen that request.

@@ -103,7 +103,11 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
       abortSignal,
     });
     runs.set(session, run);
-    const { settings, steps } = settingsFor(run, own, { ...ports, isResuming: mode === "resume" });
+    const { settings, steps } = settingsFor(run, own, {
+      ...ports,
+      isResuming: mode === "resume",
+      isTransformed: call.experimental_transform !== undefined,
+    });
     const started = { ...call, abortSignal, experimental_steering: steering } as unknown as AgentStreamParameters<
       unknown,
       ToolSet

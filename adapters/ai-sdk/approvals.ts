@@ -26,7 +26,7 @@ export function takeAnswers(
     const content: ToolApprovalResponse[] = responses.filter(({ approvalId }) => awaited.has(approvalId));
     if (content.length > 0) conversation.amend(reply, [...messages, { role: "tool", content }]);
   }
-  session.append(...resultDrafts(message).filter(({ callId }) => openCalls.has(callId)));
+  if (openCalls.size > 0) session.append(...resultDrafts(message).filter(({ callId }) => openCalls.has(callId)));
 }
 
 /** A call that still awaits approval when the conversation moves on has certainly not run, and the model is told so. */

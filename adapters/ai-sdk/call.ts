@@ -14,6 +14,8 @@ type Call = AnySettings & { prompt?: string | ModelMessage[]; messages?: ModelMe
 export interface CallOptions {
   isResuming: boolean;
   hasBudget: boolean;
+  /** The stream has a transform, which may redact a result before the step ends and the model sees it. */
+  isTransformed: boolean;
   until?: string;
 }
 
@@ -55,7 +57,8 @@ export function settingsFor(
 
     const stopWhen = call.stopWhen === NO_STOP_CONDITION ? undefined : call.stopWhen;
     const limit = stepLimitOf(stopWhen, options.hasBudget);
-    const made = (steps = stepsOf(run, { input, limit, until: options.until, prepareStep: call.prepareStep }));
+    const { prepareStep, output } = call;
+    const made = (steps = stepsOf(run, { input, limit, until: options.until, prepareStep, tools, output }));
     const opening = typeof input === "object" && {
       prompt: undefined,
       messages: openingMessages(input, run),
@@ -79,6 +82,9 @@ export function settingsFor(
     stopWhen: own.stopWhen ?? NO_STOP_CONDITION,
     prepareCall: prepareCall as unknown as AnySettings["prepareCall"],
     onStart: before(() => steps?.started(), own.onStart ?? own.experimental_onStart),
+    onToolExecutionEnd: options.isTransformed
+      ? own.onToolExecutionEnd
+      : before(({ toolOutput }) => steps?.callEnded(toolOutput), own.onToolExecutionEnd),
     // The caller hears of a step before we judge it, which can take as long as a check does.
     async onStepEnd(step) {
       await Promise.allSettled([(async () => onStepEnd?.(step))()]);

@@ -1,9 +1,10 @@
-import type { AssistantModelMessage, FilePart, ModelMessage, ToolModelMessage } from "ai";
+import type { AssistantModelMessage, FilePart, ModelMessage, ToolModelMessage, UserModelMessage } from "ai";
 import { contextOf, type Message, trialIn } from "../../core/context.ts";
 import { isObject } from "../../core/unknown.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Entry, EntryOf, Image } from "../../ports/transcript.ts";
 import { partsOf, storable } from "./drafts.ts";
+import { inOrderOfCalls } from "./results.ts";
 
 /**
  * A reply is saved before its calls run. What the SDK adds to it afterwards, such as a request for approval and the
@@ -29,6 +30,7 @@ export interface Conversation {
 /** Good for as long as the session stays on its branch. */
 export function followConversation(session: WritableSession): Conversation {
   const replies = new Map<string, { entry: EntryOf<"reply">; amended?: ModelMessage[] }>();
+  const usersOwn = new Map<string, EntryOf<"user">>();
   const converted = new WeakMap<Message, ModelMessage[]>();
   let shown = { messages: [] as ModelMessage[], entries: 0, isOnTrial: false };
   let read = 0;
@@ -37,6 +39,7 @@ export function followConversation(session: WritableSession): Conversation {
     const branch = session.branch();
     for (let entry = branch[read]; entry; entry = branch[++read]) {
       if (entry.kind === "reply") replies.set(entry.id, { entry });
+      if (entry.kind === "user" && entry.native) usersOwn.set(entry.id, entry);
       if (entry.kind !== "record" || entry.type !== AMENDED || !isObject(entry.data)) continue;
       const known = replies.get(String(entry.data.replyId));
       if (!known || !Array.isArray(entry.data.messages)) continue;
@@ -51,6 +54,8 @@ export function followConversation(session: WritableSession): Conversation {
   }
 
   function convert(message: Message): ModelMessage[] {
+    const original = usersOwn.get(message.id);
+    if (original && message.kind === "user" && !message.native) return [editedUser(message, original)];
     if (message.kind !== "reply") return [nativeOf(message) ?? plainMessage(message)];
     const whole = ofReply(message);
     const kept = replies.get(message.id)?.entry === message ? whole : [editedReply(message, whole)];
@@ -78,9 +83,8 @@ export function followConversation(session: WritableSession): Conversation {
         !shown.isOnTrial &&
         added[0]?.kind === "reply" &&
         added.every(({ kind }) => kind === "reply" || kind === "result");
-      const messages = onlyAdds
-        ? shown.messages.concat(contextOf(added).flatMap(convertOnce))
-        : contextOf(branch).flatMap(convertOnce);
+      const fresh = inOrderOfCalls(contextOf(onlyAdds ? added : branch)).flatMap(convertOnce);
+      const messages = onlyAdds ? shown.messages.concat(fresh) : fresh;
       shown = { messages, entries: branch.length, isOnTrial: trialIn(branch).length > 0 };
       return messages;
     },
@@ -128,6 +132,15 @@ function plainReply({ text, calls }: EntryOf<"reply">): AssistantModelMessage {
     ({ id, tool, args }) => ({ type: "tool-call", toolCallId: id, toolName: tool, input: args }) as const,
   );
   return { role: "assistant", content: [{ type: "text", text }, ...made] };
+}
+
+/** An edit is about text and images. The user's other files, such as a PDF, and the provider options go on as they were. */
+function editedUser({ text, images = [] }: EntryOf<"user">, original: EntryOf<"user">): UserModelMessage {
+  const whole = nativeOf(original) as UserModelMessage;
+  const documents = partsOf(whole)
+    .filter((part) => part.type === "file")
+    .filter(({ mediaType }) => !mediaType.startsWith("image"));
+  return { ...whole, content: [{ type: "text", text }, ...images.map(fileOf), ...documents] };
 }
 
 /** The thinking and the calls that an edit keeps go on as they were, for some providers sign them. */

@@ -37,6 +37,10 @@ export function checkOptions(model: unknown, options: StaminaAgentOptions): void
     !settings?.waits?.fallbackModels?.length,
     "takes models to fall back on as fallbacks: [{ model, window }], and not by name",
   );
+  demand(
+    !settings?.notify?.command,
+    "does not run settings.notify.command. Use the notify option for notices, and agent.report() once a run has ended",
+  );
 
   demand(!(session instanceof Promise), "was given a promise as its session. Write: await fileSession(path)");
   demand(

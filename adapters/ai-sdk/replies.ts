@@ -1,8 +1,10 @@
-import type { AssistantModelMessage, ContentPart, ModelMessage, ToolSet } from "ai";
+import type { AssistantModelMessage, ContentPart, ModelMessage, OutputInterface, StepResult, ToolSet } from "ai";
+import { oneLine } from "../../core/text/quoting.ts";
+import { messageOf } from "../../core/unknown.ts";
 import type { EntryOf, Reply } from "../../ports/transcript.ts";
 import { replyDraft } from "./drafts.ts";
 import { routeOf } from "./host.ts";
-import { type Finish, type ModelRequest, refOf, usageOf } from "./models.ts";
+import { type Finish, type ModelRequest, type ModelResult, refOf, usageOf } from "./models.ts";
 import type { Run } from "./run.ts";
 
 const STOPS: Record<string, Reply["stop"]> = { "tool-calls": "toolUse", length: "length", "content-filter": "refusal" };
@@ -46,6 +48,20 @@ export function awaitsProvider(message: ModelMessage): boolean {
   }
   // A call that came with a final answer only reports what the provider did.
   return open.size > 0 && message.content.at(-1)?.type === "tool-call";
+}
+
+/** Why a final reply cannot be read as the caller's `output`. The SDK finds that out only after the run has ended. */
+export async function whyNoOutput(
+  output: OutputInterface,
+  { text, response, usage, finishReason }: StepResult<ToolSet>,
+  { structuredOutputText }: Finish & Partial<ModelResult>,
+): Promise<string | undefined> {
+  try {
+    await output.parseCompleteOutput({ text: structuredOutputText ?? text }, { response, usage, finishReason });
+    return undefined;
+  } catch (error) {
+    return `the final reply is not the output that was asked for (${oneLine(messageOf(error))})`;
+  }
 }
 
 export function isStructuredAnswer({ responseFormat }: ModelRequest, { stop, text }: Reply): boolean {

@@ -1,13 +1,18 @@
 import type { StepResult, StopCondition, ToolSet } from "ai";
+import { oneLine } from "../../core/text/quoting.ts";
 import { count } from "../../core/text/wording.ts";
+import { resultDrafts } from "./drafts.ts";
 
 /** Where the SDK's own agent stops when it is given no `stopWhen`. */
 const DEFAULT_STEPS = 20;
 
 type Step = StepResult<ToolSet>;
 
-/** Why the caller wants the loop to stop: the model has made the call that ends it, or a bound has been reached. */
-export type LoopEnd = { isByCall: true } | { isByCall: false; reason: string };
+/**
+ * Why the caller wants the loop to stop: the model has made the call that ends it, or a bound has been reached.
+ * `failure` says so if that call did not succeed, which the SDK's conditions do not ask.
+ */
+export type LoopEnd = { isByCall: true; failure?: string } | { isByCall: false; reason: string };
 
 export type StepLimit = (steps: Step[]) => Promise<LoopEnd | undefined>;
 
@@ -25,12 +30,26 @@ export function stepLimitOf(
     const met = await metBy([stopWhen].flat(), steps);
     if (met.length === 0) return undefined;
     // A condition cannot be asked what it is. One that no longer holds without the last step's calls is about those.
-    const withoutCalls = steps.with(-1, Object.create(steps.at(-1) ?? null, { toolCalls: { value: [] } }) as Step);
-    const isByCall = (await metBy(met, withoutCalls)).length < met.length;
-    return isByCall
-      ? { isByCall }
-      : { isByCall, reason: `stopWhen ended the run after ${count(steps.length, "step")}` };
+    const bounds = await metBy(met, withLastCalls(steps, []));
+    const byCall = met.filter((condition) => !bounds.includes(condition));
+    if (byCall.length > 0) return { isByCall: true, failure: await failureOfEndingCall(byCall, steps) };
+    return { isByCall: false, reason: `stopWhen ended the run after ${count(steps.length, "step")}` };
   };
+}
+
+async function failureOfEndingCall(conditions: StopCondition<ToolSet>[], steps: Step[]): Promise<string | undefined> {
+  const last = steps.at(-1);
+  const results = last?.response.messages.flatMap((message) => (message.role === "tool" ? resultDrafts(message) : []));
+  const failed = results?.filter(({ isError }) => isError) ?? [];
+  if (!last || failed.length === 0) return undefined;
+  const succeeded = last.toolCalls.filter(({ toolCallId }) => !failed.some(({ callId }) => callId === toolCallId));
+  if ((await metBy(conditions, withLastCalls(steps, succeeded))).length > 0) return undefined;
+  const errors = failed.map(({ tool, text }) => `${tool}: ${text}`).join("; ");
+  return `stopWhen ended the run on a call that failed (${oneLine(errors)})`;
+}
+
+function withLastCalls(steps: Step[], calls: Step["toolCalls"]): Step[] {
+  return steps.with(-1, Object.create(steps.at(-1) ?? null, { toolCalls: { value: calls } }) as Step);
 }
 
 async function metBy(conditions: StopCondition<ToolSet>[], steps: Step[]): Promise<StopCondition<ToolSet>[]> {

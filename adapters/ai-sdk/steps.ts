@@ -1,4 +1,4 @@
-import type { AssistantModelMessage, ContentPart, ModelMessage, StepResult, ToolSet } from "ai";
+import type { AssistantModelMessage, ContentPart, ModelMessage, OutputInterface, StepResult, ToolSet } from "ai";
 import type { EntryOf } from "../../ports/transcript.ts";
 import { awaitedApprovals, refuseUnapproved, takeAnswers } from "./approvals.ts";
 import { followConversation } from "./conversation.ts";
@@ -6,8 +6,9 @@ import { routeOf } from "./host.ts";
 import { type Input, takeIn, takeMessage } from "./intake.ts";
 import { resolveModel, type SdkModel } from "./models.ts";
 import { preparationFor, type Prepared, type PrepareStep, type StepRequest } from "./preparation.ts";
-import { awaitsProvider, earlyMessage, isStructuredAnswer, saveReply } from "./replies.ts";
+import { awaitsProvider, earlyMessage, isStructuredAnswer, saveReply, whyNoOutput } from "./replies.ts";
 import { type Attempt, silentModel, watchedModel } from "./requests.ts";
+import { type CallEnd, earlyResult } from "./results.ts";
 import { GO_ON, type Run } from "./run.ts";
 import type { StepLimit } from "./step-limit.ts";
 
@@ -18,6 +19,8 @@ export interface Task {
   until?: string;
   limit: StepLimit;
   prepareStep?: PrepareStep;
+  tools?: ToolSet;
+  output?: OutputInterface;
 }
 
 /** The SDK's hooks, in the order in which it calls them. */
@@ -26,6 +29,8 @@ export interface Steps {
   prepare(step: StepRequest): Promise<Prepared>;
   /** The reply is in, and its calls are about to run. */
   replied(content: readonly ContentPart<ToolSet>[]): void;
+  /** One call has ended. Its result is saved now, so that a kill during the others does not lose it. */
+  callEnded(end: CallEnd): Promise<void>;
   ended(step: Step): Promise<void>;
   /** Asked only when the SDK would go on. */
   shouldStop(): Promise<boolean>;
@@ -109,6 +114,11 @@ export function stepsOf(run: Run, task: Task): Steps {
     if (hasCalls && attempt.answered) attempt.reply = saveReply(earlyMessage(content), attempt.answered.finish, run);
   }
 
+  async function callEnded(end: CallEnd): Promise<void> {
+    const message = await earlyResult(end, task.tools);
+    if (!run.isClosed) takeAnswers(message, run, conversation);
+  }
+
   async function ended(step: Step): Promise<void> {
     if (!attempt.answered) return;
     answered.push(step);
@@ -127,7 +137,9 @@ export function stepsOf(run: Run, task: Task): Steps {
       return run.halt({ outcome: "asking", reason: "a call of the provider's own tools awaits approval" });
     if (isMidTask && journal().step.openCalls.size === 0 && !keeper.cut())
       return void session.append(...((await keeper.stepEnded())?.entries ?? []));
-    const goesOn = await run.judge({ isStructured: isStructuredAnswer(attempt.answered.request, reply) });
+    const { request, finish } = attempt.answered;
+    const unusable = task.output && !isMidTask ? await whyNoOutput(task.output, step, finish) : undefined;
+    const goesOn = await run.judge({ isStructured: isStructuredAnswer(request, reply), unusable });
     if (goesOn) void run.steering.steer(GO_ON);
   }
 
@@ -136,12 +148,12 @@ export function stepsOf(run: Run, task: Task): Steps {
     const end = attempt.answered && !run.isClosed ? await task.limit(answered) : undefined;
     // After an outcome the SDK asks only if the user has sent another message, which then starts the next task.
     if (run.isOver) return end !== undefined || !["finished", "asking"].includes(journal().ending?.outcome ?? "");
-    if (end?.isByCall) await run.judge();
+    if (end?.isByCall) await run.judge({ unusable: end.failure });
     else if (end) run.halt({ outcome: "over-budget", reason: end.reason });
     if (!run.isOver) await run.clearRequest();
     isCleared = true;
     return run.isOver;
   }
 
-  return { started, prepare, replied, ended, shouldStop, fatal: () => attempt.fatal };
+  return { started, prepare, replied, callEnded, ended, shouldStop, fatal: () => attempt.fatal };
 }

@@ -25,6 +25,8 @@ export interface Stop {
   fault?: ProviderFault;
   /** The reply is data that the caller asked for, such as JSON, so its wording says nothing about the run. */
   isStructured?: boolean;
+  /** Why the harness cannot use this ending, in words for the user. A run that would have finished gives up instead. */
+  unusable?: string;
   /** The harness itself has ended the run, as at a step limit. No policy is asked, and it is on record at once. */
   halt?: Halt;
 }

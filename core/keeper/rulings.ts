@@ -91,6 +91,8 @@ export async function ruleOnStop(
     ruling = await rule(event, scope, live, ports);
   }
   if (!ruling) return { ...end("leave", "no policy had anything to say"), policy: "keeper" };
+  if (stop.unusable && ruling.outcome === "finished")
+    return { ...end("give-up", stop.unusable, { check: ruling.check }), policy: "host" };
   if (!event.failure || ruling.policy === "user") return ruling;
 
   // The same turn goes on, with no message added, once the failed reply is out of the way.

@@ -129,6 +129,24 @@ describe("resume", () => {
     },
   );
 
+  test.for(MODES)("after a kill under %s, a call that had returned keeps its result", async (mode) => {
+    const { promise: killed, resolve } = Promise.withResolvers();
+    const first = agentOn([[call("a", { n: "deploy" }), call("b", { n: "build" })]], {
+      tools: { work: anyTool(({ n }) => (n === "build" ? "It is built." : never())) },
+      onToolExecutionEnd: () => resolve(asKilled(first.agent)),
+    });
+    const stop = new AbortController();
+    const running = finish(first.agent, mode, { prompt: "Go.", abortSignal: stop.signal });
+    const { agent, model } = agentOn([DONE], {}, { session: await killed });
+    stop.abort();
+    await expect(running).rejects.toThrow();
+
+    await agent.resume();
+    const [, unknown, known, note] = wordsIn(model.requests[0]);
+    expect([unknown, known]).toEqual([expect.stringContaining("No result was recorded"), "It is built."]);
+    expect(note.match(/deploy|build/g)).toEqual(["deploy"]);
+  });
+
   test.for([DONE, "Which database should I use?"])(
     "makes no request after %j, and gives those words again",
     async (words) => {

@@ -176,6 +176,54 @@ describe.for(MODES)("%s", (mode) => {
     expect(model.requests).toHaveLength(2);
   });
 
+  test.for(['{"n":"three"}', DONE])("a final reply of %j that is not the output has not finished", async (reply) => {
+    const validate = (value) =>
+      typeof value.n === "number" ? { success: true, value } : { success: false, error: new Error("no number") };
+    const output = Output.object({ schema: jsonSchema({ type: "object" }, { validate }) });
+    const { agent, outcome } = agentOn([reply, '{"n":3}'], { output });
+    await expect(finish(agent, mode).then(({ result }) => result.output)).rejects.toThrow(/No object generated/);
+    expect(agent.report()).toMatchObject({ outcome: "gave-up", reason: expect.stringContaining("not the output") });
+    expect([(await agent.resume()).output, outcome()]).toEqual([{ n: 3 }, "finished"]);
+  });
+
+  test.for([
+    ["throws", [call("a", {}, "broken"), call("b")], "broken", "gave-up"],
+    ["has input that is not JSON", [{ ...call("a"), input: "{oops" }], "work", "gave-up"],
+    ["succeeds beside one that throws", [call("a", {}, "broken"), call("b")], "work", "finished"],
+  ])("when the call that stopWhen waits for %s, the outcome says so", async ([, calls, awaited, expected]) => {
+    const tools = { work: anyTool(() => "ok"), broken: anyTool(() => Promise.reject(new Error("no"))) };
+    const { agent, outcome } = agentOn([calls], { tools, stopWhen: hasToolCall(awaited) });
+    await finish(agent, mode);
+    expect(outcome()).toBe(expected);
+  });
+
+  test("results of every kind are sent as the SDK alone sends them, whichever call ends first", async () => {
+    const ends = [
+      () => new Promise((resolve) => setTimeout(resolve, 20, "slow")),
+      () => undefined,
+      () => ({ at: new Date(0), gone: undefined }),
+      ...[new TypeError("bad"), "words", { code: 7 }, null].map((error) => () => Promise.reject(error)),
+    ];
+    const script = [ends.map((_end, n) => call(`c${n}`, { n })), DONE];
+    const tools = { work: anyTool(({ n }) => ends[n]()) };
+    const alone = scriptedModel(script);
+    await finish(new ToolLoopAgent({ model: alone, tools }), mode);
+    const { agent, model } = agentOn(script, { tools });
+    await finish(agent, mode);
+    expect(sent(model.requests[1])).toBe(sent(alone.requests[1]));
+  });
+
+  test("a message that loses a rejected image keeps its other files and its provider options", async () => {
+    const content = ["image/png", "application/pdf"].map((mediaType) => ({ type: "file", data: "AAAA", mediaType }));
+    const messages = [{ role: "user", content, providerOptions: { mock: { cache: "here" } } }];
+    const { agent, model, outcome } = agentOn((request) =>
+      sent(request).includes('"image/png"') ? refusal(400, "Could not process image") : DONE,
+    );
+    await finish(agent, mode, { messages });
+    expect(outcome()).toBe("finished");
+    expect(sent(model.requests.at(-1))).toMatch(/application\/pdf.*"cache":"here"/);
+  });
+
   test("the caller's steering and queued messages are delivered, once each", async () => {
     const steering = experimental_createSteering();
     const outcomes = [steering.queue("Then tidy up.")];
@@ -212,11 +260,23 @@ describe.for(MODES)("%s", (mode) => {
   });
 });
 
+test("a result that a stream's transform redacts is neither sent nor saved", async () => {
+  const redact = () =>
+    new TransformStream({
+      transform: (part, next) => next.enqueue(part.type === "tool-result" ? { ...part, output: "***" } : part),
+    });
+  const { agent, model } = agentOn([call("a"), DONE]);
+  await finish(agent, "stream", { prompt: "Go.", experimental_transform: redact });
+  expect(sent(model.requests[1])).toContain("***");
+  expect(JSON.stringify(agent.session.entries())).not.toContain("did a");
+});
+
 test.for([
   [undefined, /second argument/],
   [{ window: "200k" }, /window to be the context window in tokens, but got "200k"/],
   [{ window: 1e5, untill: "true" }, /no option "untill"/],
   [{ window: 1e5, settings: { budget: { maxCost: 5 } } }, /cannot keep budget.maxCost without price/],
+  [{ window: 1e5, settings: { notify: { command: "true" } } }, /does not run settings.notify.command/],
   [{ window: 1e5, price: { input: 3 } }, /needs price/],
   [{ window: 1e5, session: Promise.resolve() }, /await fileSession/],
   [{ window: 1e5, fallbacks: [{ model: scriptedModel([]) }] }, /fallbacks\[0\].window/],

@@ -12,6 +12,8 @@ export default defineConfig({
   },
   test: {
     include: ["test/**/*.test.ts"],
+    // Real Pi loads the bundle where there is one, so it must be that of these sources.
+    globalSetup: ".ci/bundle.mjs",
     maxWorkers: 2,
     maxConcurrency: 2,
     testTimeout: 120_000,

@@ -1,6 +1,6 @@
 // Usage: node .ci/bootstrap.mjs <arguments for node>
-// Makes sure of a recent Node and of the dependencies, then runs that Node with the arguments. It is plain JavaScript
-// without dependencies, because it runs before either is there. Its own output goes to stderr.
+// Makes sure of a recent Node, the dependencies and the bundle, then runs that Node with the arguments. It is plain
+// JavaScript without dependencies, because it runs before they are there. Its own output goes to stderr.
 import { spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
@@ -15,6 +15,7 @@ process.env.PATH = path.dirname(node) + path.delimiter + process.env.PATH;
 if (!dependenciesAreCurrent()) {
   setUp("Installing the dependencies", "npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
 }
+setUp(undefined, node, [".ci/bundle.mjs"]);
 
 const child = spawn(node, process.argv.slice(2), { cwd: ROOT, stdio: "inherit" });
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
@@ -50,7 +51,7 @@ function dependenciesAreCurrent() {
 }
 
 function setUp(what, command, args) {
-  console.error(`${what}...`);
+  if (what) console.error(`${what}...`);
   const { status, error } = spawnSync(command, args, { cwd: ROOT, stdio: ["ignore", 2, 2] });
   if (status !== 0) fail(`Set-up failed: ${command} ${args.join(" ")}${error ? `\n${error.message}` : ""}`);
 }

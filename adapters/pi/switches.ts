@@ -1,4 +1,5 @@
 import type { Keeper } from "../../core/keeper/contract.ts";
+import { processWide } from "./process-role.ts";
 
 /** What the user has set with `/until` and `/stamina off`. */
 interface Switches {
@@ -12,8 +13,7 @@ interface Switches {
  */
 export function keepSwitches(sessionId: string, keeper: Keeper): () => void {
   // A reload loads our modules anew, so only a global outlasts it.
-  const shared = globalThis as Record<symbol, Map<string, Switches> | undefined>;
-  const bySession = (shared[Symbol.for("pi-stamina.switches.v1")] ??= new Map<string, Switches>());
+  const bySession = processWide("pi-stamina.switches.v1", () => new Map<string, Switches>());
   const kept = bySession.get(sessionId);
   bySession.delete(sessionId);
   if (kept) keeper.setEnabled(kept.isEnabled);

@@ -9,6 +9,7 @@ import {
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { onFirstUse } from "../../../core/on-first-use.ts";
 import type { AgentModel, Permissions } from "../../../ports/agent-cli.ts";
+import { processWide } from "../process-role.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";
 
 /** The `api` of every outside agent's models. They cannot call Pi's tools. */
@@ -35,11 +36,10 @@ interface Switchboard {
 
 /** Registers an outside agent as a Pi provider. All that a request needs is imported by the first one. */
 export function registerOutsideAgent(pi: ExtensionAPI, agent: OutsideAgent): OutsideProvider {
-  const shared = globalThis as Record<symbol, Switchboard | undefined>;
-  const board: Switchboard = (shared[Symbol.for(`pi-stamina.outside-agent.v1.${agent.id}`)] ??= {
+  const board = processWide<Switchboard>(`pi-stamina.outside-agent.v1.${agent.id}`, () => ({
     sessions: new Map(),
     side: newRuns(),
-  });
+  }));
   const models = agent.models.map((model) => toPiModel(model, agent.id));
   const unlisted = new Set(agent.models.filter((model) => model.unlisted).map(({ id }) => id));
   const load = onFirstUse(async () => [await import("./requests.ts"), await agent.load()] as const);

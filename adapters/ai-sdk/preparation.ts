@@ -1,6 +1,6 @@
 import type { ModelMessage, PrepareStepFunction, ToolSet } from "ai";
 import type { Conversation } from "./conversation.ts";
-import { textOf } from "./drafts.ts";
+import { partsOf, textOf } from "./drafts.ts";
 
 export type PrepareStep = PrepareStepFunction<ToolSet>;
 export type StepRequest = Parameters<PrepareStep>[0];
@@ -25,14 +25,24 @@ interface Rewrite {
 export function preparationFor(own: PrepareStep | undefined, conversation: Conversation): Preparation {
   let kept: Rewrite | undefined;
   let latest: Rewrite | undefined;
-  let hasWithheld = false;
+  let isWithholding = false;
+  /** What each message said before the caller first had it, and the latest list that the caller was given. */
+  const wordsAtFirst = new WeakMap<ModelMessage, string>();
+  let handed: ModelMessage[] = [];
+
+  /** A message that was changed in place looks untouched. To find one takes reading them all, so not on every step. */
+  function hasWithheld(): boolean {
+    return isWithholding || handed.some((message) => wordsAtFirst.get(message) !== quotableIn(message));
+  }
 
   async function apply(step: StepRequest, given: ModelMessage[]): Promise<Prepared> {
     // A copy, for a caller that changes the list in place.
     const messages = [...given];
+    for (const message of given) if (!wordsAtFirst.has(message)) wordsAtFirst.set(message, quotableIn(message));
+    handed = given;
     const prepared = await own?.({ ...step, messages });
     const sent = prepared?.messages ?? messages;
-    hasWithheld ||= lacksText(sent, given);
+    isWithholding ||= lacksText(sent, given);
     return { ...prepared, messages: sent };
   }
 
@@ -42,11 +52,11 @@ export function preparationFor(own: PrepareStep | undefined, conversation: Conve
 
   return {
     keep: () => void (kept = latest),
-    hasWithheld: () => hasWithheld,
+    hasWithheld,
 
     async wouldWithhold(step) {
-      if (own && !hasWithheld) await apply(step, messagesFor(step));
-      return hasWithheld;
+      if (own && !hasWithheld()) await apply(step, messagesFor(step));
+      return hasWithheld();
     },
 
     async prepare(step) {
@@ -64,6 +74,12 @@ function lacksText(sent: ModelMessage[], given: ModelMessage[]): boolean {
   const same = new Set(sent);
   const replaced = given.filter((message) => !same.has(message));
   if (replaced.length === 0) return false;
-  const texts = new Set(sent.map(textOf));
-  return replaced.some((message) => !texts.has(textOf(message)));
+  const texts = new Set(sent.map(quotableIn));
+  return replaced.some((message) => !texts.has(quotableIn(message)));
+}
+
+/** All that a side request may quote of a message: its text, and the inputs of its calls. */
+function quotableIn(message: ModelMessage): string {
+  const inputs = partsOf(message).flatMap((part) => (part.type === "tool-call" ? [JSON.stringify(part.input)] : []));
+  return [textOf(message), ...inputs].join("\n");
 }

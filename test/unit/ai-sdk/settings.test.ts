@@ -13,6 +13,7 @@ import { memorySession } from "../../../composition/library.ts";
 import { agentOn, anyTool, call, DONE, finish, MODES, refusal, scriptedModel, sent, STALL } from "./script.ts";
 
 const endless = (_request, index) => call(`c${index}`);
+const redact = (text) => text.replaceAll("hunter2", "***");
 const OUTAGE = refusal(503, "Service unavailable");
 
 describe.for(MODES)("%s", (mode) => {
@@ -140,6 +141,28 @@ describe.for(MODES)("%s", (mode) => {
     expect([...model.requests, ...model.sideRequests].map(sent).join()).not.toContain("hunter2");
   });
 
+  test.for([
+    ["in the input of a call", { n: "hunter2" }, "fine", (list) => JSON.parse(redact(JSON.stringify(list)))],
+    [
+      "by changing the messages in place",
+      { n: "a" },
+      "hunter2",
+      (list) => list.map((message) => Object.assign(message, JSON.parse(redact(JSON.stringify(message))))),
+    ],
+  ])("what prepareStep redacts %s is in no summary's request", async ([, input, words, rewrite]) => {
+    const tools = { work: anyTool(() => `${words as string} ${"lorem ipsum ".repeat(5000)}`) };
+    const { agent, model } = agentOn(
+      [call("a", input), call("b"), DONE],
+      { tools, prepareStep: ({ messages }) => ({ messages: rewrite(messages) }) },
+      { window: 32_000, settings: { compaction: { strategy: "summarize-all", background: false } } },
+    );
+    await finish(agent, mode);
+    expect(agent.report()).toMatchObject({ outcome: "finished", compactions: 1 });
+    expect(
+      [...model.requests, ...model.sideRequests].filter((request) => sent(request).includes("hunter2")).length,
+    ).toBe(0);
+  });
+
   test("a provider's own calls are kept, and one that it ends later is waited for with no nudge", async () => {
     const search = (id) => ({ ...call(id, {}, "search"), providerExecuted: true });
     const found = (toolCallId) => ({
@@ -261,12 +284,12 @@ describe.for(MODES)("%s", (mode) => {
 });
 
 test("a result that a stream's transform redacts is neither sent nor saved", async () => {
-  const redact = () =>
+  const hide = () =>
     new TransformStream({
       transform: (part, next) => next.enqueue(part.type === "tool-result" ? { ...part, output: "***" } : part),
     });
   const { agent, model } = agentOn([call("a"), DONE]);
-  await finish(agent, "stream", { prompt: "Go.", experimental_transform: redact });
+  await finish(agent, "stream", { prompt: "Go.", experimental_transform: hide });
   expect(sent(model.requests[1])).toContain("***");
   expect(JSON.stringify(agent.session.entries())).not.toContain("did a");
 });

@@ -9,6 +9,8 @@ export const NUDGE = "compaction-continue:watchdog-nudge";
 export const RETRY_NOTE = "stamina:retry";
 export const WARNING_NOTE = "stamina:warning";
 export const CHECK_NOTE = "stamina:check";
+/** A recovery prompt that goes before a message of the user's. */
+export const LOST_WORK_NOTE = "stamina:lost-work";
 /** Carries the user's words past a summary that the host wrote. */
 export const CARRIED_NOTE = "stamina:carried";
 

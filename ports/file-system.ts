@@ -15,7 +15,7 @@ export interface FileSystem {
   readTail(path: string, maxBytes: number): Promise<string | undefined>;
   /** What a path leads to, or undefined when it is missing. */
   info(path: string): Promise<FileInfo | undefined>;
-  /** Writes the file whole or not at all, for its owner alone, and makes the folders above it. */
+  /** Writes the file whole or not at all, for its owner alone, and makes the folders above it. Replaces only a regular file. */
   writeText(path: string, text: string): Promise<void>;
   /** Adds to the end of a file, which is made as `writeText` would make it. */
   appendText(path: string, text: string): Promise<void>;

@@ -10,9 +10,11 @@ export interface Command {
   timeoutMs?: number;
   /** Ends the process and its children: SIGTERM first, then SIGKILL. */
   signal?: AbortSignal;
+  /** What it leaves running in the background is killed when it ends. A daemon that has detached itself is spared. */
+  endsLeftovers?: boolean;
 }
 
-export interface AttachedCommand extends Omit<Command, "timeoutMs" | "signal"> {
+export interface AttachedCommand extends Omit<Command, "timeoutMs" | "signal" | "endsLeftovers"> {
   /** All of its standard input. */
   input: string;
   /** Aborted with the name of a signal as its reason, it passes that signal on, and later kills a child that stays. */

@@ -12,6 +12,7 @@ import { messageOf } from "../../core/unknown.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { findPinned } from "./pin.ts";
+import { endOf, reportWithVerdict, saveEnd } from "./run-ends.ts";
 import type { Run } from "./saved-runs.ts";
 
 const ENDINGS: Record<Outcome, { words: string; exitCode: number }> = {
@@ -26,17 +27,21 @@ const ENDINGS: Record<Outcome, { words: string; exitCode: number }> = {
   waiting: { words: "Still waiting", exitCode: 1 },
 };
 
-/** Says on stderr how a run ended and how to go on, and writes the file of `--report`. */
+/** Says on stderr how a run ended and how to go on, and writes the file of `--report`. `hasRun`: the session shows it. */
 export async function close(
   run: Run,
   ended: RunEnd,
   ports: CommandPorts,
-): Promise<{ report: Report; exitCode: number }> {
+): Promise<{ report: Report; exitCode: number; hasRun: boolean }> {
   const session = await findPinned(run, ports);
   const { report: recorded, journal } = await lookBack(session, run, ports);
   const endedAt = new Date(ports.clock.now()).toISOString();
   const report = ended.verdict ? { ...recorded, question: undefined, ...ended.verdict, endedAt } : recorded;
   const hasRun = journal.launch?.runStartedAt === run.startedAt;
+  if (session && hasRun)
+    await saveEnd(session, run.startedAt, ended, ports).catch((error) =>
+      warn(`The outcome was not saved: ${messageOf(error)}`),
+    );
 
   const { turns, cost } = journal.tallies.launch;
   const spent = hasRun
@@ -53,7 +58,7 @@ export async function close(
     await ports.files.writeText(path, json).catch((error) => warn(`The report was not written: ${messageOf(error)}`));
   }
   const hasNoPrice = hasRun && turns === 0 && journal.ending?.rule === "no-price";
-  return { report, exitCode: hasNoPrice ? 2 : exitCodeOf(report.outcome, ended) };
+  return { report, hasRun, exitCode: hasNoPrice ? 2 : exitCodeOf(report.outcome, ended) };
 }
 
 async function lookBack(
@@ -63,7 +68,10 @@ async function lookBack(
 ): Promise<{ report: Report; journal: Journal }> {
   if (session) {
     const { report, chronicle } = await readChronicle(session, { ...ports, archive: ports.archive(sessionDir) });
-    return { report, journal: chronicle.journal };
+    return {
+      report: reportWithVerdict(report, chronicle.lastAt, await endOf(session, ports)),
+      journal: chronicle.journal,
+    };
   }
   const journal = newJournal();
   const blank = reportOf(journal, { sessionId: "", isLive: false, now: startedAt });

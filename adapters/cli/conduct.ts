@@ -12,7 +12,7 @@ import { close } from "./closing.ts";
 import { type CommandPorts, Refusal, warn } from "./console.ts";
 import { findPinned } from "./pin.ts";
 import type { RunOptions } from "./run-options.ts";
-import { type Run, saveRun } from "./saved-runs.ts";
+import { pruneRuns, restoreRun, type Run, runOf, saveRun } from "./saved-runs.ts";
 import { supervisedPi } from "./supervised-pi.ts";
 
 const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -22,14 +22,21 @@ const MOST_RESTARTS = 100;
 export async function conduct(run: Run, settings: Settings, ports: CommandPorts): Promise<number> {
   const { options, prompts, startedAt } = run;
   const { budget, notify } = settings;
-  const release = claimSession(run.pin, await findPinned(run, ports), ports);
+  const reportTarget = options.report && (await ports.files.info(options.report));
+  if (reportTarget && reportTarget.kind !== "file")
+    throw new Refusal(
+      `--report needs a regular file, and ${options.report} is not one. To pipe the report, use --notify`,
+    );
+  const session = await findPinned(run, ports);
+  const earlier = session && (await runOf(session, ports));
+  const release = claimSession(run.pin, session, ports);
   const stopping = new AbortController();
   const stop = (signal: string): void => stopping.abort(signal);
   for (const signal of FORWARDED) process.on(signal, stop);
 
   let closed;
   try {
-    await saveRun(run, ports).catch((error) => warn(`The options were not saved for resume: ${messageOf(error)}`));
+    await saveRun(run, ports).catch(warnUnsaved);
     // The bounds go with every launch, so that a settings file which is broken in the night cannot lose them.
     const host = supervisedPi(
       run,
@@ -44,17 +51,21 @@ export async function conduct(run: Run, settings: Settings, ports: CommandPorts)
       check: options.until,
       maxRestarts: options.maxRestarts ?? MOST_RESTARTS,
     };
-    const ended = await supervise(job, { host, clock: ports.clock, tell: warn }, stopping.signal).catch(
-      (error: unknown) => ({ verdict: { outcome: "gave-up", reason: messageOf(error) } as const, unsent: [] }),
-    );
+    const ended = await supervise(job, { host, clock: ports.clock, tell: warn }, stopping.signal);
     closed = await close(run, ended, ports);
+    if (earlier && !closed.hasRun) await restoreRun(earlier, run, ports).catch(warnUnsaved);
   } finally {
     for (const signal of FORWARDED) process.off(signal, stop);
     release();
   }
   // The session is free by now, so that a notifier may itself resume the run.
   if (notify.command) await sendReport(notify.command, closed.report, { ...ports, cwd: run.cwd, warn });
+  await pruneRuns(ports).catch((error) => warn(`Old runs were not cleared away: ${messageOf(error)}`));
   return closed.exitCode;
+}
+
+function warnUnsaved(error: unknown): void {
+  warn(`The options were not saved for resume: ${messageOf(error)}`);
 }
 
 /** The settings for a run in this folder. Refuses where a bound may have been lost: nobody reads a warning at night. */

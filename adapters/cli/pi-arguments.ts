@@ -26,7 +26,7 @@ const WITH_VALUE = new Set(
    --exclude-tools -xt --thinking --extension -e --skill --prompt-template --theme --use-theme --tui-mode`.split(/\s+/),
 );
 /** A prompt may start with a dash too, as a list does. No option has a space in its name. */
-const OPTION = /^--?\w[^\s=]*(?:=|$)/;
+export const OPTION = /^--?\w[^\s=]*(?:=|$)/;
 const SESSION_OPTIONS = ["--session", "--session-id", "--fork", "--session-dir"] as const;
 const REFUSED = new Map([
   ["--no-session", "a killed run is restarted from its saved session"],

@@ -1,12 +1,10 @@
-import { parseArgs } from "node:util";
-import { AUTOMATIC_DISCLAIMER } from "../../core/authorship.ts";
-import { RECOVERY_MARK } from "../../core/own-names.ts";
 import { inspectionOf } from "../../core/recovery/analysis/findings.ts";
 import { printable } from "../../core/recovery/report/markdown.ts";
 import { findSession, newestSession } from "../../core/recovery/saved/find.ts";
 import { examineSaved } from "../../core/recovery/saved/inspect.ts";
 import { readChronicle } from "../../core/report/saved.ts";
-import { type Prompt, promptsLeft } from "../../core/supervisor/job.ts";
+import { hasPassed, promptsLeft } from "../../core/supervisor/job.ts";
+import { promptsToResume } from "../../core/supervisor/resumption.ts";
 import { oneLine, shellWord } from "../../core/text/quoting.ts";
 import { localTime } from "../../core/text/wording.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
@@ -15,22 +13,14 @@ import { close } from "./closing.ts";
 import { conduct, settingsFor } from "./conduct.ts";
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 import { absolute } from "./pin.ts";
-import { RUN_FLAGS, runOptionsFrom } from "./run-options.ts";
+import { endOf } from "./run-ends.ts";
+import { parseRunArguments, runOptionsFrom } from "./run-options.ts";
 import { newestRun, type Run, runOf } from "./saved-runs.ts";
-
-const text = { type: "string" } as const;
-const FLAGS = { ...RUN_FLAGS, session: text, "session-dir": text, "agent-dir": text };
-
-/** Where the session has more to tell, such as of interrupted calls, Pi puts a full recovery prompt in its place. */
-const CARRY_ON: Prompt = {
-  isAutomatic: true,
-  text: `${RECOVERY_MARK}\n${AUTOMATIC_DISCLAIMER}\n\nThe run was stopped, and has been resumed. Check the real state first, then carry on with the user's request. If it is already done, give your final answer.`,
-};
 
 /** `pi-stamina resume`: takes up a run with the options that it had, and a fresh allowance. */
 export async function resume(args: string[], usualPorts: CommandPorts): Promise<number> {
   const startedAt = usualPorts.clock.now();
-  const { values, positionals: messages } = parseArgs({ args, options: FLAGS, allowPositionals: true });
+  const { flags: values, texts: messages } = parseRunArguments(args, ["session", "session-dir", "agent-dir"]);
   if (messages.some((message) => !message.trim())) throw new UsageError("The message is empty");
   if (values.session === "") throw new UsageError("--session needs a path or an id");
   const given = runOptionsFrom(values, usualPorts.cwd);
@@ -46,13 +36,25 @@ export async function resume(args: string[], usualPorts: CommandPorts): Promise<
 
   const saved = { ...ports, archive: ports.archive(sessionDir) };
   const { report, chronicle } = await readChronicle(session, saved);
-  const { left, wasInHand } = earlier ? promptsLeft(earlier, chronicle.journal) : { left: [], wasInHand: false };
-  // `scan` offers a finished session by name when it has lost background work.
-  const hasLostWork = async (): Promise<boolean> =>
-    values.session !== undefined && inspectionOf(await examineSaved(session, saved)).needsRecovery;
-  const needsMessage = report.outcome === "asking" || (report.outcome === "finished" && !(await hasLostWork()));
+  const { journal } = chronicle;
+  const end = await endOf(session, ports);
+  const unsent = end?.runStartedAt === earlier?.startedAt ? end?.unsent : undefined;
+  const { left, wasInHand } = earlier ? promptsLeft(earlier, journal, unsent) : { left: [], wasInHand: false };
+  const { needsRecovery, loose, unactedResults } = inspectionOf(await examineSaved(session, saved));
+  const hasLostWork = needsRecovery && loose.length + unactedResults.length > 0;
+  const prompts =
+    messages.length > 0
+      ? messages.map((text) => ({ text }))
+      : promptsToResume({
+          outcome: report.outcome,
+          left,
+          wasInHand,
+          // `scan` offers a finished session by name when it has lost background work.
+          hasLostWork: needsRecovery && values.session !== undefined,
+          isUnverified: options.until !== undefined && !hasPassed(options.until, journal),
+        });
 
-  if (messages.length === 0 && needsMessage && !wasInHand) {
+  if (prompts.length === 0) {
     if (report.question) process.stdout.write(`${printable(report.question)}\n`);
     return (await close(run, { unsent: left }, ports)).exitCode;
   }
@@ -60,14 +62,12 @@ export async function resume(args: string[], usualPorts: CommandPorts): Promise<
   // A message may change what the user wants, so what was to follow is then not sent unasked.
   for (const { text: lost } of messages.length > 0 ? left : [])
     if (!messages.includes(lost)) warn(`Left out, as you have given a message: ${oneLine(lost)}`);
-  const prompts =
-    messages.length > 0 ? messages.map((each) => ({ text: each })) : wasInHand ? left : [CARRY_ON, ...left];
   if (withheld?.length)
     warn(`The run had ${withheld.join(", ")}, which is never saved. Pi must find its credentials by itself.`);
   const waitUntil = report.waitingUntil && localTime(Date.parse(report.waitingUntil), startedAt);
   const settings = await settingsFor(options, session.cwd, ports);
   if (waitUntil) warn(`A wait is still due. The run goes on at ${waitUntil}.`);
-  return conduct({ ...run, prompts }, settings, ports);
+  return conduct({ ...run, prompts, hasLostWork }, settings, ports);
 }
 
 async function findRun(

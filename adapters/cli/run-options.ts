@@ -1,11 +1,13 @@
 import { resolve } from "node:path";
+import { parseArgs } from "node:util";
 import * as v from "valibot";
 import { SECTIONS } from "../../core/settings/schema.ts";
 import { UsageError, wholeNumber } from "./console.ts";
+import { OPTION } from "./pi-arguments.ts";
 
 const text = { type: "string" } as const;
-/** What `run` and `resume` both take, for `parseArgs`. */
-export const RUN_FLAGS = {
+/** What `run` and `resume` both take. */
+const RUN_FLAGS = {
   until: text,
   "max-cost": text,
   "max-time": text,
@@ -34,6 +36,23 @@ export const RunOptions = v.partial(
   }),
 );
 export type RunOptions = v.InferOutput<typeof RunOptions>;
+
+/** Takes apart the arguments of `run` or `resume`. `more` names the options that only this command has. */
+export function parseRunArguments<More extends string = never>(args: readonly string[], more: readonly More[] = []) {
+  // `parseArgs` takes all that starts with a dash for an option. So text is hidden behind a NUL, which no argument holds.
+  const hidden = args.map((arg) => (arg === "--" || OPTION.test(arg) ? arg : `\0${arg}`));
+  const shown = (arg: string): string => arg.replace("\0", "");
+  const options = { ...RUN_FLAGS, ...Object.fromEntries(more.map((name) => [name, text])) };
+  const { tokens, positionals } = parseArgs({ args: hidden, options, allowPositionals: true, tokens: true });
+
+  const flags: Partial<Record<string, string>> = {};
+  for (const { name, value = "" } of tokens.filter((token) => token.kind === "option")) {
+    if (name === "until" && name in flags)
+      throw new UsageError('--until is given twice. Join the checks, as in --until "first && second"');
+    flags[name] = shown(value);
+  }
+  return { flags: flags as Partial<Record<keyof typeof RUN_FLAGS | More, string>>, texts: positionals.map(shown) };
+}
 
 export function runOptionsFrom(flags: Partial<Record<keyof typeof RUN_FLAGS, string>>, cwd: string): RunOptions {
   const options: RunOptions = {};

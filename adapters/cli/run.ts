@@ -1,24 +1,29 @@
-import { parseArgs } from "node:util";
 import { deadlineOf } from "../../core/journal/allowance.ts";
 import { newTally } from "../../core/journal/tally.ts";
+import { readChronicle } from "../../core/report/saved.ts";
+import { hasPassed } from "../../core/supervisor/job.ts";
+import { shellWord } from "../../core/text/quoting.ts";
+import type { SavedSession } from "../../ports/session-archive.ts";
 import { conduct, settingsFor } from "./conduct.ts";
-import { type CommandPorts, UsageError } from "./console.ts";
+import { type CommandPorts, UsageError, warn } from "./console.ts";
 import { parsePiArguments } from "./pi-arguments.ts";
 import { absolute, findPinned, pinSession } from "./pin.ts";
 import { pipedInput } from "./piped-input.ts";
-import { RUN_FLAGS, runOptionsFrom } from "./run-options.ts";
+import { parseRunArguments, runOptionsFrom } from "./run-options.ts";
+import { runOf } from "./saved-runs.ts";
 
 /** `pi-stamina run`: runs `pi -p` to a true outcome, within bounds, and starts it again when it dies. */
 export async function run(args: string[], usualPorts: CommandPorts): Promise<number> {
   const startedAt = usualPorts.clock.now();
-  const { values, positionals } = parseArgs({ args, options: RUN_FLAGS, allowPositionals: true });
-  const options = runOptionsFrom(values, usualPorts.cwd);
-  const { session, agentDir, files, messages, options: piOptions } = parsePiArguments(positionals);
+  const { flags, texts } = parseRunArguments(args);
+  const options = runOptionsFrom(flags, usualPorts.cwd);
+  const { session, agentDir, files, messages, options: piOptions } = parsePiArguments(texts);
   const ports = agentDir ? usualPorts.inAgentDir(agentDir) : usualPorts;
   const sessionDir = session["--session-dir"] && absolute(session["--session-dir"], ports);
   const where = { cwd: ports.cwd, sessionDir, pin: await pinSession(session, ports) };
+  const saved = await findPinned(where, ports);
   // Pi works in the folder of a saved session, wherever it is started.
-  const settings = await settingsFor(options, (await findPinned(where, ports))?.cwd ?? ports.cwd, ports);
+  const settings = await settingsFor(options, saved?.cwd ?? ports.cwd, ports);
 
   // Where the time runs out first, the run still closes as any other that is over its budget.
   const piped = await pipedInput(ports.clock, deadlineOf(newTally(startedAt), settings.budget));
@@ -28,5 +33,18 @@ export async function run(args: string[], usualPorts: CommandPorts): Promise<num
   );
   if (prompts.length === 0)
     throw new UsageError("run needs a prompt, after -- or on standard input. To take up a run, use pi-stamina resume");
+
+  const unmet = saved && !options.until ? await unmetCheck(saved, ports) : undefined;
+  const onlyRecovers = prompts.length === 1 && `${piped ?? ""}${text}`.trim() === "/recover";
+  if (unmet && onlyRecovers) options.until = unmet;
+  else if (unmet) warn(`The last run's check has not passed, and is dropped. To keep it: --until ${shellWord(unmet)}`);
   return conduct({ ...where, startedAt, options, piOptions, prompts }, settings, ports);
+}
+
+/** The check of the session's last run, unless it has passed. The command comes from the agent folder alone. */
+async function unmetCheck(session: SavedSession, ports: CommandPorts): Promise<string | undefined> {
+  const check = (await runOf(session, ports))?.options.until;
+  if (!check) return undefined;
+  const { chronicle } = await readChronicle(session, { ...ports, archive: ports.archive() });
+  return hasPassed(check, chronicle.journal) ? undefined : check;
 }

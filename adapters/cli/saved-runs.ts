@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { rm } from "node:fs/promises";
 import * as v from "valibot";
 import type { Prompt } from "../../core/supervisor/job.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
@@ -7,6 +8,8 @@ import { findPinned, type Pin, type Whereabouts } from "./pin.ts";
 import { RunOptions } from "./run-options.ts";
 
 const MAX_BYTES = 200_000_000;
+/** A session that is missing may be one that Pi has yet to save, or lie on a disk that is not mounted today. */
+const KEPT_FOR_MS = 30 * 24 * 3_600_000;
 /** Pi's `--api-key`, and an extension's flag that is named like it. */
 const SECRET_OPTION = /^--(?:[\w-]*-)?(?:api-?key|key|token|secret|password)(?==|$)/i;
 
@@ -20,6 +23,8 @@ export interface Run extends Whereabouts {
   prompts: Prompt[];
   /** The names of the options that were left out of the saved copy, as they hold secrets. */
   withheld?: string[];
+  /** Agents or jobs of the session ended with an earlier process, and the model has not been told. */
+  hasLostWork?: boolean;
 }
 
 const strings = v.array(v.string());
@@ -54,7 +59,24 @@ export async function saveRun(run: Run, ports: CommandPorts): Promise<void> {
     if (secret === option && (option === "--api-key" || !rest[0]?.startsWith("-"))) rest.shift();
   }
   const saved = { version: 1, ...run, piOptions, withheld: [...withheld] };
-  await ports.files.writeText(`${folderOf(ports)}/${digest(run.cwd)}-${keyOf(run.pin)}.json`, JSON.stringify(saved));
+  await ports.files.writeText(fileOf(run, ports), JSON.stringify(saved));
+}
+
+/** Makes `earlier` the session's newest run again, in place of one that never began. */
+export async function restoreRun(earlier: Run, unbegun: Run, ports: CommandPorts): Promise<void> {
+  await saveRun(earlier, ports);
+  if (fileOf(unbegun, ports) !== fileOf(earlier, ports)) await rm(fileOf(unbegun, ports), { force: true });
+}
+
+/** Deletes the old files whose sessions are gone. One that cannot be read is left alone. */
+export async function pruneRuns(ports: CommandPorts): Promise<void> {
+  const Located = v.pipe(v.string(), v.parseJson(), v.pick(SavedRun, ["cwd", "sessionDir", "pin"]));
+  for (const { name, kind, modifiedAt } of await ports.files.list(folderOf(ports))) {
+    if (kind !== "file" || modifiedAt > ports.clock.now() - KEPT_FOR_MS) continue;
+    const path = `${folderOf(ports)}/${name}`;
+    const read = v.safeParse(Located, await ports.files.readText(path, MAX_BYTES));
+    if (read.success && !(await findPinned(read.output, ports))) await rm(path, { force: true });
+  }
 }
 
 /** The newest run started in this folder that got as far as saving a session. With `sessionDir`, one saved there. */
@@ -102,6 +124,10 @@ function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
 
-function folderOf({ places }: CommandPorts): string {
+function fileOf({ cwd, pin }: Run, ports: CommandPorts): string {
+  return `${folderOf(ports)}/${digest(cwd)}-${keyOf(pin)}.json`;
+}
+
+export function folderOf({ places }: CommandPorts): string {
   return `${places.agentDir}/stamina-runs`;
 }

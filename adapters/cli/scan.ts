@@ -9,6 +9,7 @@ import { count, localTime } from "../../core/text/wording.ts";
 import { messageOf } from "../../core/unknown.ts";
 import type { SavedSession, SessionFile } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn, wholeNumber } from "./console.ts";
+import { endOf, findingsWithVerdict } from "./run-ends.ts";
 
 /** `pi-stamina scan`: lists recent sessions with their outcomes and what to type next, and none of their text. */
 export async function scan(args: string[], ports: CommandPorts): Promise<number> {
@@ -24,7 +25,10 @@ export async function scan(args: string[], ports: CommandPorts): Promise<number>
 
   for await (const session of savedSessions(archive)) {
     try {
-      const findings = await examineSaved(session, { ...ports, archive });
+      const findings = findingsWithVerdict(
+        await examineSaved(session, { ...ports, archive }),
+        await endOf(session, ports),
+      );
       rows.push(rowOf(session, findings));
       if (!values.json) {
         const lines = [lineOf(session, findings, ports.clock.now()), ...(await adviceOn(session, findings, ports))];

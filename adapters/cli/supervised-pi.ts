@@ -36,6 +36,7 @@ export function supervisedPi(run: Run, { settings, announcement }: Briefing, por
       supervisorPid: process.pid,
       runStartedAt: run.startedAt,
       lastPrompt: run.prompts.length - 1,
+      hasLostWork: run.hasLostWork && launch.firstPrompt === 0 && !launch.automatic,
       check,
       settings,
       // A session that was never saved gets a new id with each launch.

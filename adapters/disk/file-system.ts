@@ -42,6 +42,8 @@ export const diskFiles: FileSystem = {
   async writeText(path, text) {
     // Settings are often links into a repository of dotfiles, and a rename would replace the link.
     const target = (await unlessMissing(realpath(path))) ?? path;
+    // It would replace a pipe, a device or a link that leads nowhere just as readily.
+    if ((await unlessMissing(lstat(target)))?.isFile() === false) throw new Error(`${path} is not a regular file`);
     const draft = `${target}.${crypto.randomUUID()}.tmp`;
     await mkdir(dirname(target), { recursive: true, mode: PRIVATE_FOLDER });
     try {

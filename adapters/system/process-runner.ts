@@ -17,7 +17,7 @@ export const systemProcesses: ProcessRunner = {
   async run(command) {
     const { execa } = await import("execa");
     const child = execa(command.program, command.args, optionsFor(command));
-    const result = await child.finally(leaveNothing(child.nodeChildProcess, command.signal));
+    const result = await child.finally(leaveNothing(child.nodeChildProcess, command));
     return { exit: exitOf(result), stdout: result.stdout ?? "", stderr: result.stderr ?? "" };
   },
 
@@ -31,7 +31,7 @@ export const systemProcesses: ProcessRunner = {
         onLine(String(line));
       },
     });
-    const result = await child.finally(leaveNothing(child.nodeChildProcess, command.signal));
+    const result = await child.finally(leaveNothing(child.nodeChildProcess, command));
     return { exit: exitOf(result), stderr: result.stderr ?? "" };
   },
 
@@ -76,7 +76,7 @@ function isZombie(pid: number): boolean {
  * execa signals only the child's process group, and waits for its pipes. So this kills the other groups of a child that
  * ignores SIGTERM, and closes pipes that a stray process keeps open. Returns what to call when the run is over.
  */
-function leaveNothing(child: ChildProcess, signal: AbortSignal | undefined): () => void {
+function leaveNothing(child: ChildProcess, { signal, endsLeftovers }: Command): () => void {
   const timers: NodeJS.Timeout[] = [];
   const closePipes = (): void => child.stdio.forEach((pipe) => pipe?.destroy());
   const onAbort = (): void => void timers.push(setTimeout(() => void killDescendants(child), KILL_TREE_AFTER_MS));
@@ -86,7 +86,17 @@ function leaveNothing(child: ChildProcess, signal: AbortSignal | undefined): () 
   return () => {
     signal?.removeEventListener("abort", onAbort);
     timers.forEach(clearTimeout);
+    if (endsLeftovers) killGroup(child);
   };
+}
+
+/** execa's `killDescendants` makes each child the leader of a process group, which lasts while it has members. */
+function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, "SIGKILL");
+  } catch {
+    // Nothing was left, or this is Windows, which has no such groups.
+  }
 }
 
 async function killDescendants({ pid, exitCode, signalCode }: ChildProcess): Promise<void> {

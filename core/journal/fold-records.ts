@@ -72,6 +72,8 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
   if (!outcome) return;
 
   journal.ending = decision;
+  // Work that finishes after its check has failed was not held to that check.
+  if (outcome === "finished" && !journal.check?.passed) journal.check = undefined;
   journal.trouble = newTrouble();
   journal.calls.round++;
   journal.sinceProgress.repeatsSinceWarning = undefined;

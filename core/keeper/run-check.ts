@@ -24,7 +24,7 @@ export async function runCheck(
   const shell = profile.shell?.(command) ?? { program: "sh", args: ["-c", command] };
   const timeoutMs = timeoutSeconds && Math.ceil(timeoutSeconds * 1000);
   let stdout = "";
-  const { exit, stderr } = await processes.stream({ ...shell, cwd, timeoutMs, signal }, (line) => {
+  const { exit, stderr } = await processes.stream({ ...shell, cwd, timeoutMs, signal, endsLeftovers: true }, (line) => {
     stdout += `${line}\n`;
     if (stdout.length > 8 * OUTPUT_CHARS) stdout = stdout.slice(-2 * OUTPUT_CHARS);
   });

@@ -1,12 +1,14 @@
 import stripJsonComments from "strip-json-comments";
 import type { FileSystem } from "../../ports/file-system.ts";
 import type { Places } from "../../ports/places.ts";
+import { oneLine } from "../text/quoting.ts";
 import { isObject, messageOf } from "../unknown.ts";
 import { MAX_BYTES, readSettingsFile } from "./file.ts";
 import { overlay } from "./layers.ts";
 import { defaultSettings, type PartialSettings, type Settings } from "./schema.ts";
 
 const MOST_WARNINGS = 10;
+const LIKE_A_BOUND = /^(?:budget|max[-_ ]?(?:cost|hour|time|turn))/i;
 
 interface Layer {
   path: string;
@@ -90,7 +92,21 @@ export function createSettingsStore(
 function budgetProblems({ path, values, error }: Layer): string[] {
   if (error) return [error];
   const { problems } = overlay(defaultSettings(), { budget: values.budget }, "user");
-  return problems.map((problem) => `${path}: cannot read ${problem}`);
+  const strays = strayBounds(values).map((name) => `${oneLine(name, 60)} (bounds go in "budget")`);
+  return [...problems, ...strays].map((problem) => `${path}: cannot read ${problem}`);
+}
+
+/** The keys outside `budget` that are no settings, and are named like the budget or one of its bounds. */
+function strayBounds(values: Record<string, unknown>): string[] {
+  const known: Record<string, object | undefined> = defaultSettings();
+  return Object.entries(values).flatMap(([name, section]) => {
+    if (name === "budget") return [];
+    if (LIKE_A_BOUND.test(name)) return name;
+    const keys = isObject(section) ? Object.keys(section) : [];
+    return keys
+      .filter((key) => LIKE_A_BOUND.test(key) && !Object.hasOwn(known[name] ?? {}, key))
+      .map((key) => `${name}.${key}`);
+  });
 }
 
 /** The settings of pi-auto-compact, whose token limit applies only where the percentage is 0. */

@@ -36,17 +36,23 @@ export function isCommand({ text, piped }: Prompt): boolean {
   return (piped?.trim() || text).startsWith("/");
 }
 
+export function hasPassed(command: string, { check }: Journal): boolean {
+  return check?.passed === true && check.command === command;
+}
+
 /**
  * The user's prompts that an earlier job never sent, and whether the first of them was the one in hand. None if the
- * user has written to the session since, for they have then moved on.
+ * user has written to the session since, for they have then moved on. A command that starts no turn leaves no record,
+ * so `unsent` is how many were left by the supervisor's own count, if it lived to say.
  */
 export function promptsLeft(
   { prompts, startedAt }: Pick<Job, "prompts" | "startedAt">,
   { launch, requests }: Journal,
+  unsent = Infinity,
 ): { left: Prompt[]; wasInHand: boolean } {
   if (launch?.runStartedAt !== startedAt) return { left: [], wasInHand: false };
   const { prompt = 0, isAutomatic, hasBegun, requestsBefore } = launch;
   if (requests > requestsBefore + (isAutomatic ? 0 : 1)) return { left: [], wasInHand: false };
-  const wasInHand = !hasBegun && !isAutomatic;
-  return { left: prompts.slice(wasInHand ? prompt : prompt + 1), wasInHand };
+  const first = Math.max(!hasBegun && !isAutomatic ? prompt : prompt + 1, prompts.length - unsent);
+  return { left: prompts.slice(first), wasInHand: first === prompt };
 }

@@ -20,6 +20,8 @@ export interface Orders {
   lastPrompt: number;
   /** Why the first message is the supervisor's own, if it is not the user's. */
   automatic?: "restart" | "resume";
+  /** The first message is the user's, and the model is to hear first of background work that an earlier process lost. */
+  hasLostWork?: boolean;
   /** Must pass before the last prompt counts as finished. */
   check?: string;
   /** These win over the user's settings file. */

@@ -2,8 +2,9 @@ import type { Clock } from "../../ports/clock.ts";
 import type { Exit } from "../../ports/process-runner.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Outcome } from "../journal/records.ts";
+import { messageOf } from "../unknown.ts";
 import { type Aftermath, aftermathOf, type Place } from "./aftermath.ts";
-import type { Job, Launch, Prompt } from "./job.ts";
+import { hasPassed, type Job, type Launch, type Prompt } from "./job.ts";
 import { oneMoreRestart, type Restarts } from "./restarts.ts";
 
 /** The host keeps the time itself. It gets this long past the deadline to stop cleanly, and is then told to end. */
@@ -49,23 +50,25 @@ export async function supervise(job: Job, ports: SupervisorPorts, stop: AbortSig
   if (job.deadline < Infinity) {
     void ports.clock.sleepUntil(job.deadline + OVERTIME_MS, over.signal).then(() => overtime.abort("SIGTERM"));
   }
-  try {
-    return await launchUntilOver(job, ports, { stop, stopOrOvertime: AbortSignal.any([stop, overtime.signal]) });
-  } finally {
-    over.abort();
-  }
+  const place: Place = { prompt: 0, isSent: false };
+  const stops = { stop, stopOrOvertime: AbortSignal.any([stop, overtime.signal]) };
+  const end = await launchUntilOver(job, place, ports, stops).catch(
+    (error: unknown) => ({ verdict: { outcome: "gave-up", reason: messageOf(error) } }) as const,
+  );
+  over.abort();
+  const rest = job.prompts.slice(place.prompt + (place.isSent ? 1 : 0));
+  return { ...end, unsent: rest.filter(({ isAutomatic }) => !isAutomatic) };
 }
 
+/** Moves `place` along as it goes, so that the caller knows what is unsent however this ends. */
 async function launchUntilOver(
   job: Job,
+  place: Place,
   { host, clock, tell }: SupervisorPorts,
   { stop, stopOrOvertime }: Record<"stop" | "stopOrOvertime", AbortSignal>,
-): Promise<RunEnd> {
-  let place: Place = { prompt: 0, isSent: false };
+): Promise<Omit<RunEnd, "unsent">> {
   let restarts: Restarts = { total: 0, fruitless: 0 };
   let restart: { prompt?: string } | undefined;
-  const unsent = (): Prompt[] =>
-    job.prompts.slice(place.prompt + (place.isSent ? 1 : 0)).filter(({ isAutomatic }) => !isAutomatic);
 
   function cutShort(): Omit<RunEnd, "unsent"> | undefined {
     if (stop.aborted) return stoppedBy(String(stop.reason));
@@ -77,7 +80,7 @@ async function launchUntilOver(
   await host.endCommands();
   for (let number = 0; ; number++) {
     const barred = cutShort();
-    if (barred) return { ...barred, unsent: unsent() };
+    if (barred) return barred;
 
     const launch = { number, isRestart: restart !== undefined, ...promptsFrom(place, job, host, restart?.prompt) };
     const launchedAt = clock.now();
@@ -87,23 +90,23 @@ async function launchUntilOver(
     const journal = await host.journal(false);
     let aftermath = aftermathOf(job, ended, journal);
     if (aftermath.kind === "crashed") aftermath = aftermathOf(job, ended, await host.journal(true));
-    place = aftermath.place;
+    Object.assign(place, aftermath.place);
 
     if (aftermath.kind === "no-turn" || (aftermath.kind === "recorded" && aftermath.ending.outcome === "finished")) {
-      place = { prompt: place.prompt + 1, isSent: false };
-      if (place.prompt === job.prompts.length) return { ...doubtAbout(job, journal), unsent: [] };
+      Object.assign(place, { prompt: place.prompt + 1, isSent: false });
+      if (place.prompt === job.prompts.length) return doubtAbout(job, journal);
       restart = undefined;
       restarts = { ...restarts, fruitless: 0 };
       continue;
     }
     const isOnRecord = aftermath.kind === "recorded" && aftermath.ending.outcome !== "stopped";
     const cut = isOnRecord ? undefined : cutShort();
-    if (cut || aftermath.kind !== "crashed") return { ...(cut ?? endOf(aftermath, host.name)), unsent: unsent() };
+    if (cut || aftermath.kind !== "crashed") return cut ?? endOf(aftermath, host.name);
 
     const next = oneMoreRestart(restarts, aftermath.madeProgress, job.maxRestarts);
     if ("refusal" in next) {
       const reason = `${host.name} ${aftermath.how}, and ${next.refusal}`;
-      return { verdict: { outcome: "gave-up", reason }, unsent: unsent() };
+      return { verdict: { outcome: "gave-up", reason } };
     }
     restarts = next;
     tell(`${host.name} ${aftermath.how}. Starting it again (restart ${restarts.total}).`);
@@ -126,9 +129,9 @@ function promptsFrom(
 }
 
 /** A prompt can switch the check off, or start no turn. The run must not then pass for one that was verified. */
-function doubtAbout(job: Job, { check, ending }: Journal): Omit<RunEnd, "unsent"> {
-  const isVerified = check?.passed && check.command === job.check;
-  if (!job.check || isVerified || (ending && ending.outcome !== "finished")) return {};
+function doubtAbout(job: Job, journal: Journal): Omit<RunEnd, "unsent"> {
+  const { ending } = journal;
+  if (!job.check || hasPassed(job.check, journal) || (ending && ending.outcome !== "finished")) return {};
   return { verdict: { outcome: "gave-up", reason: "the prompts are done, but the check was never run" } };
 }
 

@@ -22,6 +22,16 @@ describe("files on disk", () => {
     ]);
   });
 
+  test("a write replaces no pipe, and no link to one or to nothing", async () => {
+    const folder = scratchFolder();
+    execFileSync("mkfifo", [`${folder}/pipe`]);
+    fs.symlinkSync("pipe", `${folder}/to-pipe`);
+    fs.symlinkSync("missing", `${folder}/to-nothing`);
+    for (const name of ["pipe", "to-pipe", "to-nothing"])
+      await expect(diskFiles.writeText(`${folder}/${name}`, "text")).rejects.toThrow("not a regular file");
+    expect(fs.readdirSync(folder, { withFileTypes: true }).map((each) => each.isFile())).toEqual([false, false, false]);
+  });
+
   test("a pipe is refused and not waited on", async () => {
     const pipe = `${scratchFolder()}/pipe`;
     execFileSync("mkfifo", [pipe]);

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { type ProcessAct, processRunnerContract } from "../../adapters/fake/contracts/process-runner.ts";
 import { scriptedProcesses } from "../../adapters/fake/process-runner.ts";
 import { systemProcesses } from "../../adapters/system/process-runner.ts";
+import { runCheck } from "../../core/keeper/run-check.ts";
 
 describe("scripted processes", () => {
   const cases = processRunnerContract(() => {
@@ -42,4 +43,12 @@ test("a run ends with its process, though a stray one holds the pipes open", asy
     exit: { kind: "exited", code: 3 },
     stderr: "oops\n",
   });
+});
+
+test("a check leaves nothing running in the background", async () => {
+  const command = "sleep 20 >&- 2>&- & echo $!";
+  const run = { command, cwd: ".", timeoutSeconds: undefined, signal: new AbortController().signal };
+  const { result, output } = await runCheck(run, { processes: systemProcesses, profile: {} });
+  expect([result, Number(output) > 1]).toEqual(["passed", true]);
+  await expect.poll(() => systemProcesses.isAlive(Number(output), Date.now())).toBe(false);
 });

@@ -148,6 +148,39 @@ describe.concurrent("a night", () => {
     expect([(await run(lab, [], "--continue", "/recover")).exit, lab.requests().length]).toEqual([3, 1]);
   });
 
+  test("that ends on a question leaves no command behind, and the answer comes with word of the lost agent", async (t) => {
+    const delegate = call("Agent", {
+      subagent_type: "general-purpose",
+      description: "steps",
+      prompt: task(1),
+      run_in_background: true,
+    });
+    const lab = await openLab(t, {
+      piSettings: { packages: [ROOT, SUBAGENTS] },
+      agent(seen, running, { tools }) {
+        if (!tools.includes("Agent")) return { calls: [bash("sleep 60")] };
+        return running.times(1) ? delegate : { text: seen.all.includes("Postgres") ? "Done." : QUESTION };
+      },
+    });
+    // An agent's command starts after the session has closed only by chance. This starts a watched command then for sure.
+    const late = `import { spawn } from "node:child_process"; import fs from "node:fs";
+      export default (pi) => pi.on("session_shutdown", () => void setTimeout(() => {
+        if (fs.existsSync("late.pid")) return;
+        const child = spawn("sh", ["-c", "sleep 61"], { detached: true, stdio: "ignore" });
+        fs.writeFileSync("late.pid", String(child.pid));
+        child.unref();
+      }, 500));`;
+    expect((await run(lab, ["--until", "sleep 61"], "-e", lab.write("late.ts", late), "Delegate.")).exit).toBe(3);
+    expect([lab.read("project/late.pid") > 0, lab.processes()]).toEqual([true, []]);
+
+    expect((await stamina(lab, "resume", "--until", "true", "Postgres.")).exit).toBe(0);
+    expect(view(lab.requests().at(-1)).all).toMatch(/<loose-threads>[^]*Postgres\./);
+    // A new check is run without a word to the model.
+    const sent = lab.requests().length;
+    const { exit } = await stamina(lab, "resume", "--until", "echo ran > checks");
+    expect([exit, lab.read("project/checks"), lab.requests().length]).toEqual([0, "ran\n", sent]);
+  });
+
   test("in another agent folder continues that folder's session, and names it in the command", async (t) => {
     const lab = await openLab(t);
     fs.cpSync(lab.path("agent"), lab.path("other"), { recursive: true });

@@ -15,7 +15,7 @@ type Unstarted = ChildProcess & { spawn(options: SpawnOptions): unknown };
 export interface CommandWatch {
   /** The text of each shell command that is about to run, or running. */
   expected: () => string[];
-  /** Where the marks are listed. Undefined while no session is open. */
+  /** Where the marks are listed. Undefined until the run has begun. */
   file: () => string | undefined;
   onFailure: (error: unknown) => void;
 }

@@ -63,10 +63,7 @@ function watchProcess(state: Supervision, { agentDir }: Places): void {
       [state.orders.check, ...[...state.toolInputs].map((input) => (input as { command?: unknown }).command)].filter(
         (command) => typeof command === "string",
       ),
-    file() {
-      const id = state.root?.()?.session.id;
-      return id && commandsFile(agentDir, id);
-    },
+    file: () => state.sessionId && commandsFile(agentDir, state.sessionId),
     onFailure: (error) => state.root?.()?.report("note which command is running", error),
   });
 }

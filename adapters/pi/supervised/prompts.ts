@@ -1,10 +1,15 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { type Launch, LAUNCH } from "../../../core/journal/records.ts";
+import { LOST_WORK_NOTE } from "../../../core/own-names.ts";
 import { type HoldPorts, holdForOwnWork, judgeAgain } from "../../../core/supervisor/hold.ts";
 import { HOLD_COMMAND } from "../../../core/supervisor/orders.ts";
 import type { Clock } from "../../../ports/clock.ts";
 import { type Attached, guardWith } from "../attached.ts";
+import { toCustomMessage } from "../drafts.ts";
 import type { Supervision } from "./state.ts";
+
+const USER_FOLLOWS =
+  "The user has now written. Their message follows: it may be that answer, and it decides what is still wanted.";
 
 export interface PromptPorts {
   current: () => Attached | undefined;
@@ -25,6 +30,7 @@ export function followPrompts(pi: ExtensionAPI, state: Supervision, { current, c
   /** Recorded only when something happens, so that a command with nothing to do leaves the session as it was. */
   function begin({ session, keeper }: Attached): void {
     state.root = current;
+    state.sessionId = session.id;
     if (state.recorded === state.prompt) return;
     state.recorded = state.prompt;
     const isFirst = state.prompt === orders.firstPrompt;
@@ -44,11 +50,21 @@ export function followPrompts(pi: ExtensionAPI, state: Supervision, { current, c
     guard(async ({ source }, attached) => {
       if (source !== "extension" && state.isHalted) return { action: "handled" as const };
       begin(attached);
-      if (source === "extension" || state.prompt !== orders.firstPrompt || orders.automatic !== "resume")
-        return undefined;
+      if (source === "extension" || state.prompt !== orders.firstPrompt) return undefined;
+      if (orders.automatic !== "resume" && !orders.hasLostWork) return undefined;
       // Only the open session can write the receipt that goes with a full recovery prompt.
       const text = (await attached.recovery.recover())?.prompt;
-      return text ? { action: "transform" as const, text } : undefined;
+      if (!text) return undefined;
+      if (orders.automatic) return { action: "transform" as const, text };
+      pi.sendMessage(
+        toCustomMessage({
+          kind: "note",
+          type: LOST_WORK_NOTE,
+          text: `${text}\n\n${USER_FOLLOWS}`,
+          details: { version: 1 },
+        }),
+      );
+      return undefined;
     }),
   );
   pi.on(
@@ -64,13 +80,14 @@ export function followPrompts(pi: ExtensionAPI, state: Supervision, { current, c
       settings: () => settings.current(),
       pendingWork: () => recovery.pendingWork(),
       isIdle: () => ctx.isIdle(),
-      wake: ({ type, text, details }) =>
-        pi.sendMessage({ customType: type, content: text, display: false, details }, { triggerTurn: true }),
+      wake: (note) => pi.sendMessage(toCustomMessage(note), { triggerTurn: true }),
     };
     const hasBegun = (): boolean => state.recorded === state.prompt || !ctx.isIdle();
 
+    // `resume` sends a command only for a finished session, which may be one with no outcome on record.
+    const isFinished = journal().ending?.outcome === "finished" || orders.automatic === "resume";
     // The last prompt was a command that started no turn, and the work is still to be verified.
-    if (!hasBegun() && isLast() && orders.check && journal().ending?.outcome === "finished" && !process.exitCode) {
+    if (!hasBegun() && isLast() && orders.check && isFinished && !process.exitCode) {
       begin(attached);
       await judgeAgain(ports);
     }

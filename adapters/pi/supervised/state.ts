@@ -14,6 +14,8 @@ export interface Supervision {
   isWatched?: boolean;
   /** The arguments of the tool calls that are running. */
   toolInputs: Set<object>;
+  /** The root session's id. It outlasts the session, as a subagent may start a command while Pi is closing. */
+  sessionId?: string;
   root?: () => Attached | undefined;
 }
 

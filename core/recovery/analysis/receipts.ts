@@ -1,6 +1,6 @@
 import type { Entry } from "../../../ports/transcript.ts";
 import { succeeded } from "../../context.ts";
-import { RESTART_MARK } from "../../own-names.ts";
+import { LOST_WORK_NOTE, RESTART_MARK } from "../../own-names.ts";
 import { isObject } from "../../unknown.ts";
 
 /** The record that goes before a recovery prompt, and says what the prompt covers. */
@@ -46,7 +46,7 @@ export function createReceipts(session: SessionName): Receipts {
   function add(entry: Entry, index: number): void {
     if (entry.kind === "reply") {
       if (sent.length > 0 && succeeded(entry)) for (const receipt of sent.splice(0)) answered.push(receipt);
-    } else if (entry.kind === "user") {
+    } else if (entry.kind === "user" || (entry.kind === "note" && entry.type === LOST_WORK_NOTE)) {
       const opening = PROMPT_OPENING.exec(entry.text);
       const receipt = opening && written.get(opening[1] ?? NO_REPORT);
       if (receipt) sent.push(receipt);

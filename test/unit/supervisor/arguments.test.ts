@@ -76,6 +76,10 @@ describe("a bound", () => {
   test.for([
     ["/agent/stamina.json", '{"budget": {', 1],
     ["/agent/stamina.json", '{"budget": {"maxCots": 5}}', 1],
+    ["/agent/stamina.json", '{"budgets": {"turns": 3}}', 1],
+    ["/agent/stamina.json", '{"maxTurns": 3, "max_cost": 1}', 2],
+    ["/agent/stamina.json", '{"bugdet": {"maxCost": 3}, "watchdog": {"maxTurns": 3}}', 2],
+    ["/agent/stamina.json", '{"waits": {"maxHours": 3}, "comment": "mine"}', 0],
     ["/project/.pi/stamina.json", '{"budget": {"maxCost": "5"}}', 1],
     ["/project/.pi/stamina.json", '{"budget": {"maxTurns": 99}}', 0],
     ["/agent/stamina.json", '{"budget": {"maxTurns": 99}, /* a slip: */ "waits": 3,}', 0],

@@ -1,0 +1,180 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { main } from "../../../adapters/cli/main.ts";
+import { diskFiles } from "../../../adapters/disk/file-system.ts";
+import {
+  fakeProfile,
+  manualClock,
+  memoryArchive,
+  memorySession,
+  scriptedProcesses,
+} from "../../../composition/testing.ts";
+import { ORDERS_VARIABLE } from "../../../core/supervisor/orders.ts";
+import { HOUR, PLACES, say, user } from "../../sim/harness.ts";
+import { scratchFolder } from "../recovery/builders.ts";
+
+// `run` would otherwise wait for standard input to end.
+process.stdin.isTTY = true;
+
+const record = (type, data) => ({ kind: "record", type, data });
+const ends = (outcome, check?) => ({
+  entries: [say("Words."), record("stamina:decision", { policy: "p", action: "done", reason: "why", outcome, check })],
+});
+const PASSES = ends("finished", { command: "make", passed: true });
+const FAILS = ends("gave-up", { command: "make", passed: false });
+const KILLED = { entries: [], exit: { kind: "killed", signal: "SIGKILL" } };
+const STOPPED_AT_START = { exit: { kind: "killed", signal: "SIGTERM" } };
+const MISSING = { exit: { kind: "not-started", missing: true, reason: "ENOENT" } };
+const NO_TURN = {};
+
+/** The command, with a scripted Pi. Each act is one launch: what follows its first prompt, if that is saved, and the exit. */
+function commandWith(...acts) {
+  const cwd = scratchFolder();
+  const clock = manualClock(Date.now());
+  const session = memorySession({ now: () => clock.now() });
+  const saved = { id: "abc", path: `${cwd}/abc.jsonl`, cwd };
+  const launches = [];
+  const processes = scriptedProcesses(({ program, args, env, input }) => {
+    const orders = JSON.parse(env[ORDERS_VARIABLE]);
+    const { entries, exit } = acts.shift();
+    launches.push({ program, input, args, check: orders.check });
+    const launch = { ...orders, prompt: orders.firstPrompt, isAutomatic: orders.automatic !== undefined };
+    if (entries) session.append(record("stamina:launch", launch), user(input), ...entries);
+    return exit ? { exit } : {};
+  });
+  const ports = {
+    cwd,
+    clock,
+    processes,
+    files: diskFiles,
+    companions: [],
+    profile: fakeProfile(),
+    places: { ...PLACES, agentDir: `${cwd}/agent` },
+    archive() {
+      const now = () => memoryArchive(session.entries().length > 0 ? [{ ...saved, entries: session.entries() }] : []);
+      return {
+        list: () => now().list(),
+        describe: (path) => now().describe(path),
+        read: (path, visitor) => now().read(path, visitor),
+      };
+    },
+    newSessionPath: async () => saved.path,
+  };
+
+  async function stamina(...args) {
+    await clock.advance(1000);
+    let said = "";
+    const spies = [process.stdout, process.stderr].map((stream) =>
+      vi.spyOn(stream, "write").mockImplementation((text) => Boolean((said += text))),
+    );
+    onTestFinished(() => spies.forEach((spy) => spy.mockRestore()));
+    return { exit: await main(args, ports), said };
+  }
+  const outcomes = async () => [
+    JSON.parse((await stamina("scan", "--json")).said)[0].outcome,
+    JSON.parse((await stamina("report", "--json")).said).outcome,
+  ];
+  return { stamina, outcomes, launches, session, clock, cwd, ports, saved };
+}
+
+describe("resume", () => {
+  test("sends the prompt that a signal between two launches kept back", async () => {
+    const { stamina, outcomes, launches } = commandWith(ends("finished"), STOPPED_AT_START, PASSES);
+    expect((await stamina("run", "--until", "make", "--", "One.", "/two")).exit).toBe(143);
+    expect(await outcomes()).toEqual(["stopped", "stopped"]);
+    expect([(await stamina("resume")).exit, launches[2]]).toMatchObject([0, { input: "/two", check: "make" }]);
+    expect(await outcomes()).toEqual(["finished", "finished"]);
+  });
+
+  test("does not send again a last command that started no turn", async () => {
+    const { stamina, launches } = commandWith(ends("finished"), NO_TURN);
+    await stamina("run", "--", "One.", "/export");
+    expect([(await stamina("resume")).exit, launches.length]).toEqual([0, 2]);
+  });
+
+  test.for([
+    { kind: "saved", first: ["--until", "make"], second: [] },
+    { kind: "given", first: [], second: ["--until", "make"] },
+  ])("runs a $kind check that has not passed, and then no more", async ({ first, second }) => {
+    const { stamina, launches } = commandWith(ends("finished"), PASSES);
+    await stamina("run", ...first, "--", "One.");
+    expect([(await stamina("resume", ...second)).exit, launches[1]?.check]).toEqual([0, "make"]);
+    expect([(await stamina("resume")).exit, launches.length]).toEqual([0, 2]);
+  });
+
+  test("that cannot start Pi leaves the run as it was", async () => {
+    const { stamina, launches } = commandWith(ends("over-budget"), MISSING, ends("asking"));
+    await stamina("run", "--", "One.", "Two.");
+    expect(await stamina("resume", "--pi", "nosuch")).toEqual({ exit: 1, said: expect.stringContaining("sent: Two.") });
+    await stamina("resume");
+    expect(launches[2]).toMatchObject({ program: "pi", args: expect.arrayContaining(["Two."]) });
+  });
+
+  test.for(["- use Postgres", "--force is fine", "-1, I think"])("takes '%s' for a message", async (message) => {
+    const { stamina, launches } = commandWith(ends("asking"), ends("finished"));
+    await stamina("run", "--", "One.");
+    expect([(await stamina("resume", message, "--max-turns", "5")).exit, launches[1].input]).toEqual([0, message]);
+  });
+});
+
+describe("a check that an earlier run gave up on", () => {
+  test("holds for /recover", async () => {
+    const { stamina, launches } = commandWith(FAILS, FAILS);
+    await stamina("run", "--until", "make", "--", "One.");
+    expect([(await stamina("run", "--", "--continue", "/recover")).exit, launches[1].check]).toEqual([1, "make"]);
+  });
+
+  test("is said to be dropped for another prompt, and leaves the report", async () => {
+    const { stamina, launches } = commandWith(FAILS, ends("finished"));
+    await stamina("run", "--until", "make", "--", "One.");
+    expect((await stamina("run", "--", "--continue", "Other.")).said).toContain("dropped. To keep it: --until make");
+    expect([launches[1].check, JSON.parse((await stamina("report", "--json")).said).check]).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test("is never taken from the session", async () => {
+    const { stamina, launches, session } = commandWith(ends("finished"));
+    session.append(user("One."), ...FAILS.entries);
+    await stamina("run", "--", "--continue", "/recover");
+    expect(launches[0].check).toBeUndefined();
+  });
+});
+
+test("the restart cap shows as gave-up until the session goes on", async () => {
+  const { stamina, outcomes, session, clock } = commandWith(KILLED);
+  expect((await stamina("run", "--max-restarts", "0", "--", "One.")).exit).toBe(1);
+  expect(await outcomes()).toEqual(["gave-up", "gave-up"]);
+  await clock.advance(1);
+  session.append(user("Go on."), ...ends("finished").entries);
+  expect(await outcomes()).toEqual(["finished", "finished"]);
+});
+
+test("a second --until, and a report onto a pipe, are refused before anything starts", async () => {
+  const { stamina, launches, cwd } = commandWith();
+  execFileSync("mkfifo", [`${cwd}/pipe`]);
+  expect(await stamina("run", "--until", "a", "--until=b", "hi")).toEqual({
+    exit: 2,
+    said: expect.stringContaining("twice"),
+  });
+  expect(await stamina("run", "--report", "pipe", "hi")).toEqual({
+    exit: 2,
+    said: expect.stringContaining("regular file"),
+  });
+  expect(launches).toEqual([]);
+});
+
+test("a saved run is cleared away once it is old and its session is gone", async () => {
+  const { stamina, clock, cwd, ports, saved } = commandWith(ends("finished"), NO_TURN, NO_TURN);
+  const kept = () => fs.readdirSync(`${cwd}/agent/stamina-runs`).length;
+  await stamina("run", "One.");
+  const whileSaved = kept();
+  ports.newSessionPath = async () => `${saved.path}.never`;
+  await stamina("run", "/help");
+  expect(kept()).toBe(whileSaved + 1);
+  await clock.advance(31 * 24 * HOUR);
+  await stamina("run", "/help");
+  expect(kept()).toBe(whileSaved);
+});

@@ -40,11 +40,14 @@ export async function pauseFigures(): Promise<Figure[]> {
 }
 
 export async function turnFigures(): Promise<Figure[]> {
-  const turns = (history?: History) => measure({ steps: 200, bytes: 1000 }, (lab) => total(gaps(lab)), history);
+  // With a budget, every policy has something to look at.
+  const settings = { budget: { maxTurns: 1000, maxHours: 8 } };
+  const turns = (history?: History) =>
+    measure({ steps: 200, bytes: 1000, settings }, (lab) => total(gaps(lab)), history);
   const long = turns({ entries: 20_000, resultChars: 200 });
   const withEmptyHandlers = long(ALONE, { "agent/extensions/empty.ts": EMPTY_HANDLERS });
   return [
-    atMost(1.15, "200 instant turns", "Pi alone", await inTurns(5, turns()(OURS), turns()(ALONE))),
+    atMost(1.1, "200 instant turns", "Pi alone", await inTurns(5, turns()(OURS), turns()(ALONE))),
     atMost(1.1, "The same on 20,000 entries", "Empty handlers", await inTurns(3, long(OURS), withEmptyHandlers)),
   ];
 }
@@ -54,8 +57,8 @@ export async function launchFigures(): Promise<Figure[]> {
     measure({ steps: 1 }, (lab, launchedAt) => lab.requests()[0]!.at - launchedAt, history);
   const resume = launch({ entries: 20_000, resultChars: 9500 });
   return [
-    atMost(1.35, "Launch to first request", "Pi alone", await inTurns(11, launch()(OURS), launch()(ALONE))),
-    atMost(1.35, "The same, resuming 100 MB", "Pi alone", await inTurns(5, resume(OURS), resume(ALONE))),
+    atMost(1.2, "Launch to first request", "Pi alone", await inTurns(11, launch()(OURS), launch()(ALONE))),
+    atMost(1.1, "The same, resuming 100 MB", "Pi alone", await inTurns(5, resume(OURS), resume(ALONE))),
   ];
 }
 
@@ -65,7 +68,7 @@ export async function tokenFigures(): Promise<Figure[]> {
   const [ours, alone] = await inTurns(1, first(OURS), first(ALONE));
   const added = atMost(Infinity, `First request, ${ours - alone} tokens added`, "Pi alone", [ours, alone], "tokens");
   return [
-    { ...added, wanted: "at most 300 added", holds: ours - alone <= 300 },
+    { ...added, wanted: "at most 200 added", holds: ours - alone <= 200 },
     atMost(
       1.1,
       "Sent for a 200-step task, summaries included",
@@ -96,7 +99,7 @@ function writeSession(lab: Lab, { entries, resultChars }: History): string {
     add({
       message: {
         ...reply,
-        content: [{ type: "toolCall", id, name: "bash", arguments: { command: "make" } }],
+        content: [{ type: "toolCall", id, name: "bash", arguments: { command: `make part-${lines.length % 500}` } }],
         stopReason: "toolUse",
       },
     });

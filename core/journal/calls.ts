@@ -78,8 +78,11 @@ export function addCall(history: CallHistory, finished: FinishedCall, profile: H
   if (isProgress || isPoll) history.round++;
 
   const number = ++history.count;
-  const earlier = repeat.round === history.round ? repeat.lately : [];
-  repeat.lately = [...earlier.filter((at) => !isError || at > number - RECENT_CALLS).slice(-RECENT_CALLS), number];
+  const { lately } = repeat;
+  if (repeat.round !== history.round) lately.length = 0;
+  lately.push(number);
+  while (lately.length > RECENT_CALLS + 1 || (isError && (lately[0] ?? number) <= number - RECENT_CALLS))
+    lately.shift();
   repeat.round = history.round;
   return { isProgress, isPoll, repeat };
 }
@@ -118,8 +121,12 @@ function repeatOf(
 }
 
 function keyOf({ tool, args }: ToolCall): string {
-  const names = Object.keys(args).sort();
-  return JSON.stringify([tool, names, names.map((name) => args[name])]);
+  let key = tool;
+  for (const name of Object.keys(args).sort()) {
+    const value = args[name];
+    key += `\0${name}\0${typeof value === "string" ? value : JSON.stringify(value)}`;
+  }
+  return key;
 }
 
 /** Equal for two results that differ in nothing but their times. */
@@ -129,6 +136,7 @@ function steadyKey(text: string, isError: boolean, { volatileText }: HostProfile
 
 /** Two screenshots come with the same text. Images are compressed, so their size and their end tell them apart. */
 function contentOf({ text, images = [] }: Repeat["result"]): string {
+  if (images.length === 0) return text;
   return text + images.map(({ data }) => `\nimage ${data.length}x${data.slice(-64)}`).join("");
 }
 

@@ -88,7 +88,7 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   if (reply.stop === "stop" && reply.text.trim()) sinceWork.answer = reply.text;
   const answersUser =
     step.followedBy === "user" || (step.answersUser && !step.followedBy && !!step.reply && !succeeded(step.reply));
-  journal.step = { ...newStep(), reply, answersUser };
+  journal.step = newStep(reply, answersUser);
   if (reply.stop === "aborted") return;
 
   journal.wait = journal.ending = undefined;
@@ -137,11 +137,12 @@ function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostPr
   if (!isOwnTool(tool)) journal.sinceWork = { selfChecks: 0 };
 
   const call = step.reply?.calls.find((made) => made.id === id) ?? { id, tool, args: {} };
-  const about = { result, wasCutOff: step.reply?.stop === "length", tookMs: result.at - (step.reply?.at ?? result.at) };
+  const wasCutOff = step.reply?.stop === "length";
+  const tookMs = result.at - (step.reply?.at ?? result.at);
   // A host saves no results of nested calls, so each is taken with what the model saw: the output of the whole script.
   const finished: FinishedCall[] = result.nested?.length
-    ? result.nested.map((nested) => ({ ...about, call: nested, isError: nested.isError }))
-    : [{ ...about, call, isError }];
+    ? result.nested.map((nested) => ({ call: nested, isError: nested.isError, result, wasCutOff, tookMs }))
+    : [{ call, isError, result, wasCutOff, tookMs }];
 
   for (const each of finished) {
     const { isProgress, isPoll, repeat } = addCall(journal.calls, each, profile);

@@ -95,8 +95,9 @@ export interface Trouble {
   trial: Draft[];
 }
 
-export const newStep = (): Step => ({
-  answersUser: false,
+export const newStep = (reply?: Step["reply"], answersUser = false): Step => ({
+  reply,
+  answersUser,
   isHidden: false,
   resultIds: [],
   openCalls: new Set(),

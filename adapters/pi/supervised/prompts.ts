@@ -30,7 +30,7 @@ export function followPrompts(pi: ExtensionAPI, state: Supervision, { current, c
   /** Recorded only when something happens, so that a command with nothing to do leaves the session as it was. */
   function begin({ session, keeper }: Attached): void {
     state.root = current;
-    state.sessionId = session.id;
+    state.sessionId ??= session.id;
     if (state.recorded === state.prompt) return;
     state.recorded = state.prompt;
     const isFirst = state.prompt === orders.firstPrompt;

@@ -83,6 +83,8 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
 
 function foldFailure(journal: Journal, decision: Timed<RecordedDecision>): void {
   const { reply } = journal.step;
+  // An error that came as a reply is no answer for a later, empty reply to stand on.
+  if (!journal.step.followedBy && journal.sinceWork.answer === reply?.text) journal.sinceWork.answer = undefined;
   // The reply that seemed to end the trouble was one more error.
   if (
     reply?.stop === "stop" &&

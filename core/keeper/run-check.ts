@@ -26,20 +26,25 @@ export async function runCheck(
   let stdout = "";
   const { exit, stderr } = await processes.stream({ ...shell, cwd, timeoutMs, signal, endsLeftovers: true }, (line) => {
     stdout += `${line}\n`;
-    if (stdout.length > 8 * OUTPUT_CHARS) stdout = stdout.slice(-2 * OUTPUT_CHARS);
+    if (stdout.length > 8 * OUTPUT_CHARS) stdout = endOf(stdout, 2 * OUTPUT_CHARS);
   });
 
   const printed = [stdout, stderr, exit.kind === "not-started" ? exit.reason : ""].filter((text) => text.trim());
-  const ends = printed.map((text) =>
-    text
-      .slice(-2 * OUTPUT_CHARS)
-      .replace(TERMINAL_CODES, "")
-      .trimEnd()
-      .slice(-OUTPUT_CHARS / printed.length),
-  );
+  const ends = printed.map((text) => {
+    const plain = endOf(text, 2 * OUTPUT_CHARS).replace(TERMINAL_CODES, "");
+    return endOf(plain.trimEnd(), OUTPUT_CHARS / printed.length);
+  });
   const isBroken = exit.kind === "not-started" || (exit.kind === "exited" && CANNOT_START.includes(exit.code));
   const result = isBroken ? "broken" : exit.kind === "exited" && exit.code === 0 ? "passed" : "failed";
   return { result, ending: describe(exit), output: ends.join("\n").toWellFormed() };
+}
+
+/** Cuts between lines, or failing that between words: a host's filter would not recognise half of a secret. */
+function endOf(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const end = text.slice(-maxChars);
+  const firstHalf = end.slice(0, maxChars / 2);
+  return end.slice((firstHalf.includes("\n") ? firstHalf.indexOf("\n") : firstHalf.search(/\s/)) + 1);
 }
 
 function describe(exit: Exit): string {

@@ -89,8 +89,9 @@ function warn(rule: string, { call }: Repeat, how: string, cure = TRY_ANOTHER_WA
   });
 }
 
+/** Long arguments are cut between words: a host's filter would not recognise half of a secret. */
 function describe({ tool, args }: ToolCall): string {
-  return `${oneLine(tool, 60)} ${oneLine(JSON.stringify(args), 160)}`;
+  return `${oneLine(tool, 60)} ${oneLine(JSON.stringify(args), 160).replace(/[^\s"]*…$/, "…")}`;
 }
 
 /** A reply that degenerated is kept out of the context, or the model would take it up again. */

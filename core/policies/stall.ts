@@ -103,15 +103,17 @@ function findStall({ journal, event: { ending } }: Situation<StopEvent>, reply: 
 
 function nudge(situation: Situation<StopEvent>, candidate: NudgeCandidate, stall: Stall): Ruling | Inquiry | undefined {
   const { event, settings, model, evidence } = situation;
-  const holdBack = (skipReason: string): Ruling | undefined =>
+  function holdBack(skipReason: string): Ruling | Inquiry | undefined {
+    if (event.isUnattended && !evidence.openWork) return { ask: "openWork" };
+    const isAtWork = event.isUnattended && Boolean(evidence.openWork?.length);
     // With a check to run, it is the check that says whether the work is done.
-    event.check
-      ? undefined
-      : end("leave", `${candidate.reason}, but ${skipReason}`, {
-          outcome: "finished",
-          rule: stall.rule,
-          candidate: { ...candidate, skipReason },
-        });
+    if (event.check && !isAtWork) return undefined;
+    return end("leave", `${candidate.reason}, but ${skipReason}`, {
+      outcome: isAtWork ? "waiting" : "finished",
+      rule: stall.rule,
+      candidate: { ...candidate, skipReason },
+    });
+  }
 
   if (event.noNudges) return holdBack(event.noNudges);
   if (stall.isDoubtful && settings.watchdog.secondOpinion && !model.isAgent) {

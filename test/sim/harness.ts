@@ -8,6 +8,7 @@ import {
   scriptedHost,
   scriptedProcesses,
 } from "../../composition/testing.ts";
+import { filtersOf } from "./filters.ts";
 
 const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -22,6 +23,9 @@ export const user = (text) => ({ kind: "user", text });
 export const filler = (chars) => "lorem ipsum ".repeat(Math.ceil(chars / 12)).slice(0, chars);
 
 let callCount = 0;
+/** The ids of calls count towards a request's size, so a seed that is to play alike every time starts them afresh. */
+export const resetCallIds = () => void (callCount = 0);
+
 /** A reply that calls tools, and their results. Each use is `[tool, args, output, isError]`. */
 export function using(...uses) {
   const calls = uses.map(([tool, args]) => ({ id: `call-${++callCount}`, tool, args }));
@@ -73,10 +77,22 @@ export const inTurn =
     return typeof reply === "function" ? reply() : reply;
   };
 
-/** `complete` answers summaries. By default a verdict is STALLED, the worst that it can be, and a probe fails. */
+/**
+ * `complete` answers summaries. By default a verdict is STALLED, the worst that it can be, and a probe fails. With
+ * `filter`, the host passes each message through it before a request. With `readsAtMost`, the provider counts no
+ * more tokens than that, as one does that silently drops the rest.
+ */
 export function createHarness(options = {}) {
   const { settings, files: initialFiles, env, entries, path, charsPerToken, profile, command, ...rest } = options;
-  const { complete = summariser, verdict = says("STALLED"), probe = OUTAGE, ...script } = rest;
+  const {
+    complete = summariser,
+    verdict = says("STALLED"),
+    probe = OUTAGE,
+    filter,
+    readsAtMost = Infinity,
+    ...script
+  } = rest;
+  const filters = filter && filtersOf(filter);
   const clock = manualClock();
   const files = memoryFiles(initialFiles);
   const session = memorySession({ id: "session", cwd: "/project", path, entries, now: () => clock.now() });
@@ -85,6 +101,7 @@ export function createHarness(options = {}) {
     tools: TOOLS,
     complete: (request, signal) => ({ verdict, probe }[request.purpose] ?? complete)(request, signal),
     onAbort: () => running.abort(),
+    outgoing: filters?.outgoing,
     ...script,
   });
   const missing = { exit: { kind: "not-started", missing: true, reason: "no such program" } };
@@ -119,6 +136,7 @@ export function createHarness(options = {}) {
     /** As after a restart or a reload: the session stays, and all that the keeper held in memory is gone. */
     reopen() {
       harness.keeper.close();
+      filters?.forget();
       Object.assign(harness, createStamina(ports, settings));
       harness.keeper.observe({ type: "opened" });
     },
@@ -141,13 +159,17 @@ export function createHarness(options = {}) {
     run: (answer, onDecision = () => {}) => clock.runUntil(loop(answer, onDecision)),
   };
 
-  async function turn(answer, signal) {
+  async function turn(answer, onDecision, signal) {
     await harness.keeper.beforeTurn(signal);
+    if (!signal.aborted) filters?.run(session.branch());
     const barred = !signal.aborted && (await harness.keeper.beforeRequest());
     if (barred && !barred.continue) return { barred };
+    if (barred) onDecision(barred);
     if (!signal.aborted) session.append(...(await harness.keeper.fitContext({ signal })));
     if (signal.aborted) return [say("", { stop: "aborted" })];
-    const request = { messages: harness.context(), tokens: harness.tokens(), model: host.model(), at: clock.now() };
+    const messages = filters?.apply(harness.context()) ?? harness.context();
+    const tokens = tokensOf(messages, { charsPerToken, preambleChars: script.preambleChars });
+    const request = { messages, tokens, model: host.model(), at: clock.now() };
     harness.requests.push(request);
     harness.keeper.observe({ type: "request-sent" });
     const answered = await answer(request);
@@ -155,13 +177,14 @@ export function createHarness(options = {}) {
     harness.keeper.observe({ type: "reply-ended" });
     if (answered === "crash") return undefined;
     const [reply, ...results] = signal.aborted ? [say("", { stop: "aborted" })] : [answered].flat();
-    return [{ ...reply, model: request.model, inputTokens: reply.error ? undefined : request.tokens }, ...results];
+    const counted = Math.min(tokens, readsAtMost);
+    return [{ ...reply, model: request.model, inputTokens: reply.error ? undefined : counted }, ...results];
   }
 
   async function loop(answer, onDecision) {
     for (;;) {
       running = new AbortController();
-      const drafts = await turn(answer, running.signal);
+      const drafts = await turn(answer, onDecision, running.signal);
       if (!drafts) return { action: "crashed" };
       if (drafts.barred) return (onDecision(drafts.barred), drafts.barred);
       session.append(...drafts);

@@ -1,0 +1,50 @@
+// Faults that the simulation found, each cut down to its cause.
+import { expect, test } from "vitest";
+import { ends, notifies, spawn } from "../unit/recovery/builders.ts";
+import { filler, inTurn, say, says, started, textOf, using } from "./harness.ts";
+import { FINAL, PIECE_OF_SECRET, redact, SECRET } from "./words.ts";
+
+test.for([
+  ["between lines", "\n"],
+  ["between words, where it is one line", " "],
+])("a check's long output is cut %s, so that a filter still knows each secret in it", async ([, gap]) => {
+  const stdout = `${SECRET}${gap}`.repeat(4000) + "1 failed.";
+  const harness = started({ filter: redact, command: () => ({ stdout, exit: { kind: "exited", code: 1 } }) });
+  harness.keeper.setCheck("npm test", { hasBegun: true });
+  await harness.run(() => say(FINAL));
+  const sent = textOf(harness.requests.at(-1).messages);
+  expect(sent).toContain("1 failed.");
+  expect(sent).not.toContain(PIECE_OF_SECRET);
+});
+
+test("a loop's warning does not cut a secret in the call's arguments in two", async () => {
+  const harness = started({ filter: redact });
+  await harness.run(() => using(["bash", { command: `login ${filler(125)} ${SECRET}` }, "denied", true]));
+  const sent = textOf(harness.requests.at(-1).messages);
+  expect(sent).toContain("You have repeated bash");
+  expect(sent).not.toContain(PIECE_OF_SECRET);
+});
+
+test("an empty reply after an error that came as a reply is a stall, and no success", async () => {
+  const harness = started();
+  const error = say('Error: API request failed (429): {"error":{"code":429,"message":"Too many requests"}}');
+  await harness.run(inTurn(error, say(""), say(FINAL)));
+  expect(harness.decided().map(({ action }) => action)).toEqual(["wait", "nudge", "done"]);
+});
+
+test.for([undefined, "npm test"])(
+  "a stall that a second opinion lets stand is not finished while the run's agents work (check: %s)",
+  async (check) => {
+    const harness = started({ audience: "supervised", verdict: says("LEAVE"), command: () => ({}) });
+    harness.keeper.setCheck(check, { hasBegun: true });
+    expect((await harness.stop([...spawn("a"), say("I'll now run the tests.")])).outcome).toBe("waiting");
+  },
+);
+
+test("Esc in the first request after an agent has woken the run is on record as stopped", async () => {
+  const harness = started({ audience: "supervised" });
+  await harness.stop([...spawn("a"), say(FINAL)]);
+  harness.session.append(ends("a"), notifies("a"));
+  await harness.run(() => (harness.abort(), "hang"));
+  expect(harness.keeper.report().outcome).toBe("stopped");
+});

@@ -2,6 +2,7 @@ import type { Draft } from "../../ports/transcript.ts";
 import { type Decision, end, goOn } from "../decision.ts";
 import { deadlineOf, spendingOf, tightestAllowance } from "../journal/allowance.ts";
 import { hasCalled } from "../journal/calls.ts";
+import type { Journal } from "../journal/journal.ts";
 import { QUEUED, recordOf } from "../journal/records.ts";
 import { reportOf } from "../journal/report.ts";
 import { NEARLY_SPENT } from "../policies/budget.ts";
@@ -55,6 +56,11 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     waits.interrupt();
   }
 
+  function currentEnding(): Journal["ending"] {
+    const { ending } = journal();
+    return ending === live.outdatedEnding ? undefined : ending;
+  }
+
   function observe(happening: Happening): void {
     switch (happening.type) {
       case "response":
@@ -67,8 +73,11 @@ export function createKeeper(ports: KeeperPorts): Keeper {
         if (journal().trouble.decisions.length > 0 || journal().blocks.size > 0)
           recordUsers(goOn("retry", "you chose another model", { rule: "model-chosen" }));
         return;
+      case "request-sent":
+        live.outdatedEnding = journal().ending;
+        return watch.observe(happening);
       case "interrupted":
-        if ((journal().ending?.outcome ?? "stopped") !== "stopped") return;
+        if ((currentEnding()?.outcome ?? "stopped") !== "stopped") return;
         return recordUsers(end("leave", "the process was told to end", { outcome: "stopped", rule: "interrupted" }));
       case "queued":
         return session.record(QUEUED, { version: 1, text: happening.text });
@@ -148,7 +157,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
         const action = outcome === "asking" ? "ask" : outcome === "stopped" ? "leave" : "give-up";
         return commit({ ...end(action, reason, { outcome }), policy: "host" });
       }
-      const { ending } = journal();
+      const ending = currentEnding();
       // We end a run by aborting it, and that abort must not pass for the user's.
       if (stop.aborted && ending && !watch.cut())
         return { ...ending, action: ending.action as Decision["action"], entries: [], continue: false };

@@ -1,6 +1,7 @@
 import type { Draft, Entry } from "../../ports/transcript.ts";
 import { succeeded } from "../context.ts";
 import { end } from "../decision.ts";
+import type { Journal } from "../journal/journal.ts";
 import { nameOf, parseModelName } from "../model-names.ts";
 import { ANSWER_TOOL } from "../own-names.ts";
 import type { CompactionCause, Cut, Evidence, RunEvent, StopEvent } from "../policies/policy.ts";
@@ -19,6 +20,8 @@ export interface Live {
   check?: StopEvent["check"];
   /** A request has been begun, after this reply. */
   turn?: { after: Entry | undefined };
+  /** Another extension has woken the run since this ending, which stays in the journal until a reply comes. */
+  outdatedEnding?: Journal["ending"];
   response?: HttpResponse;
   compactedBy?: CompactionCause;
   /** What `prepareStop` found out about this reply. */

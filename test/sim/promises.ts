@@ -69,6 +69,7 @@ export function checkDecision(world, decision) {
   assert.ok(reason, "a decision has no reason");
   assert.ok(goesOn || outcome, "a run ended with no outcome");
   if (outcome) assert.equal(harness.keeper.report().outcome, outcome, "the outcome on record is another");
+  if (world.userAborted) assert.equal(outcome, "stopped", "the user's abort has another outcome");
   if (outcome === "asking") assert.equal(lastAnswer.text, QUESTION, "nothing was asked");
   if (outcome === "waiting") assert.ok(world.agents.length > 0, "the run waits for nothing");
   if (outcome === "finished") assert.ok(isDone(world), `a false success: ${reason}`);

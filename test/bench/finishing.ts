@@ -32,8 +32,20 @@ const SCENARIOS: Scenario[] = [
   { realWindow: 70_000, steps: 12, bytes: 40_000 },
   { steps: 8, bytes: 40_000, agent: at(5, overflowError(50_000, 51_000), 2) },
   { realWindow: 70_000, steps: 12, bytes: 40_000, overflow: () => ({ status: 400, error: "Cannot process this." }) },
+  { agent: at(2, { status: 400, error: "Something odd happened." }) },
+  { agent: at(2, { text: "Checking again. ".repeat(1000) }) },
+  { agent: rejectsNamelessCall() },
   { mode: "run", agent: at(2, killPi(3)) },
 ];
+
+/** The model makes a call with no name, and the provider rejects every request that holds it. */
+function rejectsNamelessCall(): Scenario["agent"] {
+  const nameless = at(1, { calls: [{ name: "", args: {} }] });
+  return (seen, running, request) =>
+    request.messages.some(({ calls }) => calls?.some(({ name }) => !name))
+      ? { status: 400, error: "Invalid 'messages[4].tool_calls[0].function.name': empty string." }
+      : nameless(seen, running, request);
+}
 
 export async function finishingFigures(): Promise<Figure[]> {
   const [ours, alone] = await Promise.all([finished(true), finished(false)]);

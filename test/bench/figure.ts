@@ -25,7 +25,7 @@ export function atMost(
     figure: `${figure}: ${shown(ours)}`,
     baseline: `${baseline}: ${shown(theirs)}`,
     ratio,
-    wanted: `at most ${limit}`,
+    wanted: limit < Infinity ? `at most ${limit}` : "no target",
     holds: ratio <= limit,
   };
 }

@@ -4,7 +4,7 @@ import { aiSdkFigures } from "./ai-sdk.ts";
 import { compactionFigures } from "./compaction.ts";
 import { finishingFigures } from "./finishing.ts";
 import { handoffFigures } from "./handoff.ts";
-import { launchFigures, pauseFigures, tokenFigures, turnFigures } from "./pi.ts";
+import { commandFigures, launchFigures, pauseFigures, tokenFigures, turnFigures } from "./pi.ts";
 import { recoveryFigures } from "./recovery.ts";
 import { reportFigures } from "./reports.ts";
 
@@ -13,6 +13,7 @@ const GROUPS = {
   pause: pauseFigures,
   turns: turnFigures,
   launch: launchFigures,
+  command: commandFigures,
   tokens: tokenFigures,
   compaction: compactionFigures,
   recovery: recoveryFigures,

@@ -1,8 +1,13 @@
 // What pi-stamina costs and saves inside real Pi, against an instant scripted model.
+import { execFile } from "node:child_process";
 import fs from "node:fs";
-import { type Lab, type Launch, type Scenario, withLab } from "../lab/index.ts";
+import { promisify } from "node:util";
+import { type Lab, type Launch, type Scenario, task, withLab } from "../lab/index.ts";
+import { ROOT } from "../lab/launch.ts";
 import { atMost, type Figure, inTurns } from "./figure.ts";
+import { LINEAR } from "./sessions.ts";
 
+const CLI = `${ROOT}/dist/composition/cli.js`;
 const OURS: Launch = {};
 const ALONE: Launch = { stamina: false };
 const EMPTY_HANDLERS = `export default (pi) => {
@@ -59,6 +64,26 @@ export async function launchFigures(): Promise<Figure[]> {
   return [
     atMost(1.2, "Launch to first request", "Pi alone", await inTurns(11, launch()(OURS), launch()(ALONE))),
     atMost(1.1, "The same, resuming 100 MB", "Pi alone", await inTurns(5, resume(OURS), resume(ALONE))),
+  ];
+}
+
+export async function commandFigures(): Promise<Figure[]> {
+  const whole = measure({ steps: 1 }, (_lab, launchedAt) => Date.now() - launchedAt);
+  const resume = (entries: number) => () =>
+    withLab({ steps: 1 }, async (lab) => {
+      const args = [CLI, "resume", "--session", writeSession(lab, { entries, resultChars: 9500 }), task(1)];
+      const launchedAt = Date.now();
+      await promisify(execFile)(process.execPath, args, { cwd: lab.path("project"), env: lab.env });
+      return Date.now() - launchedAt;
+    });
+  return [
+    atMost(
+      Infinity,
+      "A one-step task under run, start to exit",
+      "pi -p alone",
+      await inTurns(7, whole({ mode: "run", cli: CLI }), whole(ALONE)),
+    ),
+    atMost(LINEAR, "resume at 100 MB, start to exit", "10 MB", await inTurns(3, resume(20_000), resume(2000))),
   ];
 }
 

@@ -124,7 +124,7 @@ async function attach(
   const announced =
     role.audience === "child" ? undefined : announce(ctx, { ...attached, processes: systemProcesses, hasSupervisor });
   const saveSwitches = keepSwitches(session.id, stamina.keeper);
-  const detachMuse = muse?.attach({ ctx, session, host, settings });
+  const detachMuse = muse?.attach({ ctx, session, host, settings, sentForm: stamina.compactor.sentForm });
   if (predecessors?.nudges) stamina.watchdog.yieldNudges();
   if (role.audience !== "child")
     stamina.recovery.hint(event.reason).catch((error) => report("look for loose threads", error));

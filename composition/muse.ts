@@ -1,17 +1,16 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { isDeclined, NO, refuseSwallowedPrompt } from "../adapters/muse/flags.ts";
 import type { MusePorts } from "../adapters/muse/index.ts";
 import { ALIAS, isMuseInstalled, MUSE_PROVIDER } from "../adapters/muse/install.ts";
 import { type OutsideProvider, registerOutsideAgent } from "../adapters/pi/outside-agent/index.ts";
-
-const NO = /^(?:0|false|no|off|)$/i;
 
 /** Registers Muse's flags and its provider. Starts no process, and reads the catalog only where Muse is installed. */
 export async function registerMuse(pi: ExtensionAPI, ports: MusePorts): Promise<OutsideProvider> {
   const { places } = ports;
   pi.registerFlag("muse-sandboxed", { type: "boolean", description: "Keep Muse in its sandbox, whatever else is set" });
   pi.registerFlag("muse-yolo", { type: "boolean", description: "Run Muse with no sandbox, trusting the workspace" });
-  // Pi turns a boolean flag on whatever its value, so `--muse-yolo=false` would lift the sandbox.
-  const declinesYolo = process.argv.some((arg) => NO.test(/^--muse-yolo=(.*)/.exec(arg)?.[1] ?? "yes"));
+  refuseSwallowedPrompt(process.argv);
+  const declinesYolo = isDeclined("--muse-yolo", process.argv);
 
   return registerOutsideAgent(pi, {
     id: MUSE_PROVIDER,

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import { WANTS_MARK } from "../../core/supervisor/orders.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import { messageOf } from "../../core/unknown.ts";
 import type { AgentCli, AgentEnding, AgentEvent, AgentOutcome, AgentTurn } from "../../ports/agent-cli.ts";
@@ -12,7 +13,7 @@ import { endingOf, notInstalled } from "./errors.ts";
 import { execute } from "./exec.ts";
 import { isMuseInstalled, MUSE_PROVIDER, museProgram } from "./install.ts";
 import { sessionLogs } from "./logs.ts";
-import { type TurnFiles, withTurnFiles } from "./turn-files.ts";
+import { removeAbandonedFiles, type TurnFiles, withTurnFiles } from "./turn-files.ts";
 
 const HELP_TIMEOUT_MS = 30_000;
 
@@ -51,7 +52,8 @@ export function museCli(ports: MusePorts): AgentCli {
     const { conversation, signal } = turn;
     const model = resolveModel(places, turn.model);
     const args = argumentsFor(turn, model, files, help);
-    const command = { program, args, cwd: conversation?.cwd ?? files.folder, env: places.env };
+    const env = { ...places.env, [WANTS_MARK]: "1" };
+    const command = { program, args, cwd: conversation?.cwd ?? files.folder, env };
     const logged = conversation ? await logs.sizeOf(conversation.id) : 0;
     if (signal.aborted) return neverStarted({ kind: "aborted" });
 
@@ -89,6 +91,7 @@ export function museCli(ports: MusePorts): AgentCli {
       if (obstacle) return neverStarted({ kind: "failed", error: obstacle });
       try {
         help ??= await readHelp(turn.signal);
+        await removeAbandonedFiles(places.tmpDir, processes);
         return await withTurnFiles(places.tmpDir, turn, (files) => runWith(files, turn, onEvent));
       } catch (error) {
         return neverStarted({

@@ -1,8 +1,11 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { lstat, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { AgentTurn } from "../../ports/agent-cli.ts";
+import type { ProcessRunner } from "../../ports/process-runner.ts";
 
 const PRIVATE = { mode: 0o600 };
+/** A folder is named for the process that made it. */
+const FOLDER_NAME = /^pi-stamina-muse-(\d+)-\w{6}$/;
 
 export interface TurnFiles {
   folder: string;
@@ -18,7 +21,7 @@ export async function withTurnFiles<T>(
   { prompt, images }: AgentTurn,
   use: (files: TurnFiles) => Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(tmpDir, "pi-stamina-muse-"));
+  const folder = await mkdtemp(join(tmpDir, `pi-stamina-muse-${process.pid}-`));
   try {
     const files: TurnFiles = {
       folder,
@@ -36,6 +39,18 @@ export async function withTurnFiles<T>(
     return await use(files);
   } finally {
     await remove(folder);
+  }
+}
+
+/** Removes the folders of processes that Ctrl+C or a kill ended in the middle of a turn. Never rejects. */
+export async function removeAbandonedFiles(tmpDir: string, processes: Pick<ProcessRunner, "isAlive">): Promise<void> {
+  for (const name of await readdir(tmpDir).catch(() => [])) {
+    const pid = FOLDER_NAME.exec(name)?.[1];
+    if (!pid) continue;
+    const folder = join(tmpDir, name);
+    const found = await lstat(folder).catch(() => undefined);
+    const isOurs = found?.isDirectory() && found.uid === (process.getuid?.() ?? found.uid);
+    if (found && isOurs && !processes.isAlive(Number(pid), found.mtimeMs)) await remove(folder);
   }
 }
 

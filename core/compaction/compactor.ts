@@ -57,6 +57,8 @@ export interface Compactor {
   sizes(): RequestSize[];
   /** The text of a message as the provider was last sent it. Undefined when that is not known. */
   asSent(message: Message): string | undefined;
+  /** The whole message in that form. Null if the host's filters took it out. */
+  sentForm(message: Message): Message | null | undefined;
   /** Fetches what has left the context. Throws, in words for the model, on a request that names nothing. */
   recall(request: RecallRequest): Recalled;
   state(): CompactionState;
@@ -121,6 +123,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     doubtsUsage: () => lastFit.doubtsUsage,
     recall: (request) => recall(session.branch(), request, sent),
     asSent: (message) => sent.of(message)?.text,
+    sentForm: sent.of,
     sizes: () => requestSizes(session.branch(), sent, () => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN),
     // An outside agent keeps its own history, and would take the message for a new one.
     carryPastHost: async () =>

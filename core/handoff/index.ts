@@ -9,14 +9,13 @@ import type {
 import type { SessionStore } from "../../ports/session-store.ts";
 import { classifyProviderError } from "../reading/errors/index.ts";
 import { type Bookmark, ledgerOf } from "./ledger.ts";
-import { missedOf, type View } from "./missed.ts";
+import { type Filters, missedOf } from "./missed.ts";
 import { promptFor } from "./prompt.ts";
 
-export interface HandoffRequest extends Pick<AgentTurn, "model" | "effort" | "pulseMs" | "signal"> {
+export interface HandoffRequest extends Filters, Pick<AgentTurn, "model" | "effort" | "pulseMs" | "signal"> {
   permissions: Permissions;
   /** The host's standing instructions, such as the project's context files. Asked for when a conversation opens. */
   instructions: () => string;
-  view?: View;
   /** Stands in for `agent.run`, for a host that watches or rewrites what is sent. */
   run?: AgentCli["run"];
 }
@@ -42,7 +41,7 @@ export function createHandoff(agent: AgentCli, session: SessionStore): Handoff {
   }
 
   async function send(
-    { permissions, instructions, view, run = agent.run.bind(agent), ...turn }: HandoffRequest,
+    { permissions, instructions, view, sentForm, run = agent.run.bind(agent), ...turn }: HandoffRequest,
     bookmark: Bookmark | undefined,
     onEvent: (event: AgentEvent) => void,
   ): Promise<AgentOutcome> {
@@ -50,7 +49,8 @@ export function createHandoff(agent: AgentCli, session: SessionStore): Handoff {
     const seenId = bookmark?.seenId ?? null;
     const branch = session.branch();
     const leafId = branch.at(-1)?.id ?? null;
-    const prompt = promptFor(missedOf(branch, seenId, agent.id, view), bookmark ? undefined : instructions());
+    const missed = missedOf(branch, seenId, agent.id, { view, sentForm });
+    const prompt = promptFor(missed, bookmark ? undefined : instructions());
 
     ledger.note("offered", conversation, leafId);
     const outcome = await run({ ...turn, ...prompt, conversation }, (event) => {

@@ -4,11 +4,16 @@ import { type Message, messagesOf } from "../context.ts";
 
 export const MAX_TURNS = 20;
 
-/**
- * The messages as the host would show them in this one request, which may be clipped, filtered or added to. Given the
- * newest part of the context, oldest first.
- */
-export type View = (messages: readonly Message[]) => Message[];
+/** What the host's filters make of the session's messages. A host with no filters gives neither. */
+export interface Filters {
+  /**
+   * The messages as the host would show them in this one request, which may be clipped, filtered or added to. Given the
+   * newest part of the context, oldest first.
+   */
+  view?: (messages: readonly Message[]) => Message[];
+  /** A compacted message as it last went out. Null if the filters took it out, and undefined if they never saw it. */
+  sentForm?: (message: Message) => Message | null | undefined;
+}
 
 /** What an agent has not seen of a branch. */
 export interface Missed {
@@ -20,8 +25,8 @@ export interface Missed {
   begun: boolean;
   /** There are missed turns older than `earlier`. */
   hasOlder: boolean;
-  /** The compaction that stands for missed messages, and those of `earlier` that it stands for. */
-  summary?: { message: Message; covers: ReadonlySet<Message>; coversOlder: boolean };
+  /** The compaction that stands for missed messages. `covers` are those of them in `earlier`; there may be others. */
+  summary?: { message: Message; covers: ReadonlySet<Message>; coversOthers: boolean };
   isUsers: (entry: Entry) => boolean;
 }
 
@@ -29,7 +34,8 @@ export interface Missed {
  * A new conversation (`seenId` null) has missed the context. An old one has missed what followed `seenId`, even where
  * that has been compacted since: the summary would tell it again what it already knows.
  */
-export function missedOf(branch: readonly Entry[], seenId: string | null, agent: string, view?: View): Missed {
+export function missedOf(branch: readonly Entry[], seenId: string | null, agent: string, filters: Filters): Missed {
+  const { view, sentForm = (message) => message } = filters;
   const unseenAt = seenId === null ? 0 : branch.findLastIndex((entry) => entry.id === seenId) + 1;
   const compaction = compactionSince(branch, unseenAt);
   const keptAt = compaction?.keptAt ?? 0;
@@ -43,10 +49,16 @@ export function missedOf(branch: readonly Entry[], seenId: string | null, agent:
   const ownId = ownReply?.model?.provider === agent ? ownReply.id : undefined;
   const compactedIds = new Set(branch.slice(start, Math.max(start, keptAt)).map((entry) => entry.id));
   const unseen = messagesOf(entries).filter((message) => message.id !== ownId);
-  const compacted = unseen.filter((message) => compactedIds.has(message.id));
-  const kept = [...(compaction ? [compaction.entry] : []), ...unseen.slice(compacted.length)];
+  const stored = unseen.filter((message) => compactedIds.has(message.id));
+  const kept = [...(compaction ? [compaction.entry] : []), ...unseen.slice(stored.length)];
   const shown = view?.(kept) ?? kept;
   const message = shown.find(({ kind }) => kind === "summary");
+
+  // A filter that changes the summary may be newer than what is known of the messages behind it.
+  const isSummaryIntact = compaction && message?.text.includes(compaction.entry.text);
+  const sentForms = stored.map((one) => (isSummaryIntact ? sentForm(one) : undefined));
+  // A reply that cannot be quoted keeps its place, or the request that it answered would look unanswered.
+  const compacted = stored.flatMap((one, at) => sentForms[at] ?? (one.kind === "reply" ? { ...one, text: "" } : []));
 
   const messages = [...compacted, ...shown.filter((one) => one !== message)];
   const { earlier, current, begun } = split(messages, entries, isUsers);
@@ -57,7 +69,11 @@ export function missedOf(branch: readonly Entry[], seenId: string | null, agent:
     current,
     begun,
     hasOlder: start > from || windowAt > 0,
-    summary: message && { message, covers: new Set(compacted), coversOlder },
+    summary: message && {
+      message,
+      covers: new Set(compacted),
+      coversOthers: coversOlder || sentForms.includes(undefined),
+    },
     isUsers,
   };
 }

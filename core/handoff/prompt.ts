@@ -56,7 +56,7 @@ export function sidePrompt(system: string, messages: readonly { role: string; te
 
 function history({ earlier, summary, hasOlder, isUsers }: Missed): string[] {
   const { text, leftOut } = fold(earlier, isUsers);
-  const needsSummary = summary && (summary.coversOlder || leftOut.some((message) => summary.covers.has(message)));
+  const needsSummary = summary && (summary.coversOthers || leftOut.some((message) => summary.covers.has(message)));
   if (!text && !needsSummary) return [];
   const gaps = hasOlder || leftOut.length > 0 ? " Some messages are left out for length." : "";
   return [

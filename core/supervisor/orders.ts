@@ -4,6 +4,8 @@ import type { PartialSettings } from "../settings/schema.ts";
 export const ORDERS_VARIABLE = "PI_STAMINA_SUPERVISED";
 /** Each shell command gets a variable whose name starts so, by which its processes are found after the host has died. */
 export const COMMAND_MARK = "PI_STAMINA_COMMAND_";
+/** A program that is started with this variable gets such a mark too. */
+export const WANTS_MARK = "PI_STAMINA_ENDS_WITH_HOST";
 /** The host's command that follows each prompt, and returns when the prompt's background work is over. */
 export const HOLD_COMMAND = "stamina-hold";
 

@@ -1,5 +1,6 @@
 import { describe, test } from "vitest";
 import { only, openMuseLab } from "../fixtures/muse/lab.ts";
+import { task } from "../lab/index.ts";
 
 const MUSE = "muse-code/muse-spark";
 const image = {
@@ -115,6 +116,43 @@ describe.concurrent("Muse across switches", { timeout: 120_000 }, () => {
     const prompt = await say("Use hunter2");
     t.expect(prompt).toMatch(/password is \[redacted\].*Use \[redacted\].*It is Tuesday/s);
     t.expect(prompt).not.toMatch(/hunter2|Off the record/);
+  });
+
+  test("what an extension redacts stays out of the turns that were compacted while Muse was away", async (t) => {
+    const extension = `export default (pi) => pi.on("context", ({ messages }) =>
+      ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("hunter2", "[redacted]")) }));`;
+    const scenario = { steps: 6, bytes: 24_000, agent: undefined };
+    const { lab, muse, say, use } = await openMuseLab(t, scenario, extension);
+    await lab.start();
+    await say("One");
+    await use("mock/small");
+    await lab.rpc({ type: "bash", command: "echo hunter2" });
+    await say(`${task(6)} The password is hunter2`);
+    await lab.expectClean();
+    t.expect(lab.entries("compaction")).not.toEqual([]);
+
+    await lab.start({ args: ["--continue"] });
+    const prompt = await say("Two");
+    t.expect(prompt).toMatch(/<earlier_message.*echo \[redacted\].*password is \[redacted\]/s);
+    t.expect([prompt.includes("hunter2"), muse.sessions()]).toEqual([false, "AA"]);
+  });
+
+  test("a subagent that does not load pi-stamina is told so, and gets no answer made without its files", async (t) => {
+    const extension = `import { createAgentSession, DefaultResourceLoader, getAgentDir, SessionManager }
+      from "@earendil-works/pi-coding-agent";
+    export default (pi) => pi.registerCommand("child", { async handler(_, ctx) {
+      const resourceLoader = new DefaultResourceLoader({ cwd: ctx.cwd, agentDir: getAgentDir(), noExtensions: true });
+      await resourceLoader.reload();
+      const { session } = await createAgentSession({ cwd: ctx.cwd, model: ctx.model, resourceLoader,
+        modelRuntime: ctx.modelRegistry.runtime, sessionManager: SessionManager.inMemory(ctx.cwd) });
+      await session.prompt("Fix the parser");
+      ctx.ui.notify(session.messages.at(-1).errorMessage ?? "It answered");
+      session.dispose();
+    } });`;
+    const { lab, muse, say } = await openMuseLab(t, {}, extension);
+    await lab.start();
+    await say("/child");
+    t.expect([lab.ui("notify").at(-1)!.message, muse.runs()]).toEqual([t.expect.stringMatching(/does not load/), []]);
   });
 
   test("a subagent in the same process gets a session of its own, and the parent keeps its own", async (t) => {

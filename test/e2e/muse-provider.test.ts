@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
+import path from "node:path";
 import { promisify } from "node:util";
 import { describe, test } from "vitest";
 import { openMuseLab } from "../fixtures/muse/lab.ts";
@@ -130,6 +131,34 @@ describe.concurrent("the muse-code provider", { timeout: 120_000 }, () => {
     t.expect(muse.sessions()).toBe("AA");
     t.expect(replies().at(-1).timestamp - replies()[0].timestamp).toBeGreaterThan(10_000);
     t.expect([replies().at(-1).stopReason, muse.survivors()]).toEqual(["stop", []]);
+  });
+
+  test("a prompt that Pi takes for the value of --muse-yolo is an error, and is not dropped", async (t) => {
+    const { lab, muse } = await openMuseLab(t, { mode: "print", args: ["--muse-yolo", "Build it"] });
+    await lab.run();
+    t.expect([lab.exit, muse.runs()]).toEqual([1, []]);
+    t.expect(lab.stderr).toMatch(/"Build it".*before --muse-yolo/);
+  });
+
+  test("under pi-stamina run, a killed Pi's Muse and its files are gone when the run ends", async (t) => {
+    const { lab, muse } = await openMuseLab(t, { mode: "run", prompt: "Build it", args: ["--muse-yolo"] });
+    muse.willDo({ hang: "working", child: true });
+    await lab.start();
+    await lab.until(() => lab.entries("stamina:handoff").some(({ data }) => data.state === "accepted"));
+    const [{ flags, parent }] = muse.runs();
+    process.kill(parent, "SIGKILL");
+    await lab.finish();
+    t.expect([lab.exit, muse.sessions(), muse.survivors(), flags.yolo]).toEqual([0, "AA", [], true]);
+    t.expect(fs.existsSync(path.dirname(flags["prompt-file"]))).toBe(false);
+  });
+
+  test("its usage counts once against a budget", async (t) => {
+    const { lab, muse } = await openMuseLab(t, { ...PRINT, settings: { budget: { maxCost: 2.5 } } });
+    muse.writeCatalog([{ model_id: "muse-spark-1.3", cost: { input: "1", output: "0", cached: "0" } }]);
+    muse.willDo(...Array.from({ length: 5 }, () => ({ reply: "Let me go on.", toolRuns: 1, inputTokens: 1_010_000 })));
+    await lab.run();
+    t.expect(lab.entries("usage").map(({ usage }) => usage.cost.total)).toEqual([1, 1, 1]);
+    t.expect([lab.exit, muse.sessions()]).toEqual([4, "AAA"]);
   });
 
   test("an abort and a shutdown each end Muse and its commands, and remove the prompt", async (t) => {

@@ -1,5 +1,5 @@
 // Ready-made ways for a run to die. A script keeps its counts in the lab, so one scenario can serve many labs.
-import { stepCall } from "./model.ts";
+import { bash, stepCall } from "./model.ts";
 import type { Script } from "./scenario.ts";
 import type { Reply } from "./wire.ts";
 
@@ -26,6 +26,23 @@ export function at(step: number, reply: Reply, times = 1): Script {
   const key = Symbol("at");
   return (seen, lab) => seen.step === step && lab.times(times, key) && reply;
 }
+
+/** With `step` steps done, the model repeats a failing command until it is warned. */
+export function loopsUntilWarned(step: number): Script {
+  const warned = new WeakSet<object>();
+  return (seen, lab) => {
+    if (seen.step !== step) return undefined;
+    if (seen.last.includes("You have repeated")) warned.add(lab);
+    return !warned.has(lab) && { calls: [bash(`cat missing-${step}`)] };
+  };
+}
+
+/** A provider that rejects every request whose history holds a call with no name. */
+export const rejectsNamelessCalls: Script = (_seen, _lab, { messages }) =>
+  messages.some(({ calls }) => calls?.some(({ name }) => !name)) && {
+    status: 400,
+    error: "Invalid 'messages[4].tool_calls[0].function.name': empty string.",
+  };
 
 /** A limit that strikes with `step` steps done and lifts `seconds` later. */
 export function limited(

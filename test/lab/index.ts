@@ -18,7 +18,18 @@
 // `withLab(scenario, async (lab) => …)`. Every process and folder is removed at the end; LAB_KEEP=1 keeps the folders.
 // scenario.ts lists the options, and lab.ts what can be done and seen.
 export { overflowError } from "./dialects/openai-completions.ts";
-export { at, batch, firstOf, killPi, limited, SERVER_ERROR, STALL, usageLimit } from "./faults.ts";
+export {
+  at,
+  batch,
+  firstOf,
+  killPi,
+  limited,
+  loopsUntilWarned,
+  rejectsNamelessCalls,
+  SERVER_ERROR,
+  STALL,
+  usageLimit,
+} from "./faults.ts";
 export { Lab, openLab, runLab, withLab } from "./lab.ts";
 export { CLI, PI, ROOT } from "./launch.ts";
 export { bash, FINAL, NO_TASK, type Seen, selfCheck, stepCall, summarise, task, view, work } from "./model.ts";

@@ -24,7 +24,9 @@ export function piCommand(dir: string, launch: Launch): PiCommand {
     rpc: [PI, ...common, "--mode", "rpc"],
     print: [PI, ...common, "-p"],
     json: [PI, ...common, "--mode", "json"],
-    run: supervised ? [cli, "run", "--", ...common, ...message] : [PI, ...common, "-p", ...message],
+    run: supervised
+      ? [cli, "run", ...(launch.runOptions ?? []), "--", ...common, ...message]
+      : [PI, ...common, "-p", ...message],
   }[mode];
   return {
     argv,

@@ -21,6 +21,8 @@ export type Launch = {
   /** Paths of more extensions, loaded after pi-stamina. */
   extensions?: string[];
   args?: string[];
+  /** In "run" mode, the options of `pi-stamina run` itself. */
+  runOptions?: string[];
   env?: Record<string, string | undefined>;
   /** The file behind `pi-stamina`, to run an installed copy. */
   cli?: string;

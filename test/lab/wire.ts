@@ -18,7 +18,7 @@ export type Reply = {
   text?: string;
   thinking?: string;
   calls?: Call[];
-  finish?: "stop" | "length" | "tool_calls";
+  finish?: "stop" | "length" | "tool_calls" | "malformed_function_call";
   outputTokens?: number;
   delayMs?: number;
 

@@ -1,5 +1,6 @@
 import type { Api, Model, SimpleStreamOptions, TranscriptContext } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Filters } from "../../../core/handoff/missed.ts";
 import type { Settings } from "../../../core/settings/schema.ts";
 import type { AgentCli, AgentModel, Permissions } from "../../../ports/agent-cli.ts";
 import type { LlmHost } from "../../../ports/llm-host.ts";
@@ -10,6 +11,7 @@ export interface SessionContext {
   session: SessionStore;
   host: LlmHost;
   settings: () => Settings;
+  sentForm: Filters["sentForm"];
 }
 
 export interface OutsideAgent {

@@ -46,8 +46,8 @@ export function registerOutsideAgent(pi: ExtensionAPI, agent: OutsideAgent): Out
 
   async function answerAside(request: PiRequest): Promise<AssistantMessageEventStream> {
     const { side } = board;
-    const [{ sideRequest }, cli] = await load();
-    return sideRequest(cli, request, side);
+    const [{ unattachedRequest }, cli] = await load();
+    return unattachedRequest({ cli, name: agent.name }, request, side);
   }
 
   function stream(model: Model<Api>, context: TranscriptContext, options: SimpleStreamOptions = {}) {

@@ -1,4 +1,4 @@
-import { type AssistantMessageEventStream, getCurrentSystemPrompt } from "@earendil-works/pi-ai";
+import { type AssistantMessageEventStream, getCurrentSystemPrompt, getCurrentTools } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { createHandoff } from "../../../core/handoff/index.ts";
 import { sidePrompt } from "../../../core/handoff/prompt.ts";
@@ -38,6 +38,7 @@ export function sessionRequests(attached: Attached): (request: PiRequest) => Ass
         permissions: attached.permissions(),
         instructions: () => instructionsIn(context.messages),
         view: viewOf(context.messages, ctx.sessionManager),
+        sentForm: attached.sentForm,
         run: observed(cli, request),
       },
       (event) => {
@@ -54,10 +55,8 @@ export function sessionRequests(attached: Attached): (request: PiRequest) => Ass
   }
 
   return (request) => {
-    // Other extensions borrow the session's id for their own questions, to share its prompt cache. Only Pi's agent loop
-    // hands its whole configuration to the provider.
-    const isTurn = "convertToLlm" in request.options && !inTurn;
-    if (!isTurn) return sideRequest(cli, request, runs);
+    // Other extensions borrow the session's id for their own questions, to share its prompt cache.
+    if (!isFromAgentLoop(request) || inTurn) return sideRequest(cli, request, runs);
     return respond(request, runs, async (reply, signal) => {
       inTurn = true;
       try {
@@ -70,8 +69,26 @@ export function sessionRequests(attached: Attached): (request: PiRequest) => Ass
   };
 }
 
+/** Answers a request whose session has not loaded pi-stamina, or that names no session. */
+export function unattachedRequest(
+  { cli, name }: { cli: AgentCli; name: string },
+  request: PiRequest,
+  runs: Runs,
+): AssistantMessageEventStream {
+  const hasWorkToDo = isFromAgentLoop(request) && getCurrentTools(request.context.messages).length > 0;
+  if (!hasWorkToDo) return sideRequest(cli, request, runs);
+  // Its folder and its settings are unknown. An answer made without looking at any file would pass for finished work.
+  const error = `${name} cannot work for an agent that does not load pi-stamina. Load it there, or use another model.`;
+  return respond(request, runs, async (reply) => reply.end({ kind: "failed", error }));
+}
+
+/** Only Pi's agent loop hands its whole configuration to the provider. */
+function isFromAgentLoop({ options }: PiRequest): boolean {
+  return "convertToLlm" in options;
+}
+
 /** Answers a summary or any other request outside a conversation, in a run that changes and remembers nothing. */
-export function sideRequest(cli: AgentCli, request: PiRequest, runs: Runs): AssistantMessageEventStream {
+function sideRequest(cli: AgentCli, request: PiRequest, runs: Runs): AssistantMessageEventStream {
   const { model, context, options } = request;
   return respond(request, runs, async (reply, signal) => {
     const messages = context.messages

@@ -1,7 +1,7 @@
 import { getCurrentSystemMessage, type Message as PiMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { edited, type Message } from "../../../core/context.ts";
-import type { View } from "../../../core/handoff/missed.ts";
+import type { Filters } from "../../../core/handoff/missed.ts";
 import { contentOf } from "../entries.ts";
 
 type Manager = Pick<ExtensionContext["sessionManager"], "getEntry" | "getLeafEntry">;
@@ -11,7 +11,7 @@ type Manager = Pick<ExtensionContext["sessionManager"], "getEntry" | "getLeafEnt
  * request, and Pi may block images; none of that is in the session. Pi's messages have no ids, so they are matched to
  * entries by role and time.
  */
-export function viewOf(request: readonly PiMessage[], manager: Manager): View {
+export function viewOf(request: readonly PiMessage[], manager: Manager): Filters["view"] {
   return (messages) => {
     const unclaimed = new Map<string, PiMessage[]>();
     let unread = request.length;

@@ -2,7 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { COMMAND_MARK } from "../../../core/supervisor/orders.ts";
+import { COMMAND_MARK, WANTS_MARK } from "../../../core/supervisor/orders.ts";
 
 /** What Node hands to a child process as it starts it. */
 interface SpawnOptions {
@@ -42,7 +42,8 @@ export function markCommands({ expected, file, onFailure }: CommandWatch): void 
   }
 
   function mark(child: ChildProcess, { args = [], envPairs, detached }: SpawnOptions): void {
-    if (!detached || !envPairs || !expected().some((command) => args.at(-1)?.includes(command))) return;
+    if (!detached || !envPairs) return;
+    if (!envPairs.includes(`${WANTS_MARK}=1`) && !expected().some((command) => args.at(-1)?.includes(command))) return;
     // Each mark is a variable of its own, so a command of a nested run carries the outer command's mark too.
     const name = COMMAND_MARK + crypto.randomUUID().replaceAll("-", "");
     envPairs.push(`${name}=1`);

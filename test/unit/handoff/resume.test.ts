@@ -35,6 +35,29 @@ test("missed turns that were compacted come as they were, and the summary only w
   expect(inside("earlier_summary", await host.ask("Four"))).toEqual(["Much"]);
 });
 
+test("compacted turns come as the host's filters last sent them, and the summary stands in for any they never saw", async () => {
+  const host = world();
+  const sentForm = (message: any) =>
+    message.text === "Unseen" ? undefined : message.text === "Dropped" ? null : { ...message, text: "[redacted]" };
+  await host.ask("One");
+  host.add(user("hunter2"), reply("Dropped"), summary("So far", null), user("Two"));
+  const known = await host.turn(undefined, { sentForm });
+  expect([inside("earlier_message", known), inside("earlier_summary", known)]).toEqual([["[redacted]"], []]);
+  host.add(user("Unseen"), summary("More", null), user("Three"));
+  const unknown = await host.turn(undefined, { sentForm });
+  expect([inside("earlier_message", unknown), inside("earlier_summary", unknown)]).toEqual([[], ["More"]]);
+});
+
+test("compacted turns are left to the summary when a newer filter changes that", async () => {
+  const host = world();
+  await host.ask("One");
+  host.add(user("Use hunter2"), reply("Yes"), summary("Used hunter2", null), user("Two"));
+  const view = (messages: readonly any[]) =>
+    messages.map((one) => ({ ...one, text: one.text.replace("hunter2", "X") }));
+  const prompt = await host.turn(undefined, { view });
+  expect([prompt.includes("hunter2"), inside("earlier_summary", prompt)]).toEqual([false, ["Used X"]]);
+});
+
 test("a turn that never arrived is sent again, and one that arrived and failed is only taken up", async () => {
   const host = world();
   await host.ask("One");

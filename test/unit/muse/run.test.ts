@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import { describe, expect, test, type TestContext } from "vitest";
@@ -53,6 +54,14 @@ describe("the Muse adapter", { timeout: 30_000 }, () => {
       "disable-request-user-input": true,
     });
     expect([promptMode, images, fs.readdirSync(places.tmpDir)]).toEqual([0o600, ["AAEC"], []]);
+  });
+
+  test("removes the folder that a dead process has left, and not that of a live one", async (t) => {
+    const { run, places } = open(t);
+    const [dead, live] = [spawnSync("true").pid, process.ppid].map((pid) => `pi-stamina-muse-${pid}-abc123`);
+    for (const name of [dead, live]) fs.mkdirSync(`${places.tmpDir}/${name}/images`, { recursive: true });
+    await run();
+    expect(fs.readdirSync(places.tmpDir)).toEqual([live]);
   });
 
   test("does not opt out of a contributor model that was chosen", async (t) => {

@@ -58,7 +58,7 @@ export interface Compactor {
   /** The text of a message as the provider was last sent it. Undefined when that is not known. */
   asSent(message: Message): string | undefined;
   /** The whole message in that form. Null if the host's filters took it out. */
-  sentForm(message: Message): Message | null | undefined;
+  sentForm: (message: Message) => Message | null | undefined;
   /** Fetches what has left the context. Throws, in words for the model, on a request that names nothing. */
   recall(request: RecallRequest): Recalled;
   state(): CompactionState;

@@ -56,6 +56,12 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     waits.interrupt();
   }
 
+  function recordChosenModel(): void {
+    if (live.hasChosenModel && (journal().trouble.decisions.length > 0 || journal().blocks.size > 0))
+      recordUsers(goOn("retry", "you chose another model", { rule: "model-chosen" }));
+    live.hasChosenModel = live.isTrialSent = false;
+  }
+
   function currentEnding(): Journal["ending"] {
     const { ending } = journal();
     return ending === live.outdatedEnding ? undefined : ending;
@@ -70,10 +76,11 @@ export function createKeeper(ports: KeeperPorts): Keeper {
       case "model-selected":
         if (waits.isSwitching()) return;
         waits.cancelReturn();
-        if (journal().trouble.decisions.length > 0 || journal().blocks.size > 0)
-          recordUsers(goOn("retry", "you chose another model", { rule: "model-chosen" }));
-        return;
+        live.hasChosenModel = true;
+        // A trial that is under way is seen through, for the reply's count of tokens will be of the changed history.
+        return live.isTrialSent ? undefined : recordChosenModel();
       case "request-sent":
+        live.isTrialSent = journal().trouble.trial.length > 0;
         live.outdatedEnding = journal().ending;
         return watch.observe(happening);
       case "interrupted":
@@ -110,6 +117,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
       live.isEnabled ? timeoutSeconds(settings().watchdog.bashTimeoutSeconds, audience()) : undefined,
 
     async beforeTurn(signal) {
+      recordChosenModel();
       live.response = undefined;
       live.turn = { after: journal().step.reply };
       await waits.beforeTurn(signal, deadlineOf(spendingOf(journal(), audience()), settings().budget));
@@ -151,6 +159,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
 
     async stopped(stop = {}) {
       watch.observe({ type: "reply-ended" });
+      recordChosenModel();
       waits.interrupt();
       if (stop.halt) {
         const { outcome, reason } = stop.halt;

@@ -22,6 +22,10 @@ export interface Live {
   turn?: { after: Entry | undefined };
   /** Another extension has woken the run since this ending, which stays in the journal until a reply comes. */
   outdatedEnding?: Journal["ending"];
+  /** The latest request tries out a change to history, and the keeper has yet to hear how it went. */
+  isTrialSent?: boolean;
+  /** The user has chosen a model, and that is not yet on record. */
+  hasChosenModel?: boolean;
   response?: HttpResponse;
   compactedBy?: CompactionCause;
   /** What `prepareStop` found out about this reply. */

@@ -1,7 +1,7 @@
 // Faults that the simulation found, each cut down to its cause.
 import { expect, test } from "vitest";
 import { ends, notifies, spawn } from "../unit/recovery/builders.ts";
-import { filler, inTurn, say, says, started, textOf, using } from "./harness.ts";
+import { fail, filler, inTurn, model, say, says, started, step, textOf, using } from "./harness.ts";
 import { FINAL, PIECE_OF_SECRET, redact, SECRET } from "./words.ts";
 
 test.for([
@@ -47,4 +47,17 @@ test("Esc in the first request after an agent has woken the run is on record as 
   harness.session.append(ends("a"), notifies("a"));
   await harness.run(() => (harness.abort(), "hang"));
   expect(harness.keeper.report().outcome).toBe("stopped");
+});
+
+test("a summary on trial is kept when the user chooses a model while its request is under way, and that passes", async () => {
+  const harness = started({ models: [model("large", 128_000), model("medium", 64_000)] });
+  harness.session.append(...Array.from({ length: 14 }, (_, index) => step(index, 20_000)).flat());
+  async function chooseMeanwhile() {
+    await harness.host.switchModel(model("medium"));
+    harness.keeper.observe({ type: "model-selected" });
+    return step(15);
+  }
+  await harness.run(inTurn(fail("400 maximum context length is 40000 tokens"), chooseMeanwhile, say(FINAL)));
+  expect(harness.requests.map(({ tokens }) => tokens < 40_000)).toEqual([false, true, true]);
+  expect(harness.notices().match(/Compacted/g)).toHaveLength(1);
 });

@@ -55,7 +55,9 @@ function isInOutage({ summaryTrouble, settings, harness, lastAnswer, audience },
 
 /** A provider's count is believed until the counts have shown that it drops part of each request. */
 function isMisledByCounts({ readsAtMost, journal }, model) {
-  return readsAtMost !== undefined && !journal().lessons.get(`fake/${model.id}`)?.windowTokens;
+  return (
+    readsAtMost !== undefined && (journal().lessons.get(`fake/${model.id}`)?.windowTokens ?? Infinity) > readsAtMost
+  );
 }
 
 export function checkSideRequest(world, { purpose, system, prompt }) {

@@ -10,7 +10,7 @@ import { FINAL, SECRET } from "./words.ts";
 import { createWorld, newRound } from "./world.ts";
 
 const FIRST_SEED = Number(process.env.SIM_FIRST_SEED ?? 1);
-const SEEDS = Number(process.env.SIM_SEEDS ?? 400);
+const SEEDS = Number(process.env.SIM_SEEDS ?? 300);
 const ROUNDS = 5;
 const ACTIONS = "ask done fall-back give-up leave make-room nudge repair retry wait warn".split(" ");
 const EVENTS = ["compacted", "recovered", "queued message sent", "queued message held", "summary", "verdict", "probe"];

@@ -1,6 +1,7 @@
 // What must hold at every step, whatever has gone wrong. Each check throws when its promise is broken.
 import assert from "node:assert/strict";
 import { memorySession } from "../../composition/library.ts";
+import { lessonFor } from "../../core/journal/journal.ts";
 import { resolveSettings } from "../../core/settings/layers.ts";
 import { longestWait } from "../../core/settings/limits.ts";
 import { HOUR, MINUTE, pairsUp, textOf } from "./harness.ts";
@@ -53,11 +54,9 @@ function isInOutage({ summaryTrouble, settings, harness, lastAnswer, audience },
   return hasWaited || (settings.waits.fallbackModels.length > 0 && !wasRejected);
 }
 
-/** A provider's count is believed until the counts have shown that it drops part of each request. */
-function isMisledByCounts({ readsAtMost, journal }, model) {
-  return (
-    readsAtMost !== undefined && (journal().lessons.get(`fake/${model.id}`)?.windowTokens ?? Infinity) > readsAtMost
-  );
+/** A provider's count is believed until it has shown that it drops part of each request. That lesson lapses in time. */
+function isMisledByCounts({ readsAtMost = Infinity, journal, harness }, model) {
+  return (lessonFor(journal(), model, harness.clock.now())?.windowTokens ?? Infinity) > readsAtMost;
 }
 
 export function checkSideRequest(world, { purpose, system, prompt }) {

@@ -40,6 +40,7 @@ async function simulate(seed, seen) {
       world.lastAnswer = await provider(request);
       const [reply] = [world.lastAnswer].flat();
       if (reply.kind === "reply" && !reply.error) world.lastPassed = request;
+      if (reply.text || reply.calls?.length) world.hasSaidFinal = reply.text === FINAL;
       return world.lastAnswer;
     }
     function onDecision(decision) {

@@ -90,8 +90,8 @@ export function checkDecision(world, decision) {
 }
 
 /** Whether the task is over, going by what happened and not by what the keeper says. */
-export function isDone({ harness, lastAnswer, lastVerdict, userAborted, audience, agents }) {
-  const hasStopped = lastAnswer?.text === FINAL || (lastAnswer?.stop === "stop" && lastVerdict === "LEAVE");
+export function isDone({ harness, lastAnswer, lastVerdict, hasSaidFinal, userAborted, audience, agents }) {
+  const hasStopped = lastAnswer?.stop === "stop" && (hasSaidFinal || lastVerdict === "LEAVE");
   const isProven = harness.decided().at(-1)?.check?.passed === true && lastAnswer.stop === "stop";
   const isAtWork = audience === "supervised" && agents.length > 0;
   return (hasStopped || isProven) && !userAborted && !isAtWork && !harness.keeper.check();

@@ -29,6 +29,8 @@ export const newRound = () => ({
   userAborted: false,
   lastAnswer: undefined,
   lastVerdict: undefined,
+  /** The model has given its final answer, and has said and done nothing since. */
+  hasSaidFinal: false,
   /** When a summary first failed, and whether one has since the agent's last request. */
   summaryTrouble: undefined,
   /** The message that the user has queued for afterwards. */

@@ -81,6 +81,11 @@ export interface LlmHost {
    * left it. Empty before the first request, and the same list until the next. We then quote only the filtered text.
    */
   outgoing?(): readonly Outgoing[];
+  /**
+   * For a host whose requests may still change after `outgoing`: by how many characters of text the last request that
+   * passed was longer, as it really went out, than the one before. Undefined if unknown. Asked only when a count is low.
+   */
+  requestGrowth?(): number | undefined;
   /** Tells the user, and not the model. */
   notify(notice: Notice): void;
   /** Default: "supervised". */

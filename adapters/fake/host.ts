@@ -5,9 +5,10 @@ export interface HostScript {
   models?: readonly [Model, ...Model[]];
   /** Answers side requests. Without it, a side request throws. */
   complete?: (request: SideRequest, signal: AbortSignal) => Completion | Promise<Completion>;
-  /** The host has these two only where the script does. */
+  /** The host has these three only where the script does. */
   holdsLastRequest?: LlmHost["holdsLastRequest"];
   outgoing?: LlmHost["outgoing"];
+  requestGrowth?: LlmHost["requestGrowth"];
   audience?: Audience;
   tools?: readonly string[];
   preambleChars?: number;
@@ -16,7 +17,7 @@ export interface HostScript {
   onAbandon?: () => void;
 }
 
-type Scripted = "holdsLastRequest" | "outgoing";
+type Scripted = "holdsLastRequest" | "outgoing" | "requestGrowth";
 
 export interface ScriptedHost extends Required<Omit<LlmHost, Scripted>>, Pick<LlmHost, Scripted> {
   readonly notices: Notice[];
@@ -38,6 +39,7 @@ export function scriptedHost(script: HostScript = {}): ScriptedHost {
     notify: (notice) => void host.notices.push(notice),
     holdsLastRequest: script.holdsLastRequest,
     outgoing: script.outgoing,
+    requestGrowth: script.requestGrowth,
     audience: () => script.audience ?? "interactive",
     preambleChars: () => script.preambleChars ?? 0,
     hasTool: (name) => script.tools?.includes(name) ?? false,

@@ -2,7 +2,7 @@ import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { SessionStore } from "../../ports/session-store.ts";
 import { type Copied, hasFailed, pairWithCopies, type PiMessage } from "./outgoing.ts";
-import { conversationIn } from "./payload.ts";
+import { conversationIn, textLength } from "./payload.ts";
 
 export type PiHeaders = Record<string, string | null>;
 
@@ -31,6 +31,10 @@ export interface AgentRequests {
   outgoing(): readonly Copied[];
   /** The request that the branch's latest good reply answered, if it can be sent again. */
   lastPassed(): PassedRequest | undefined;
+  /** The latest request whose body we saw, whether or not it passed. */
+  lastSent(): AgentRequest | undefined;
+  /** By how many characters the body of the last request that passed was longer than the one before. */
+  growth(): number | undefined;
   /** The headers of the latest request, if that went to the provider which is selected now. */
   headers(): PiHeaders | undefined;
 }
@@ -40,7 +44,9 @@ export function followAgentRequests(ctx: ExtensionContext): AgentRequests {
   let paired: readonly Copied[] | undefined;
   let inFlight: AgentRequest | undefined;
   let withHeaders: AgentRequest | undefined;
+  let withPayload: AgentRequest | undefined;
   let passed: PassedRequest | undefined;
+  let payloadBefore: unknown;
 
   function latestGoodReply(): PiMessage | undefined {
     const manager = ctx.sessionManager;
@@ -70,15 +76,22 @@ export function followAgentRequests(ctx: ExtensionContext): AgentRequests {
       if (!inFlight) return false;
       Object.assign(inFlight, part);
       if ("headers" in part) withHeaders = inFlight;
+      else withPayload = inFlight;
       return true;
     },
 
     answered(reply) {
-      if (!hasFailed(reply)) passed = inFlight && { ...inFlight, reply };
+      if (!hasFailed(reply)) {
+        payloadBefore = passed?.payload;
+        passed = inFlight && { ...inFlight, reply };
+      }
       inFlight = undefined;
     },
 
     outgoing: () => (paired ??= pair()),
+    lastSent: () => withPayload,
+    growth: () =>
+      passed?.payload && payloadBefore ? textLength(passed.payload) - textLength(payloadBefore) : undefined,
     headers: () => (withHeaders?.selected?.provider === ctx.model?.provider ? withHeaders?.headers : undefined),
 
     lastPassed() {

@@ -56,6 +56,7 @@ export function piHost(
     requests,
     audience: () => audience,
     outgoing: () => requests.outgoing(),
+    requestGrowth: () => requests.growth(),
     holdsLastRequest: () => ctx.model?.api !== OUTSIDE_API && requests.lastPassed() !== undefined,
     windowOf: ({ provider, id }) => ctx.modelRegistry.find(provider, id)?.contextWindow,
     hasTool: (name) => ctx.model?.api !== OUTSIDE_API && pi.getActiveTools().includes(name),

@@ -56,7 +56,8 @@ export function toDraft(message: PiMessage): Draft {
   });
 }
 
-function timeOf(message: PiMessage): string {
+/** Tells a message from the others, in whichever request it is. */
+export function timeOf(message: PiMessage): string {
   return `${message.role} ${message.timestamp} ${message.role === "toolResult" ? message.toolCallId : ""}`;
 }
 

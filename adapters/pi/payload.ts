@@ -6,6 +6,15 @@ const CONVERSATIONS = ["messages", "input", "contents"];
 const OUTPUT_LIMITS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 /** An output limit below this cuts an ordinary reply short. */
 const USEFUL_OUTPUT = 2048;
+/** An image or a signature, whose length says nothing about its tokens. */
+const ENCODED = /^\S{200}/;
+
+/** The length of a body in characters, without what is encoded in it. */
+export function textLength(payload: unknown): number {
+  const isEncoded = (value: unknown): boolean =>
+    ArrayBuffer.isView(value) || (typeof value === "string" && ENCODED.test(value));
+  return JSON.stringify(payload, (_key, value: unknown) => (isEncoded(value) ? "" : value)).length;
+}
 
 /** The field that holds the conversation. Undefined for a body of a form that we do not know. */
 export function conversationIn(payload: unknown): string | undefined {

@@ -10,6 +10,8 @@ import { withRoomToAnswer } from "./payload.ts";
 const previewCode = onFirstUse(() => import("./preview.ts"));
 /** Our estimate of a request may be this much too low. */
 const ESTIMATE_MARGIN = 1.05;
+/** A paste may go out although our estimate leaves no room. The provider is to judge that, not a limit of one token. */
+const LEAST_OUTPUT = 500;
 
 /** Gets the room that the keeper makes into Pi, which takes entries only when a turn ends. */
 export interface Room {
@@ -62,7 +64,7 @@ export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () =>
     guard(({ payload }, { host, compactor, keeper }, ctx) => {
       if (!host.requests.add({ payload }) || !keeper.isEnabled()) return undefined;
       const free = (): number => compactor.state().budget.window - compactor.room(held).tokens * ESTIMATE_MARGIN;
-      return withRoomToAnswer(payload, () => Math.min(free(), ctx.model?.maxTokens ?? 0));
+      return withRoomToAnswer(payload, () => Math.min(Math.max(free(), LEAST_OUTPUT), ctx.model?.maxTokens ?? 0));
     }),
   );
 

@@ -12,6 +12,7 @@ import type { Completion, HttpHeaders, SideRequest } from "../../ports/llm-host.
 import type { AgentRequests, PassedRequest } from "./agent-requests.ts";
 import { contentOf } from "./entries.ts";
 import { withRoomToAnswer, withSideRequest } from "./payload.ts";
+import { withoutWithheld } from "./withheld.ts";
 
 /** Added to a short answer's limit on a model that may think first, whatever it is told. */
 const THINKING_TOKENS = 2000;
@@ -31,8 +32,9 @@ interface Call {
 }
 
 /** Asks the session's model something outside the conversation. Pi runs no tool call in the answer. */
-export async function complete(request: SideRequest, signal: AbortSignal, side: SideContext): Promise<Completion> {
+export async function complete(asked: SideRequest, signal: AbortSignal, side: SideContext): Promise<Completion> {
   const { pi, ctx, requests } = side;
+  const request = { ...asked, prompt: withoutWithheld(asked.prompt, requests) };
   const last = request.followsLastRequest ? requests.lastPassed() : undefined;
   const call = request.followsLastRequest ? last && following(last, request, ctx) : alone(request, side);
   if (!call) return { ok: false, error: "the model to ask is no longer selected" };

@@ -14,7 +14,7 @@ import type { BackgroundState, CompactorPorts, Situation } from "./situation.ts"
 import { requestSizes } from "./sizes.ts";
 import type { Summaries } from "./summaries.ts";
 import { createSurveyor } from "./survey.ts";
-import { CHARS_PER_TOKEN, sum, weigh } from "./weight.ts";
+import { sum, weigh } from "./weight.ts";
 
 const summaryCode = onFirstUse(() => import("./summaries.ts"));
 
@@ -68,8 +68,8 @@ export interface Compactor {
 
 export function createCompactor(ports: CompactorPorts): Compactor {
   const { session, host, settings, report } = ports;
-  const { survey, earlyBudget, standingDown } = createSurveyor(ports);
   const sent = followSent(ports);
+  const { survey, earlyBudget, standingDown } = createSurveyor(ports, sent);
   const closed = new AbortController();
   let summaries: Summaries | undefined;
   let lastFit = { headroom: 0, worstDensity: 1, doubtsUsage: false };
@@ -124,7 +124,7 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     recall: (request) => recall(session.branch(), request, sent),
     asSent: (message) => sent.of(message)?.text,
     sentForm: sent.of,
-    sizes: () => requestSizes(session.branch(), sent, () => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN),
+    sizes: () => requestSizes(session.branch(), sent, host),
     // An outside agent keeps its own history, and would take the message for a new one.
     carryPastHost: async () =>
       standingDown() || host.model().isAgent ? undefined : (await loaded()).carriedNote(survey()),

@@ -8,6 +8,8 @@ import { newestThatFit, shrink, weighText } from "./weight.ts";
 
 /** No digest has room for more steps than this, so older ones are not even written out. */
 const MOST_STEPS = 1500;
+/** The most that the earlier notes take of a digest. */
+export const EARLIER_SHARE = 0.65;
 
 /**
  * An account of the work made without a model, of at most `weight`. What a model wrote comes first, as no tool can give
@@ -40,7 +42,7 @@ export function digest({ history, earlier, isUsers }: Source, profile: HostProfi
     .map((each) => (each.kind === "result" ? describeCall(calls.get(each), each, profile) : describe(each, isUsers)))
     .filter((step, index, all) => step !== all[index - 1]);
 
-  const notes = section("Earlier summary", 0.65, prose(earlier));
+  const notes = section("Earlier summary", EARLIER_SHARE, prose(earlier));
   const task = section("Latest instruction, from software", 0.3, prose(input && !isUsers(input) ? input.text : ""));
   const lastWords = section("Your last words", 0.25, prose(said.at(-1)));
   const remarked = section("What you said along the way, oldest first", 0.7, list(remarks));

@@ -1,6 +1,7 @@
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { Entry, EntryOf } from "../../ports/transcript.ts";
 import { type Message, messagesOf, shownOf, succeeded } from "../context.ts";
+import type { Sent } from "./sent.ts";
 import { CHARS_PER_TOKEN, sum, weigh } from "./weight.ts";
 
 /** Tokens for each unit of weight. A report outside these bounds is not about our text. */
@@ -13,6 +14,8 @@ const MOST_HIDDEN_SHARE = 0.6;
 const PRIOR_WEIGHT = 1000;
 /** Hosts and routers guess too, and guess higher: a request that they think too large gets no room for its reply. */
 const UNCOUNTED_MARGIN = 1.15;
+/** A count or a request below this share of what we expected has been pruned, or may have been. */
+const PRUNED_BELOW = 0.9;
 
 /** The context and its size, in tokens. */
 export interface Reading {
@@ -45,13 +48,15 @@ export interface Gauge {
   read(branch: readonly Entry[], doubts: Doubts): Reading;
 }
 
-export function createGauge(host: LlmHost): Gauge {
+export function createGauge(host: LlmHost, sent: Sent): Gauge {
   const weights = new WeakMap<Message, number>();
   let shown: { read: number; last?: Entry; messages: Message[]; weight: number } | undefined;
   let density = 1;
   let hidden = 0;
   /** The latest count that was looked at, and how many in a row up to it have been false. */
-  let latest: { reply: Entry; falseCounts: number } | undefined;
+  let latest: { reply: Entry; falseCounts: number; isLow: boolean } | undefined;
+  /** While an extension prunes the requests: what each message weighs as it goes out. */
+  let pruned: Map<Message, number> | undefined;
 
   function weightOf(message: Message): number {
     let weight = weights.get(message);
@@ -71,6 +76,17 @@ export function createGauge(host: LlmHost): Gauge {
     return shown;
   }
 
+  /** Reads the whole context, so it is only for when a count has given cause. Undefined if little is pruned. */
+  function prunedWeights(messages: readonly Message[], stored: number): Map<Message, number> | undefined {
+    const outgoingWeight = (message: Message): number => {
+      const outgoing = sent.of(message);
+      if (outgoing === null) return 0;
+      return outgoing === undefined || outgoing === message ? weightOf(message) : weigh(outgoing);
+    };
+    const found = new Map(messages.map((message) => [message, outgoingWeight(message)]));
+    return sum([...found.values()], (weight) => weight) < stored * PRUNED_BELOW ? found : undefined;
+  }
+
   const preamble = (): number => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN;
 
   /** Returns false for a count that is too large to be true. */
@@ -85,13 +101,23 @@ export function createGauge(host: LlmHost): Gauge {
 
   return {
     read(branch, { isTooLarge, wasTruncated }) {
-      const { messages, weight } = contextIn(branch);
+      const { messages, weight: stored } = contextIn(branch);
+      const sentWeightOf = (message: Message): number => pruned?.get(message) ?? weightOf(message);
+      const total = (): number => (pruned ? sum(messages, sentWeightOf) : stored);
       const reply = lastUsage(branch);
       const replyAt = reply ? messages.findLastIndex(({ id }) => id === reply.id) : -1;
       if (reply?.inputTokens && replyAt > 0 && reply !== latest?.reply) {
-        const sentWeight = preamble() + weight - sum(messages.slice(replyAt), weightOf);
+        const sentWeight = preamble() + total() - sum(messages.slice(replyAt), sentWeightOf);
+        const isLow = reply.inputTokens < (hidden + sentWeight * density) * PRUNED_BELOW;
         const isPlausible = !isTooLarge && calibrate(sentWeight, reply.inputTokens);
-        latest = { reply, falseCounts: isPlausible ? 0 : (latest?.falseCounts ?? 0) + 1 };
+        latest = { reply, isLow, falseCounts: isPlausible ? 0 : (latest?.falseCounts ?? 0) + 1 };
+      }
+      // This comes second, as the count was of the request before, in which less may have been pruned.
+      if (pruned || latest?.isLow) {
+        const found = prunedWeights(messages, stored);
+        // Until now, low counts were put down to large tokens.
+        if (found && !pruned) [density, hidden] = [Math.max(1, density), 0];
+        pruned = found;
       }
       // Counts that are wrong time after time, as running totals are, were wrong before it showed.
       const falseCounts = latest?.falseCounts ?? 0;
@@ -100,12 +126,12 @@ export function createGauge(host: LlmHost): Gauge {
       const doubtsUsage = isTooLarge || falseCounts > 0;
       const likelyDensity = density;
       const worstDensity = Math.max(1, density) * UNCOUNTED_MARGIN;
-      const likely = (message: Message): number => weightOf(message) * likelyDensity;
-      const worst = (message: Message): number => weightOf(message) * worstDensity;
+      const likely = (message: Message): number => sentWeightOf(message) * likelyDensity;
+      const worst = (message: Message): number => sentWeightOf(message) * worstDensity;
       const fixed = Math.max(0, hidden + preamble() * density);
       return {
         messages,
-        tokens: Math.round(fixed + weight * density),
+        tokens: Math.round(fixed + total() * density),
         fixed,
         counted: doubtsUsage || wasTruncated ? 0 : Math.max(0, replyAt),
         doubtsUsage,

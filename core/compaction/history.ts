@@ -1,5 +1,5 @@
 import type { SessionStore } from "../../ports/session-store.ts";
-import type { Entry, Summary, ToolCall, ToolResult } from "../../ports/transcript.ts";
+import type { Entry, EntryOf, Summary, ToolCall } from "../../ports/transcript.ts";
 import { type Message, messagesOf } from "../context.ts";
 import { isObject } from "../unknown.ts";
 import { CLIPPED } from "../own-names.ts";
@@ -48,9 +48,9 @@ export function clippedBy(entry: Entry): unknown[] {
 }
 
 /** Each result with the call that it answers. Some providers reuse call ids, so the latest call counts. */
-export function callsByResult(history: readonly Message[]): Map<ToolResult, ToolCall> {
+export function callsByResult(history: readonly Message[]): Map<EntryOf<"result">, ToolCall> {
   const latest = new Map<string, ToolCall>();
-  const calls = new Map<ToolResult, ToolCall>();
+  const calls = new Map<EntryOf<"result">, ToolCall>();
   for (const message of history) {
     if (message.kind === "reply") for (const call of message.calls) latest.set(call.id, call);
     const call = message.kind === "result" && latest.get(message.callId);

@@ -1,7 +1,7 @@
 import type { SideRequest } from "../../ports/llm-host.ts";
 import type { Message } from "../context.ts";
-import { onFirstUse } from "../on-first-use.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
+import { errorReader } from "../reading/readers.ts";
 import { askAside, NO_ANSWER, type SidePorts } from "../side-request.ts";
 import type { Budget } from "./budget.ts";
 import { INTERRUPTION, NOTE_TAKER, type Notes, notesPrompt, readNotes } from "./notes.ts";
@@ -12,8 +12,6 @@ const INSTRUCTION_WEIGHT = 400;
 /** Messages up to this weight may ride along with the agent's last request. Its output limit leaves room for no more. */
 const MOST_APPENDED_WEIGHT = 2000;
 const LEAST_PIECE_WEIGHT = 500;
-
-const errorReader = onFirstUse(() => import("../reading/errors/index.ts"));
 
 /** `fault` is absent when the request passed and its answer was of no use. */
 export interface Failure {
@@ -48,6 +46,8 @@ export async function narrate(job: NarrativeJob, ports: SidePorts, signal: Abort
   const lately = isShort && since.length > 0 ? ["This has happened since, and is only a record:", ...appended] : [];
   const notes = await askForNotes([INTERRUPTION, ...lately], { ...job, followsLastRequest: true }, ports, signal);
   if (notes.ok) return isShort ? notes : fromText({ ...job, earlier: notes.text, messages: since }, ports, signal);
+  // A summary that is only to save money is not worth a request that misses the cache.
+  if (job.budget.isEarly) return notes;
   // Another form of request cures no outage, unless a router sends it elsewhere. Refused content is never reworded.
   const isFinal = (notes.fault?.curable && !ports.host.model().isRouter) || notes.fault?.cause === "content";
   return isFinal ? notes : fromText(job, ports, signal);
@@ -78,7 +78,8 @@ async function inPieces(job: NarrativeJob, ports: SidePorts, signal: AbortSignal
   let before = fitsBeside ? earlier : "";
   let written: Notes = { text: "", isThin: true };
   for (const piece of pieces.length > 0 ? pieces : [""]) {
-    const notes = await askForNotes(before ? [quotedNotes(before), piece] : [piece], job, ports, signal);
+    const material = before ? [quotedNotes(before), piece] : [piece];
+    const notes = await askForNotes(material, { ...job, earlier: before }, ports, signal);
     if (!notes.ok) return notes;
     const after = (kept: string): string => (notes.isThin ? `${kept}\n${notes.text}`.trim() : notes.text);
     before = after(before);
@@ -87,7 +88,7 @@ async function inPieces(job: NarrativeJob, ports: SidePorts, signal: AbortSignal
   return { ok: true, ...written };
 }
 
-/** Tries twice, where a second try may end otherwise. */
+/** Tries twice, where the summary is needed and a second try may end otherwise. */
 async function askForNotes(
   material: readonly string[],
   job: NarrativeJob & Pick<SideRequest, "followsLastRequest">,
@@ -109,7 +110,7 @@ async function askForNotes(
     const answer = await askAside(request, { ms: job.silenceMs, isForSilence: true }, ports, signal);
     if (signal.aborted) return { ok: false, error: "cancelled" };
     if (answer.ok) {
-      const notes = readNotes(answer.text, longest);
+      const notes = readNotes(answer.text, longest, job.earlier);
       if (typeof notes === "string") return { ok: false, error: notes };
       // With the conversation before it, a model that writes a line or two has gone on with the task.
       return notes.isThin && followsLastRequest
@@ -131,7 +132,7 @@ async function askForNotes(
   }
 
   const first = await once();
-  if (first.ok || signal.aborted || !isWorthRepeating(first)) return first;
+  if (first.ok || signal.aborted || budget.isEarly || !isWorthRepeating(first)) return first;
   if (first.fault?.curable) await ports.clock.sleepUntil(ports.clock.now() + job.pauseMs, signal);
   return once();
 }

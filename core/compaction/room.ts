@@ -1,4 +1,4 @@
-import type { Summary } from "../../ports/transcript.ts";
+import type { EntryOf, Summary } from "../../ports/transcript.ts";
 import type { Message } from "../context.ts";
 import { type ClipPlan, clipToFit, isClippable } from "./clip.ts";
 import { chooseCut, summaryAllowance, unansweredFrom } from "./cut.ts";
@@ -14,6 +14,8 @@ const USUAL_SUMMARY = 2000;
 const LEAST_CONVERSATION = 1200;
 /** What a reply is left at the least, so that the user's message need not be clipped. */
 const LEAST_REPLY = 1000;
+/** The most characters that a token of pasted text is likely to hold, in any script. */
+const MOST_CHARS_PER_TOKEN = 5;
 const NO_CLIPS: ClipPlan = { messages: [], weight: Infinity };
 
 export function fits({ reading, budget }: Situation): boolean {
@@ -101,16 +103,20 @@ function clipsThatFit(situation: Situation, scope: ClipScope): ClipPlan | undefi
       limits.map((limit) => limit - taken),
     );
 
-  // The user's messages get the benefit of the doubt until the provider has spoken. Many images count for less than usual.
+  // The user's messages get the benefit of the doubt until the provider has spoken.
   const users = clippable.filter((message) => message.kind === "user");
-  const atBest = sum(
-    users,
-    (user) => reading.likely(user) - (user.images?.length ?? 0) * IMAGE_WEIGHT * reading.density * 0.5,
-  );
+  const counted = new Set(reading.messages.slice(0, reading.counted));
+  const atBest = sum(users, (user) => (counted.has(user) ? reading.likely(user) : leastTokensOf(user, reading)));
   const others = clippable.filter(({ kind }) => kind !== "user");
   const last = wasRejected ? [] : [budget.window - LEAST_REPLY];
   const sparing = within(others, rigid + (wasRejected ? sum(users, reading.worst) : atBest), [...targets, ...last]);
   return sparing ?? within(clippable, rigid, targets);
+}
+
+/** The most favourable estimate of a message that the provider has yet to count. Many images count for less than usual. */
+function leastTokensOf(user: EntryOf<"user">, { likely, density }: Reading): number {
+  const halfOfImages = (user.images?.length ?? 0) * IMAGE_WEIGHT * density * 0.5;
+  return Math.min(likely(user) - halfOfImages, user.text.length / MOST_CHARS_PER_TOKEN + halfOfImages);
 }
 
 /** The most that the first `count` messages may cost. */

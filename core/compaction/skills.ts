@@ -10,9 +10,15 @@ const TO_READ = "skills-to-read-again";
 const SKILL_FILE = /(?:^|[\\/])SKILL\.md$/i;
 const FRAME_WEIGHT = 15;
 const MOST_NAMED = 10;
+/** Where a filter leaves less of a skill than this share, it has pruned it, and not just removed a secret. */
+const LEAST_KEPT = 0.9;
 
 /** The skills that the model has read, whole and newest first, within `budget`. The others are named, to be read again. */
-export function carrySkills({ history, inherited = [] }: Source, profile: HostProfile, budget: number): Part[] {
+export function carrySkills(
+  { history, unfiltered, inherited = [] }: Source,
+  profile: HostProfile,
+  budget: number,
+): Part[] {
   /** By path. No text where it is not at hand. */
   const skills = new Map<string, string | undefined>();
   for (const { name, text } of inherited.toReversed()) {
@@ -20,13 +26,15 @@ export function carrySkills({ history, inherited = [] }: Source, profile: HostPr
     if (name === SKILL) skills.set(first, rest.join("\n"));
     if (name === TO_READ) for (const path of rest) skills.set(path, undefined);
   }
+  const storedLengths = new Map(unfiltered.map(({ id, text }) => [id, text.length]));
   for (const [result, call] of callsByResult(history)) {
+    const isPruned = result.text.length < (storedLengths.get(result.id) ?? 0) * LEAST_KEPT;
     for (const made of [{ ...call, isError: result.isError }, ...(result.nested ?? [])]) {
       const use = profile.useOf(made);
       if (use.kind !== "read" || made.isError || !SKILL_FILE.test(use.path)) continue;
       const path = oneLine(use.path, 400);
       // A later read of a few lines does not replace the whole, and a script need not print what it read.
-      const [before = "", read] = [skills.get(path), made.id === call.id ? result.text : ""];
+      const [before = "", read] = [skills.get(path), made.id === call.id && !isPruned ? result.text : ""];
       skills.delete(path);
       skills.set(path, (read.length > before.length / 2 ? read : before) || undefined);
     }

@@ -77,7 +77,8 @@ export function sourceBesideHost({ branch, reading }: Situation, sent: Sent): So
     const outgoing = sent.of(message);
     return outgoing === undefined ? message : (outgoing ?? []);
   });
-  return { history, stored, unfiltered: [], inherited: undefined, earlier: undefined, isUsers: userWordsIn(branch) };
+  const unfiltered = stored.filter((message) => (sent.of(message) ?? message) !== message);
+  return { history, stored, unfiltered, inherited: undefined, earlier: undefined, isUsers: userWordsIn(branch) };
 }
 
 function positionOf(message: Message | undefined, history: readonly Message[]): number {

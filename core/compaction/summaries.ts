@@ -1,8 +1,9 @@
 import type { Entry, Note } from "../../ports/transcript.ts";
 import { carry, carriedNote } from "./carried.ts";
 import { chooseCut } from "./cut.ts";
+import { countEarlyTries } from "./early-tries.ts";
 import { heldByLastRequest } from "./last-request.ts";
-import type { Narrative } from "./narrative.ts";
+import type { Failure, Narrative } from "./narrative.ts";
 import { isLimit, isRefusedAccess, outlast } from "./outage.ts";
 import { fits, isWorthSummarising, leavesLongTail, load, planCut, worstOf } from "./room.ts";
 import type { Sent } from "./sent.ts";
@@ -38,6 +39,7 @@ export interface Summaries {
 export function createSummaries(ports: CompactorPorts, sent: Sent): Summaries {
   const { host, clock, settings, report } = ports;
   const summariser = createSummariser(ports, sent);
+  const earlyTries = countEarlyTries(host);
   /** The failures since the last summary, each under the id of the latest reply at the time. */
   const failures = new Map<string | undefined, { at: number; tokens: number }>();
   /** Where the branch stood when the user's words outgrew an early summary. */
@@ -52,20 +54,43 @@ export function createSummaries(ports: CompactorPorts, sent: Sent): Summaries {
     return failure.at;
   }
 
-  function startAhead(situation: Situation, wanted = situation.reading.messages.length): void {
+  /** How many messages a background summary would cover if it began now. Undefined when it should not begin. */
+  function cutAhead(situation: Situation, wanted = situation.reading.messages.length): number | undefined {
+    const unseen = firstUnseen(situation);
+    const held = heldByLastRequest(situation, host);
+    if (held !== undefined && leavesLongTail(situation, held)) return undefined;
+    const cut = held ?? (unseen < 0 ? wanted : Math.min(wanted, unseen));
+    return (unseen >= 0 && unseen < cut) || !isWorthSummarising(situation, cut) ? undefined : cut;
+  }
+
+  function start(situation: Situation, cut: number, onFailure: (failure: Failure) => void): void {
+    summariser
+      .start(situation, cut)
+      .then((narrative) => void (!narrative.ok && summariser.state() === "failed" && onFailure(narrative)))
+      .catch((error: unknown) => report("write a summary", error));
+  }
+
+  function startAhead(situation: Situation, wanted?: number): void {
     const { messages, tokens } = situation.reading;
     if (summariser.ahead(messages) || failures.has(turnOf(situation))) return;
     const failedAt = [...failures.values()].at(-1)?.tokens ?? 0;
     if (failures.size >= FAILURES_BEFORE_DIGEST && tokens < failedAt * GROWTH_BEFORE_RETRY) return;
-    const unseen = firstUnseen(situation);
-    const held = heldByLastRequest(situation, host);
-    if (held !== undefined && leavesLongTail(situation, held)) return;
-    const cut = held ?? (unseen < 0 ? wanted : Math.min(wanted, unseen));
-    if ((unseen >= 0 && unseen < cut) || !isWorthSummarising(situation, cut)) return;
-    summariser
-      .start(situation, cut)
-      .then((narrative) => void (!narrative.ok && summariser.state() === "failed" && noteFailure(situation)))
-      .catch((error: unknown) => report("write a summary", error));
+    const cut = cutAhead(situation, wanted);
+    if (cut !== undefined) start(situation, cut, () => noteFailure(situation));
+  }
+
+  function startEarly(situation: Situation): void {
+    const { reading, budget } = situation;
+    // Without the cache, a summary would cost more and know less.
+    if (!earlyTries.hasLeft(reading) || heldByLastRequest(situation, host) === undefined) return;
+    if (!carry({ ...situation, cut: chooseCut(reading, budget), openWork: [] }, ports, sent).isWhole) {
+      outgrown = { index: ports.session.branch().length - 1, entry: ports.session.branch().at(-1) };
+      return;
+    }
+    const cut = cutAhead(situation);
+    if (cut === undefined) return;
+    earlyTries.spend(reading);
+    start(situation, cut, ({ error }) => earlyTries.failed(error));
   }
 
   /** The model's account; a failure, for which a digest is to stand in; or undefined, to go without for now. */
@@ -127,14 +152,7 @@ export function createSummaries(ports: CompactorPorts, sent: Sent): Summaries {
       const { branch, reading, budget } = situation;
       if (outgrown && branch[outgrown.index] === outgrown.entry) return undefined;
       const ahead = summariser.ahead(reading.messages);
-      if (!ahead) {
-        // Without the cache, a summary would cost more and know less. The next turn has it.
-        if (host.holdsLastRequest?.() === false) return undefined;
-        if (carry({ ...situation, cut: chooseCut(reading, budget), openWork: [] }, ports, sent).isWhole)
-          startAhead(situation);
-        else outgrown = { index: ports.session.branch().length - 1, entry: ports.session.branch().at(-1) };
-        return undefined;
-      }
+      if (!ahead) return void startEarly(situation);
       const { narrative, covered } = ahead;
       if (reading.tokens < budget.threshold || !narrative?.ok || narrative.isThin) return undefined;
       const cut = planCut(situation, covered);

@@ -2,7 +2,7 @@ import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Summary } from "../../ports/transcript.ts";
 import { isObject } from "../unknown.ts";
 import type { Carried } from "./carried.ts";
-import { digest } from "./digest.ts";
+import { digest, EARLIER_SHARE } from "./digest.ts";
 import { AUTHOR } from "./history.ts";
 import type { Narrative } from "./narrative.ts";
 import { writeParts } from "./parts.ts";
@@ -26,7 +26,7 @@ export function composeSummary(
   const isEnough = narrative.ok && !narrative.isThin;
   const digestRoom = Math.min(
     room - weighText(text),
-    weighText(source.earlier ?? "") + (narrative.ok ? SHORT_DIGEST_WEIGHT : DIGEST_WEIGHT),
+    weighText(source.earlier ?? "") / EARLIER_SHARE + (narrative.ok ? SHORT_DIGEST_WEIGHT : DIGEST_WEIGHT),
   );
   const progress = isEnough
     ? text

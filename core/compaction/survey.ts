@@ -5,6 +5,7 @@ import { TRUNCATED } from "../own-names.ts";
 import { type Budget, budgetFor, economyBudget } from "./budget.ts";
 import { createGauge } from "./gauge.ts";
 import { followBranch, isOurs } from "./history.ts";
+import type { Sent } from "./sent.ts";
 import type { CompactorPorts, Situation } from "./situation.ts";
 
 /** Finds out where the context stands. Each call takes time by the context, not by the session. */
@@ -16,8 +17,8 @@ export interface Surveyor {
   standingDown: () => string | undefined;
 }
 
-export function createSurveyor({ session, host, settings, journal, clock }: CompactorPorts): Surveyor {
-  const gauge = createGauge(host);
+export function createSurveyor({ session, host, settings, journal, clock }: CompactorPorts, sent: Sent): Surveyor {
+  const gauge = createGauge(host, sent);
   const summaries = followBranch(
     session,
     () => ({ hasForeign: false }),

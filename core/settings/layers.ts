@@ -74,10 +74,14 @@ export function overlay(
     const section = { ...next[name] };
     const permissions: Record<string, Permission> = PROJECT_MAY[name];
     const reject = (key: string, problem: string): void => void problems.push(`${name}.${key} (${problem})`);
-    for (const [key, wanted] of Object.entries(validKeys(SECTIONS[name], given, reject))) {
+    const valid = validKeys(SECTIONS[name], given, reject);
+    for (const [key, wanted] of Object.entries(valid)) {
       if (author === "user" || permissions[key]?.(wanted, section[key])) section[key] = wanted;
       else reject(key, "only your own settings file may set it so");
     }
+    // A threshold that someone has set wins over economy, even the usual one, unless they ask for both.
+    const setsThreshold = "thresholdPercent" in valid && given.thresholdPercent !== undefined;
+    if (setsThreshold && given.economy !== true) section.economy = false;
     next[name] = section;
   }
   return { settings: next as Settings, problems };

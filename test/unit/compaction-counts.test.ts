@@ -4,9 +4,14 @@ import { shownOf } from "../../core/context.ts";
 import { createHarness, model, step, user } from "../sim/harness.ts";
 
 /** A tool loop on a window of 200,000, whose provider reports `count(the true size, the step)`. */
-async function loop(count, { steps = 25, chars = () => 8000, filter, declared = model("model") } = {}) {
+async function loop(count, { steps = 25, chars = () => 8000, filter, declared = model("model"), ...host } = {}) {
   let outgoing = [];
-  const harness = createHarness({ models: [declared], preambleChars: 8000, outgoing: filter && (() => outgoing) });
+  const harness = createHarness({
+    models: [declared],
+    preambleChars: 8000,
+    outgoing: filter && (() => outgoing),
+    ...host,
+  });
   harness.session.append(user("Port the parser."));
   for (let number = 1; number <= steps; number++) {
     outgoing = shownOf(harness.session.branch()).map((stored, index, all) => ({
@@ -37,6 +42,10 @@ describe("a server that drops the start of a request", () => {
     expect(harness.notices().match(/OLLAMA_CONTEXT_LENGTH/g)).toHaveLength(1);
   });
 
+  test("is noticed on a host whose requests really grow", async () => {
+    expect((await loop((size) => Math.min(size, 20_000), { requestGrowth: () => 8200 })).window).toBe(20_000);
+  });
+
   const masking = (message, age) => (message.kind === "result" && age > 8 ? { ...message, text: "[pruned]" } : message);
   test.for([
     ["an extension prunes old results", (size) => size, { filter: masking }],
@@ -45,6 +54,8 @@ describe("a server that drops the start of a request", () => {
       (_, number) => (number > 1 ? 3020 : 2020),
       { chars: () => 12_000 },
     ],
+    ["old results are pruned where we cannot see it", (size) => Math.min(size, 20_000), { requestGrowth: () => 200 }],
+    ["the host cannot tell what went out", (size) => Math.min(size, 20_000), { requestGrowth: () => undefined }],
     ["one count is too low", (size, number) => (number === 12 ? size * 0.7 : size), {}],
     ["the server's tokens are large", (size) => size * 0.3, {}],
     [
@@ -54,6 +65,24 @@ describe("a server that drops the start of a request", () => {
     ],
   ])("is not suspected when %s", async ([, count, options]) => {
     expect((await loop(count, options)).window).toBe(200_000);
+  });
+});
+
+describe("beside an extension that prunes old results", () => {
+  const pruning = (kept) => (message, age) =>
+    message.kind === "result" && age > kept * 2 ? { ...message, text: "[pruned]" } : message;
+  const options = { declared: model("model", 64_000), chars: () => 20_000, steps: 60 };
+
+  test("nothing is compacted while the requests stay small", async () => {
+    const { tokens, summaries } = await loop((size) => size, { ...options, filter: pruning(3) });
+    expect([tokens < 25_000, summaries]).toEqual([true, 0]);
+  });
+
+  test("what the pruner leaves is still compacted in time", async () => {
+    const sizes = [];
+    const chars = (number) => (number < 30 ? 4000 : 40_000);
+    await loop((size) => (sizes.push(size), size), { ...options, chars, filter: pruning(10) });
+    expect(Math.max(...sizes)).toSatisfy((tokens) => tokens > 40_000 && tokens < 60_000);
   });
 });
 

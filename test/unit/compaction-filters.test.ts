@@ -79,6 +79,15 @@ describe("what a filter removes", () => {
   });
 });
 
+test("a skill that a filter has pruned is named, to be read again", async () => {
+  const harness = filtering();
+  harness.session.append(user("Go."), ...using(["read", { path: "migrate/SKILL.md" }, "Add a rollback file."]));
+  harness.overfill();
+  const [summary] = await harness.filterAndFit((each) => (each.tool === "read" ? { ...each, text: "[pruned]" } : each));
+  expect(summary.text).toMatch(/skills-to-read-again">\n.*\nmigrate\/SKILL\.md/);
+  expect(summary.text).not.toContain('part="skill"');
+});
+
 describe("until the filters have seen a message", () => {
   test("it is neither summarised nor clipped", async () => {
     const harness = filtering();

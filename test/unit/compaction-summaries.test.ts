@@ -63,6 +63,43 @@ describe("a host that holds the agent's last request", () => {
   });
 });
 
+describe("earlier notes", () => {
+  const findings = Array.from({ length: 600 }, (_, index) => `module${index} is ported.`);
+  async function after(answer) {
+    const harness = started({ complete: says(answer) });
+    addSteps(harness, 1);
+    harness.session.append({
+      kind: "summary",
+      text: notes(findings.join("\n")),
+      firstKeptId: null,
+      byExtension: false,
+    });
+    addSteps(harness, 40);
+    await harness.fit();
+    return findings.filter((finding) => summaries(harness).at(-1).text.includes(finding));
+  }
+
+  test.for([
+    ["chat with bold lines", "**Status**: on it.\n**Next**: the parser."],
+    ["a refusal with headings", "## Goal\nNothing that I may help with.\n## Next\nAsk me something else."],
+    [
+      "a call after bold lines",
+      '**So far**: fine.\n**Now**: this.\n<tool_call>{"name":"bash","arguments":{}}</tool_call>',
+    ],
+    ["a long refusal", "That would be against the guidelines under which this assistant operates. ".repeat(20)],
+    ["an error page", `<html><body>${"<p>The upstream server is unreachable.</p>".repeat(40)}</body></html>`],
+  ])("outlast %s whole", async ([, answer]) => {
+    expect(await after(answer)).toEqual(findings);
+  });
+
+  test.for([
+    ["under headings", notes(findings.slice(0, 60).join("\n"))],
+    ["in plain prose", findings.slice(0, 60).join(" ")],
+  ])("give way to notes that carry on from them %s", async ([, answer]) => {
+    expect(await after(answer)).toHaveLength(60);
+  });
+});
+
 test("a summary is given up for its silence, not for its length", async () => {
   const harness = started({
     async complete(request, signal) {
@@ -134,7 +171,7 @@ describe("in an outage", () => {
 
 describe("economy, on a window of a million tokens,", () => {
   const long = async (options = {}, first = []) => {
-    const harness = started({ window: 1_000_000, ...options });
+    const harness = started({ window: 1_000_000, holdsLastRequest: () => true, ...options });
     harness.session.append(...first);
     await harness.run(work(45, 40_000));
     return harness;
@@ -151,11 +188,23 @@ describe("economy, on a window of a million tokens,", () => {
   test.for([
     ["it is off", { settings: { compaction: { economy: false } } }],
     ["the user has set a threshold", { settings: { compaction: { thresholdTokens: 600_000 } } }],
+    ["the user has set the usual threshold", { settings: { compaction: { thresholdPercent: 90 } } }],
+    ["no summary could be read from the cache", { holdsLastRequest: undefined }],
     ["the user has set the host's", { ownCompaction: { enabled: true, threshold: 600_000 } }],
     ["the user's words are too many to keep whole", {}, [user(filler(170_000))]],
     ["only a digest can be had", { complete: () => ({ ok: false, error: "no summariser" }) }],
   ])("leaves the context alone when %s", async ([, options, first]) => {
     expect(summaries(await long(options, first))).toEqual([]);
+  });
+
+  test.for([
+    ["a refusal", says("I'm sorry, I can't.")],
+    ["chat", says("Going on with the next step.")],
+    ["an outage", () => OVERLOADED],
+  ])("meets %s with two cached tries for each doubling, and says so once", async ([, complete]) => {
+    const harness = await long({ complete });
+    expect(harness.sideRequests("summary").map((each) => each.followsLastRequest)).toEqual([true, true, true, true]);
+    expect(harness.notices().match(/stood down/g)).toHaveLength(1);
   });
 
   test("never waits for its summary", async () => {

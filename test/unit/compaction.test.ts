@@ -248,9 +248,11 @@ describe("a clip", () => {
     expect(kinds(await harness.fit())).toBe("summary");
   });
 
-  test("spares a paste that may fit, until the provider rejects it", async () => {
+  test.for([
+    ["English", filler(112_000)],
+    ["Russian", "Требования описаны ниже. ".repeat(4000)],
+  ])("spares a paste in %s that may fit, until the provider rejects it", async ([, paste]) => {
     const harness = started({ window: 32_000 });
-    const paste = filler(112_000);
     harness.session.append(user(paste));
     const replies = [fail("400 context_length_exceeded"), say("All done.")];
     await harness.run(() => replies.shift());

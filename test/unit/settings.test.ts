@@ -44,6 +44,19 @@ test("a bad value or an unknown key costs that key alone, with one warning that 
   ]);
 });
 
+test.for([
+  [{ user: { compaction: { thresholdPercent: 90 } } }, false],
+  [{ user: { compaction: { thresholdPercent: 90, economy: true } } }, true],
+  [{ user: { compaction: { thresholdPercent: 900 } } }, true],
+  [{ user: { compaction: { economy: true } }, project: { compaction: { thresholdPercent: 90 } } }, false],
+  [
+    { user: { compaction: { economy: false } }, project: { compaction: { thresholdPercent: 90, economy: true } } },
+    false,
+  ],
+])("a threshold switches economy off unless its file asks for both: %j", async ([files, economy]) => {
+  expect((await load(files)).settings.compaction.economy).toBe(economy);
+});
+
 describe("a project", () => {
   test("may switch off, lower a cap and choose how to compact", async () => {
     const project = {

@@ -1,0 +1,37 @@
+import type { LlmHost } from "../../ports/llm-host.ts";
+import type { Reading } from "./gauge.ts";
+
+const TRIES_PER_DOUBLING = 2;
+
+/** Rations the summaries that are only to save money. Each that comes to nothing has cost as much as a step. */
+export interface EarlyTries {
+  hasLeft(reading: Reading): boolean;
+  spend(reading: Reading): void;
+  /** Tells the user, the first time that the tries run out. */
+  failed(error: string): void;
+}
+
+export function countEarlyTries(host: LlmHost): EarlyTries {
+  /** The tries since the context had this first message and this size. A compaction changes the first message. */
+  let round: { firstId: string | undefined; tokens: number; tries: number } | undefined;
+  let hasTold = false;
+
+  const triesIn = ({ messages, tokens }: Reading): number =>
+    round && round.firstId === messages[0]?.id && tokens < round.tokens * 2 ? round.tries : 0;
+
+  return {
+    hasLeft: (reading) => triesIn(reading) < TRIES_PER_DOUBLING,
+
+    spend(reading) {
+      if (round && triesIn(reading) > 0) round.tries++;
+      else round = { firstId: reading.messages[0]?.id, tokens: reading.tokens, tries: 1 };
+    },
+
+    failed(error) {
+      if (hasTold || round?.tries !== TRIES_PER_DOUBLING) return;
+      hasTold = true;
+      const text = `Economy has stood down, as its summaries failed (${error}). The context stays whole, and it tries again each time that doubles.`;
+      host.notify({ level: "info", text });
+    },
+  };
+}

@@ -55,7 +55,7 @@ export { classifyEnding } from "../core/reading/endings/index.ts";
 export type { Budget } from "../core/compaction/budget.ts";
 export type { CompactionState, Compactor, FitOptions } from "../core/compaction/compactor.ts";
 export type { RecallRequest, Recalled } from "../core/compaction/recall.ts";
-export type { BackgroundState } from "../core/compaction/situation.ts";
+export type { BackgroundState } from "../core/compaction/occupancy.ts";
 export type { ContinuingAction, Decision, EndingAction, NudgeCandidate, Ruling } from "../core/decision.ts";
 export type { CallHistory, Repeat } from "../core/journal/calls.ts";
 export type { Journal, Step, Streaks, Timed, Trouble } from "../core/journal/journal.ts";

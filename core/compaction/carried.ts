@@ -7,7 +7,7 @@ import { carryLists } from "./lists.ts";
 import { type Part, writeParts } from "./parts.ts";
 import { ANSWER, carryRequests, usersWords } from "./requests.ts";
 import type { Sent } from "./sent.ts";
-import type { CompactorPorts, Situation } from "./situation.ts";
+import type { CompactorPorts, Occupancy } from "./occupancy.ts";
 import { carrySkills } from "./skills.ts";
 import { type Source, sourceBesideHost, sourceOf } from "./source.ts";
 import { evenCap, shrink, weighText } from "./weight.ts";
@@ -28,16 +28,16 @@ export interface Carried {
 }
 
 export function carry(
-  scope: Situation & { cut: number; openWork: readonly string[] },
+  scope: Occupancy & { cut: number; openWork: readonly string[] },
   ports: CompactorPorts,
   sent: Sent,
   source: Source = sourceOf(scope, scope.cut, sent),
 ): Carried {
-  const { branch, reading, budget, cut, openWork } = scope;
+  const { branch, context, budget, cut, openWork } = scope;
   const { host, profile } = ports;
   const canRecall = host.hasTool?.(RECALL_TOOL) ?? false;
   // An early summary has the whole window to spare, so it needs no margin.
-  const weight = (tokens: number): number => tokens / (budget.isEarly ? reading.density : reading.worstDensity);
+  const weight = (tokens: number): number => tokens / (budget.isEarly ? context.density : context.worstDensity);
 
   const said = usersWords(source, branch, profile);
   const { parts, dropped, isWhole } = carryRequests(said, weight(budget.requests), canRecall);
@@ -51,7 +51,7 @@ export function carry(
   ];
   return {
     source,
-    firstKeptId: reading.messages[cut]?.id ?? null,
+    firstKeptId: context.messages[cut]?.id ?? null,
     guide: guide.filter(Boolean).join(" "),
     before: [...parts.slice(0, 1), ...openingExchange(source, weight(budget.opening)), ...parts.slice(1)],
     after: [
@@ -63,10 +63,10 @@ export function carry(
 }
 
 /** What code carries, as a message to follow the summary that the host has just written. */
-export function carriedNote(situation: Situation, ports: CompactorPorts, sent: Sent): Note | undefined {
-  const source = sourceBesideHost(situation, sent);
+export function carriedNote(occupancy: Occupancy, ports: CompactorPorts, sent: Sent): Note | undefined {
+  const source = sourceBesideHost(occupancy, sent);
   sent.save(source.stored);
-  const { guide, before, after } = carry({ ...situation, cut: 1, openWork: [] }, ports, sent, source);
+  const { guide, before, after } = carry({ ...occupancy, cut: 1, openWork: [] }, ports, sent, source);
   if (before.length === 0) return undefined;
   const preface = `This belongs to the summary above, and is older than every message after that. It asks for nothing new. ${guide}`;
   return automaticNote(CARRIED_NOTE, writeParts(preface, [...before, ...after]));

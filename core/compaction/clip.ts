@@ -2,7 +2,7 @@ import type { Draft, Edit } from "../../ports/transcript.ts";
 import type { Message } from "../context.ts";
 import { CLIPPED, RECALL_TOOL } from "../own-names.ts";
 import { count } from "../text/wording.ts";
-import type { Reading } from "./gauge.ts";
+import type { MeasuredContext } from "./gauge.ts";
 import { asSent, type Sent } from "./sent.ts";
 import { evenCap, shrink, weigh } from "./weight.ts";
 
@@ -26,12 +26,16 @@ export interface ClipPlan {
  * Clips the largest of `clippable`, so that together they take at most the first of `targets` (in tokens) that can be
  * met. Undefined when none can.
  */
-export function clipToFit(clippable: readonly Message[], reading: Reading, targets: number[]): ClipPlan | undefined {
+export function clipToFit(
+  clippable: readonly Message[],
+  context: MeasuredContext,
+  targets: number[],
+): ClipPlan | undefined {
   const weight = targets
-    .map((target) => evenCap(clippable.map(reading.worst), target) / reading.worstDensity)
+    .map((target) => evenCap(clippable.map(context.worst), target) / context.worstDensity)
     .find((cap) => cap >= LEAST_CLIPPED_WEIGHT - 1);
   if (weight === undefined) return undefined;
-  return { messages: clippable.filter((message) => reading.worst(message) > weight * reading.worstDensity), weight };
+  return { messages: clippable.filter((message) => context.worst(message) > weight * context.worstDensity), weight };
 }
 
 /**

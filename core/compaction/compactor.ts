@@ -10,7 +10,7 @@ import { chooseCut } from "./cut.ts";
 import { recall, type Recalled, type RecallRequest } from "./recall.ts";
 import { canMakeRoom, fits, isFull, isHopeless, planClips, planCut } from "./room.ts";
 import { followSent } from "./sent.ts";
-import type { BackgroundState, CompactorPorts, Situation } from "./situation.ts";
+import type { BackgroundState, CompactorPorts, Occupancy } from "./occupancy.ts";
 import { requestSizes } from "./sizes.ts";
 import type { Summaries } from "./summaries.ts";
 import { createSurveyor } from "./survey.ts";
@@ -80,34 +80,34 @@ export function createCompactor(ports: CompactorPorts): Compactor {
   }
   const orClosed = (signal?: AbortSignal): AbortSignal =>
     signal ? AbortSignal.any([signal, closed.signal]) : closed.signal;
-  const maySummarise = (situation: Situation): boolean => !standingDown() && !isHopeless(situation);
+  const maySummarise = (occupancy: Occupancy): boolean => !standingDown() && !isHopeless(occupancy);
 
   /** Runs `work` where a summary may be written in the background. */
-  async function inBackground<Result>(situation: Situation, work: (summaries: Summaries) => Result) {
-    if (!settings().compaction.background || !maySummarise(situation)) return undefined;
+  async function inBackground<Result>(occupancy: Occupancy, work: (summaries: Summaries) => Result) {
+    if (!settings().compaction.background || !maySummarise(occupancy)) return undefined;
     const ready = await loaded();
     return closed.signal.aborted ? undefined : work(ready);
   }
 
-  async function beforeFull(situation: Situation): Promise<Draft[]> {
-    const { reading, budget } = situation;
-    const isNear = ({ threshold, recent }: Budget): boolean => reading.tokens >= threshold - recent;
-    const early = earlyBudget(situation);
+  async function beforeFull(occupancy: Occupancy): Promise<Draft[]> {
+    const { context, budget } = occupancy;
+    const isNear = ({ threshold, recent }: Budget): boolean => context.tokens >= threshold - recent;
+    const early = earlyBudget(occupancy);
     const made =
-      early && isNear(early) && (await inBackground(situation, (all) => all.early({ ...situation, budget: early })));
+      early && isNear(early) && (await inBackground(occupancy, (all) => all.early({ ...occupancy, budget: early })));
     if (made) return [made.summary];
-    if (isNear(budget) && reading.messages.at(-1)?.kind === "result")
-      await inBackground(situation, (all) => all.startAhead(situation));
+    if (isNear(budget) && context.messages.at(-1)?.kind === "result")
+      await inBackground(occupancy, (all) => all.startAhead(occupancy));
     return [];
   }
 
-  async function makeRoom(situation: Situation, hostIsNext: boolean, signal: AbortSignal): Promise<Draft[]> {
-    if (isHopeless(situation)) return [];
-    const made = standingDown() ? undefined : await (await loaded()).now(situation, { mayWait: true }, signal);
+  async function makeRoom(occupancy: Occupancy, hostIsNext: boolean, signal: AbortSignal): Promise<Draft[]> {
+    if (isHopeless(occupancy)) return [];
+    const made = standingDown() ? undefined : await (await loaded()).now(occupancy, { mayWait: true }, signal);
     if (made === "later" || signal.aborted) return [];
 
     const othersAreNext = hostIsNext && host.ownCompaction?.().enabled === true;
-    const plan = planClips(situation, { made, isOursToSummarise: !standingDown(), othersAreNext });
+    const plan = planClips(occupancy, { made, isOursToSummarise: !standingDown(), othersAreNext });
     const clips = clipDrafts(plan, sent, host.hasTool?.(RECALL_TOOL) ?? false);
     if (clips.length > 0) {
       sent.save(plan.messages);
@@ -130,60 +130,60 @@ export function createCompactor(ports: CompactorPorts): Compactor {
       standingDown() || host.model().isAgent ? undefined : (await loaded()).carriedNote(survey()),
 
     async fit({ pending, hostIsNext = false, signal } = {}) {
-      const situation = survey(pending);
+      const occupancy = survey(pending);
       sent.expect(pending ?? []);
-      const { budget, reading } = situation;
-      const { tokens, worstDensity, doubtsUsage } = reading;
+      const { budget, context } = occupancy;
+      const { tokens, worstDensity, doubtsUsage } = context;
       lastFit = { headroom: budget.threshold - tokens, worstDensity, doubtsUsage };
       if (settings().compaction.debug) {
         const text = `Context: ${tokens} tokens, threshold ${budget.threshold}, window ${budget.window}, background summary: ${summaries?.state() ?? "none"}.`;
         host.notify({ level: "info", text });
       }
-      return isFull(situation) ? makeRoom(situation, hostIsNext, orClosed(signal)) : beforeFull(situation);
+      return isFull(occupancy) ? makeRoom(occupancy, hostIsNext, orClosed(signal)) : beforeFull(occupancy);
     },
 
     async summarise(signal) {
-      const situation = survey();
-      if (isHopeless(situation)) return undefined;
+      const occupancy = survey();
+      if (isHopeless(occupancy)) return undefined;
       const all = await loaded();
       // The host may be going by a false count. And a summary that has only just been started is for the next turn.
-      if (!isFull(situation) && (situation.reading.doubtsUsage || all.hasJustStarted(situation))) return undefined;
-      const made = await all.now(situation, { mayWait: false }, orClosed(signal));
+      if (!isFull(occupancy) && (occupancy.context.doubtsUsage || all.hasJustStarted(occupancy))) return undefined;
+      const made = await all.now(occupancy, { mayWait: false }, orClosed(signal));
       return made === "later" ? undefined : made?.summary;
     },
 
     prepare() {
       // A summary begun now is of use only where another prompt may come. None may be begun before the filters have run.
       if (host.audience?.() !== "interactive" || host.outgoing?.().length === 0) return;
-      const situation = survey();
-      if (!isFull(situation)) return;
-      const cut = chooseCut(situation.reading, situation.budget);
-      inBackground(situation, (all) => all.startAhead(situation, cut)).catch((error) =>
+      const occupancy = survey();
+      if (!isFull(occupancy)) return;
+      const cut = chooseCut(occupancy.context, occupancy.budget);
+      inBackground(occupancy, (all) => all.startAhead(occupancy, cut)).catch((error) =>
         report("start a summary", error),
       );
     },
 
     room(pending = []) {
-      const situation = survey([...pending, ...trialIn(session.branch())]);
-      const { tokens, fixed } = situation.reading;
+      const occupancy = survey([...pending, ...trialIn(session.branch())]);
+      const { tokens, fixed } = occupancy.context;
       const why = standingDown();
-      const canSummarise = () => maySummarise(situation) && planCut(situation, undefined) !== undefined;
+      const canSummarise = () => maySummarise(occupancy) && planCut(occupancy, undefined) !== undefined;
       return {
         tokens,
         fixed,
-        canFit: fits(situation) || canSummarise() || canMakeRoom(situation, !why),
+        canFit: fits(occupancy) || canSummarise() || canMakeRoom(occupancy, !why),
         standingDown: why,
       };
     },
 
     state() {
-      const situation = survey();
+      const occupancy = survey();
       return {
         standingDown: standingDown(),
-        tokens: situation.reading.tokens,
-        fits: fits(situation),
-        budget: situation.budget,
-        early: earlyBudget(situation),
+        tokens: occupancy.context.tokens,
+        fits: fits(occupancy),
+        budget: occupancy.budget,
+        early: earlyBudget(occupancy),
         background: summaries?.state(),
       };
     },

@@ -1,7 +1,7 @@
 import type { Message } from "../context.ts";
 import type { Budget } from "./budget.ts";
 import { isClippable, LEAST_CLIPPED_WEIGHT } from "./clip.ts";
-import type { Reading } from "./gauge.ts";
+import type { MeasuredContext } from "./gauge.ts";
 import { sum } from "./weight.ts";
 
 /** The sentences and tags around the parts of a summary. */
@@ -11,8 +11,8 @@ const SUMMARY_FRAME = 250;
  * Where to cut the context: what lies before is summarised, the rest is kept. The cut keeps the recent budget, and
  * whatever the model has yet to answer unless that cannot fit even when clipped. It never parts a call from its result.
  */
-export function chooseCut(reading: Reading, budget: Budget): number {
-  const { messages, likely } = reading;
+export function chooseCut(context: MeasuredContext, budget: Budget): number {
+  const { messages, likely } = context;
   const places = safePlaces(messages);
   const unanswered = unansweredFrom(messages);
 
@@ -27,7 +27,7 @@ export function chooseCut(reading: Reading, budget: Budget): number {
   // A final reply is what a headless run prints, so it stays whatever its size.
   if (messages.at(-1)?.kind === "reply") return cut;
   const later = [...places].filter((place) => place > cut).sort((a, b) => a - b);
-  return [cut, ...later].find((place) => canFit(reading, budget, place)) ?? messages.length;
+  return [cut, ...later].find((place) => canFit(context, budget, place)) ?? messages.length;
 }
 
 /** Where the messages start that the model has not acted on: its last tool batch, or what came after its last reply. */
@@ -53,7 +53,7 @@ function safePlaces(messages: readonly Message[]): Set<number> {
   return places;
 }
 
-function canFit({ messages, fixed, worst, worstDensity }: Reading, budget: Budget, cut: number): boolean {
+function canFit({ messages, fixed, worst, worstDensity }: MeasuredContext, budget: Budget, cut: number): boolean {
   const smallest = (message: Message): number =>
     isClippable(message) ? Math.min(worst(message), LEAST_CLIPPED_WEIGHT * worstDensity) : worst(message);
   const summary = Math.min(summaryAllowance(budget), sum(messages.slice(0, cut), worst));

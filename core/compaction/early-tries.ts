@@ -1,12 +1,12 @@
 import type { LlmHost } from "../../ports/llm-host.ts";
-import type { Reading } from "./gauge.ts";
+import type { MeasuredContext } from "./gauge.ts";
 
 const TRIES_PER_DOUBLING = 2;
 
 /** Rations the summaries that are only to save money. Each that comes to nothing has cost as much as a step. */
 export interface EarlyTries {
-  hasLeft(reading: Reading): boolean;
-  spend(reading: Reading): void;
+  hasLeft(context: MeasuredContext): boolean;
+  spend(context: MeasuredContext): void;
   /** Tells the user, the first time that the tries run out. */
   failed(error: string): void;
 }
@@ -16,15 +16,15 @@ export function countEarlyTries(host: LlmHost): EarlyTries {
   let round: { firstId: string | undefined; tokens: number; tries: number } | undefined;
   let hasTold = false;
 
-  const triesIn = ({ messages, tokens }: Reading): number =>
+  const triesIn = ({ messages, tokens }: MeasuredContext): number =>
     round && round.firstId === messages[0]?.id && tokens < round.tokens * 2 ? round.tries : 0;
 
   return {
-    hasLeft: (reading) => triesIn(reading) < TRIES_PER_DOUBLING,
+    hasLeft: (context) => triesIn(context) < TRIES_PER_DOUBLING,
 
-    spend(reading) {
-      if (round && triesIn(reading) > 0) round.tries++;
-      else round = { firstId: reading.messages[0]?.id, tokens: reading.tokens, tries: 1 };
+    spend(context) {
+      if (round && triesIn(context) > 0) round.tries++;
+      else round = { firstId: context.messages[0]?.id, tokens: context.tokens, tries: 1 };
     },
 
     failed(error) {

@@ -18,7 +18,7 @@ const UNCOUNTED_MARGIN = 1.15;
 const PRUNED_BELOW = 0.9;
 
 /** The context and its size, in tokens. */
-export interface Reading {
+export interface MeasuredContext {
   messages: Message[];
   tokens: number;
   /** What the request costs with no message in it. */
@@ -45,7 +45,7 @@ export interface Doubts {
 
 /** Estimates the size of the context, calibrated by the usage that the provider reports. */
 export interface Gauge {
-  read(branch: readonly Entry[], doubts: Doubts): Reading;
+  read(branch: readonly Entry[], doubts: Doubts): MeasuredContext;
 }
 
 export function createGauge(host: LlmHost, sent: Sent): Gauge {

@@ -2,7 +2,7 @@ import type { LlmHost } from "../../ports/llm-host.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import { clippedBy } from "./history.ts";
 import { load } from "./room.ts";
-import type { Situation } from "./situation.ts";
+import type { Occupancy } from "./occupancy.ts";
 
 /** In tokens: what the instructions take, and what the notes need at most. */
 const INSTRUCTIONS = 400;
@@ -10,15 +10,15 @@ const ANSWER = 3000;
 
 /** How many messages of the context the agent's last request held, if a summary can be made from that request. */
 export function heldByLastRequest(
-  { branch, reading, budget, wasTruncated }: Situation,
+  { branch, context, budget, wasTruncated }: Occupancy,
   host: LlmHost,
 ): number | undefined {
-  const replyAt = reading.messages.findLastIndex(({ kind }) => kind === "reply");
-  const reply = reading.messages[replyAt];
+  const replyAt = context.messages.findLastIndex(({ kind }) => kind === "reply");
+  const reply = context.messages[replyAt];
   if (reply?.kind !== "reply" || replyAt === 0 || wasTruncated || !host.holdsLastRequest?.()) return undefined;
 
-  const reported = reading.doubtsUsage ? 0 : (reply.inputTokens ?? 0);
-  const tokens = reported || reading.fixed + load(reading, replyAt);
+  const reported = context.doubtsUsage ? 0 : (reply.inputTokens ?? 0);
+  const tokens = reported || context.fixed + load(context, replyAt);
   const hasRoom = tokens + INSTRUCTIONS + Math.min(ANSWER, budget.narrative) <= budget.window;
   return hasRoom && !wasCensoredSince(reply, branch) ? replyAt : undefined;
 }

@@ -3,7 +3,7 @@ import { longestWait } from "../settings/limits.ts";
 import { sendProbe } from "../side-request.ts";
 import { duration, localTime } from "../text/wording.ts";
 import type { Failure, Narrative } from "./narrative.ts";
-import type { CompactorPorts } from "./situation.ts";
+import type { CompactorPorts } from "./occupancy.ts";
 
 /** Summaries that must fail, each after a probe that passed, before the fault is taken to be the summariser's own. */
 const MOST_PASSED_PROBES = 2;

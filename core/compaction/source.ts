@@ -6,7 +6,7 @@ import { isObject } from "../unknown.ts";
 import { historyOf, isOurs } from "./history.ts";
 import { type Part, readParts } from "./parts.ts";
 import type { Sent } from "./sent.ts";
-import type { Situation } from "./situation.ts";
+import type { Occupancy } from "./occupancy.ts";
 
 /** All that a summary may quote from: nothing in it is more than the provider has been sent. */
 export interface Source {
@@ -25,8 +25,8 @@ export interface Source {
  * Code carries from the whole branch, so that nothing wears away from one compaction to the next. That takes knowing
  * how the older messages went out. Where we do not, it carries on from the summary that stands for them.
  */
-export function sourceOf({ branch, reading }: Situation, cut: number, sent: Sent): Source {
-  const { messages } = reading;
+export function sourceOf({ branch, context }: Occupancy, cut: number, sent: Sent): Source {
+  const { messages } = context;
   const isUsers = userWordsIn(branch);
   const whole = historyOf(branch);
   const summary = messages[0]?.kind === "summary" ? messages[0] : undefined;
@@ -70,9 +70,9 @@ export function sourceOf({ branch, reading }: Situation, cut: number, sent: Sent
  * The source for a summary that the host wrote on the user's command. The host read the unfiltered messages, and may
  * have done so before any request. What we add to it is a message of its own, which the filters then see.
  */
-export function sourceBesideHost({ branch, reading }: Situation, sent: Sent): Source {
+export function sourceBesideHost({ branch, context }: Occupancy, sent: Sent): Source {
   const whole = historyOf(branch);
-  const stored = whole.slice(0, positionOf(reading.messages[1], whole));
+  const stored = whole.slice(0, positionOf(context.messages[1], whole));
   const history = stored.flatMap((message) => {
     const outgoing = sent.of(message);
     return outgoing === undefined ? message : (outgoing ?? []);

@@ -7,7 +7,7 @@ import type { Failure, Narrative } from "./narrative.ts";
 import { isLimit, isRefusedAccess, outlast } from "./outage.ts";
 import { fits, isWorthSummarising, leavesLongTail, load, planCut, worstOf } from "./room.ts";
 import type { Sent } from "./sent.ts";
-import type { BackgroundState, Compaction, CompactorPorts, Situation } from "./situation.ts";
+import type { BackgroundState, Compaction, CompactorPorts, Occupancy } from "./occupancy.ts";
 import { createSummariser } from "./summariser.ts";
 import { composeSummary, noticeOf } from "./summary.ts";
 
@@ -19,19 +19,19 @@ const GROWTH_BEFORE_RETRY = 1.25;
 /** Decides when a summary is asked for, waited for or done without. Loaded when the context first fills. */
 export interface Summaries {
   /** Starts a summary in the background, unless one is made or on its way. With `cut`, of no more than that. */
-  startAhead(situation: Situation, cut?: number): void;
+  startAhead(occupancy: Occupancy, cut?: number): void;
   /** "later": one is needed and cannot be had now, so the context must stay as it is. Undefined: too little to gain. */
   now(
-    situation: Situation,
+    occupancy: Occupancy,
     options: { mayWait: boolean },
     signal: AbortSignal,
   ): Promise<Compaction | "later" | undefined>;
   /** For a budget that only saves money: starts a summary, and takes it once it is due and ready. Never waits. */
-  early(situation: Situation): Promise<Compaction | undefined>;
+  early(occupancy: Occupancy): Promise<Compaction | undefined>;
   /** Whether the background summary covers even the batch that the model has yet to read. */
-  hasJustStarted(situation: Situation): boolean;
+  hasJustStarted(occupancy: Occupancy): boolean;
   /** What code carries, for a context whose summary the host has just written. */
-  carriedNote(situation: Situation): Note | undefined;
+  carriedNote(occupancy: Occupancy): Note | undefined;
   state(): BackgroundState | undefined;
   close(): void;
 }
@@ -45,84 +45,84 @@ export function createSummaries(ports: CompactorPorts, sent: Sent): Summaries {
   /** Where the branch stood when the user's words outgrew an early summary. */
   let outgrown: { index: number; entry: Entry | undefined } | undefined;
 
-  const turnOf = ({ reading }: Situation) => reading.messages.findLast(({ kind }) => kind === "reply")?.id;
-  const firstUnseen = ({ reading }: Situation) => reading.messages.findIndex((each) => sent.of(each) === undefined);
+  const turnOf = ({ context }: Occupancy) => context.messages.findLast(({ kind }) => kind === "reply")?.id;
+  const firstUnseen = ({ context }: Occupancy) => context.messages.findIndex((each) => sent.of(each) === undefined);
 
-  function noteFailure(situation: Situation): number {
-    const failure = failures.get(turnOf(situation)) ?? { at: clock.now(), tokens: situation.reading.tokens };
-    failures.set(turnOf(situation), failure);
+  function noteFailure(occupancy: Occupancy): number {
+    const failure = failures.get(turnOf(occupancy)) ?? { at: clock.now(), tokens: occupancy.context.tokens };
+    failures.set(turnOf(occupancy), failure);
     return failure.at;
   }
 
   /** How many messages a background summary would cover if it began now. Undefined when it should not begin. */
-  function cutAhead(situation: Situation, wanted = situation.reading.messages.length): number | undefined {
-    const unseen = firstUnseen(situation);
-    const held = heldByLastRequest(situation, host);
-    if (held !== undefined && leavesLongTail(situation, held)) return undefined;
+  function cutAhead(occupancy: Occupancy, wanted = occupancy.context.messages.length): number | undefined {
+    const unseen = firstUnseen(occupancy);
+    const held = heldByLastRequest(occupancy, host);
+    if (held !== undefined && leavesLongTail(occupancy, held)) return undefined;
     const cut = held ?? (unseen < 0 ? wanted : Math.min(wanted, unseen));
-    return (unseen >= 0 && unseen < cut) || !isWorthSummarising(situation, cut) ? undefined : cut;
+    return (unseen >= 0 && unseen < cut) || !isWorthSummarising(occupancy, cut) ? undefined : cut;
   }
 
-  function start(situation: Situation, cut: number, onFailure: (failure: Failure) => void): void {
+  function start(occupancy: Occupancy, cut: number, onFailure: (failure: Failure) => void): void {
     summariser
-      .start(situation, cut)
+      .start(occupancy, cut)
       .then((narrative) => void (!narrative.ok && summariser.state() === "failed" && onFailure(narrative)))
       .catch((error: unknown) => report("write a summary", error));
   }
 
-  function startAhead(situation: Situation, wanted?: number): void {
-    const { messages, tokens } = situation.reading;
-    if (summariser.ahead(messages) || failures.has(turnOf(situation))) return;
+  function startAhead(occupancy: Occupancy, wanted?: number): void {
+    const { messages, tokens } = occupancy.context;
+    if (summariser.ahead(messages) || failures.has(turnOf(occupancy))) return;
     const failedAt = [...failures.values()].at(-1)?.tokens ?? 0;
     if (failures.size >= FAILURES_BEFORE_DIGEST && tokens < failedAt * GROWTH_BEFORE_RETRY) return;
-    const cut = cutAhead(situation, wanted);
-    if (cut !== undefined) start(situation, cut, () => noteFailure(situation));
+    const cut = cutAhead(occupancy, wanted);
+    if (cut !== undefined) start(occupancy, cut, () => noteFailure(occupancy));
   }
 
-  function startEarly(situation: Situation): void {
-    const { reading, budget } = situation;
+  function startEarly(occupancy: Occupancy): void {
+    const { context, budget } = occupancy;
     // Without the cache, a summary would cost more and know less.
-    if (!earlyTries.hasLeft(reading) || heldByLastRequest(situation, host) === undefined) return;
-    if (!carry({ ...situation, cut: chooseCut(reading, budget), openWork: [] }, ports, sent).isWhole) {
+    if (!earlyTries.hasLeft(context) || heldByLastRequest(occupancy, host) === undefined) return;
+    if (!carry({ ...occupancy, cut: chooseCut(context, budget), openWork: [] }, ports, sent).isWhole) {
       outgrown = { index: ports.session.branch().length - 1, entry: ports.session.branch().at(-1) };
       return;
     }
-    const cut = cutAhead(situation);
+    const cut = cutAhead(occupancy);
     if (cut === undefined) return;
-    earlyTries.spend(reading);
-    start(situation, cut, ({ error }) => earlyTries.failed(error));
+    earlyTries.spend(context);
+    start(occupancy, cut, ({ error }) => earlyTries.failed(error));
   }
 
   /** The model's account; a failure, for which a digest is to stand in; or undefined, to go without for now. */
-  async function insist(situation: Situation, cut: number, mayWait: boolean, signal: AbortSignal) {
-    const tryAgain = (): Promise<Narrative> => summariser.account(situation, cut, signal);
+  async function insist(occupancy: Occupancy, cut: number, mayWait: boolean, signal: AbortSignal) {
+    const tryAgain = (): Promise<Narrative> => summariser.account(occupancy, cut, signal);
     const first = await tryAgain();
     if (first.ok || signal.aborted) return first;
-    const since = noteFailure(situation);
+    const since = noteFailure(occupancy);
     const { fault } = first;
     const isBroken = failures.size >= FAILURES_BEFORE_DIGEST && !isLimit(first);
-    if (fits(situation) && !(isBroken && !fault?.curable)) return undefined;
+    if (fits(occupancy) && !(isBroken && !fault?.curable)) return undefined;
     if (isBroken) return first;
 
     // The agent's own request shows whether the model is to be had at all, and may lead to a fallback model.
     const mayFallBack = fault?.curable && host.switchModel && settings().waits.fallbackModels.length > 0;
-    if (!situation.wasRejected && (mayFallBack || isRefusedAccess(first))) return undefined;
+    if (!occupancy.wasRejected && (mayFallBack || isRefusedAccess(first))) return undefined;
     if (!fault?.curable) return first;
     return mayWait ? outlast({ failure: first, since, tryAgain }, ports, signal) : undefined;
   }
 
-  async function finish(situation: Situation, cut: number, narrative: Narrative): Promise<Compaction | undefined> {
-    const { reading } = situation;
+  async function finish(occupancy: Occupancy, cut: number, narrative: Narrative): Promise<Compaction | undefined> {
+    const { context } = occupancy;
     summariser.drop();
     failures.clear();
     const openWork =
       (await ports.recovery?.openWork().catch((error) => void report("list the running agents", error))) ?? [];
-    const carried = carry({ ...situation, cut, openWork }, ports, sent);
-    const summary = composeSummary(situation, carried, narrative, ports.profile);
-    if (situation.budget.isEarly && !carried.isWhole) return undefined;
-    if (worstOf(summary, reading) >= load({ ...reading, counted: 0 }, cut)) return undefined;
-    sent.save([...carried.source.stored, ...reading.messages.slice(0, cut)]);
-    host.notify({ level: "info", text: noticeOf(situation, narrative) });
+    const carried = carry({ ...occupancy, cut, openWork }, ports, sent);
+    const summary = composeSummary(occupancy, carried, narrative, ports.profile);
+    if (occupancy.budget.isEarly && !carried.isWhole) return undefined;
+    if (worstOf(summary, context) >= load({ ...context, counted: 0 }, cut)) return undefined;
+    sent.save([...carried.source.stored, ...context.messages.slice(0, cut)]);
+    host.notify({ level: "info", text: noticeOf(occupancy, narrative) });
     return { summary, cut };
   }
 
@@ -130,33 +130,33 @@ export function createSummaries(ports: CompactorPorts, sent: Sent): Summaries {
     startAhead,
     state: () => summariser.state(),
     close: () => summariser.drop(),
-    hasJustStarted: ({ reading }) => summariser.ahead(reading.messages)?.covered === reading.messages.length,
-    carriedNote: (situation) => carriedNote(situation, ports, sent),
+    hasJustStarted: ({ context }) => summariser.ahead(context.messages)?.covered === context.messages.length,
+    carriedNote: (occupancy) => carriedNote(occupancy, ports, sent),
 
-    async now(situation, { mayWait }, signal) {
-      const ahead = summariser.ahead(situation.reading.messages);
-      const cut = planCut(situation, ahead?.covered);
+    async now(occupancy, { mayWait }, signal) {
+      const ahead = summariser.ahead(occupancy.context.messages);
+      const cut = planCut(occupancy, ahead?.covered);
       if (cut === undefined) return undefined;
-      const unseen = firstUnseen(situation);
+      const unseen = firstUnseen(occupancy);
       if (unseen >= 0 && unseen < cut) return "later";
-      if (!ahead && failures.has(turnOf(situation)) && fits(situation)) return "later";
+      if (!ahead && failures.has(turnOf(occupancy)) && fits(occupancy)) return "later";
 
       host.status?.("stamina", "compacting the context");
-      const narrative = await insist(situation, cut, mayWait, signal).finally(() =>
+      const narrative = await insist(occupancy, cut, mayWait, signal).finally(() =>
         host.status?.("stamina", undefined),
       );
-      return narrative && !signal.aborted ? finish(situation, cut, narrative) : "later";
+      return narrative && !signal.aborted ? finish(occupancy, cut, narrative) : "later";
     },
 
-    async early(situation) {
-      const { branch, reading, budget } = situation;
+    async early(occupancy) {
+      const { branch, context, budget } = occupancy;
       if (outgrown && branch[outgrown.index] === outgrown.entry) return undefined;
-      const ahead = summariser.ahead(reading.messages);
-      if (!ahead) return void startEarly(situation);
+      const ahead = summariser.ahead(context.messages);
+      if (!ahead) return void startEarly(occupancy);
       const { narrative, covered } = ahead;
-      if (reading.tokens < budget.threshold || !narrative?.ok || narrative.isThin) return undefined;
-      const cut = planCut(situation, covered);
-      if (cut !== undefined && cut <= covered) return finish(situation, cut, narrative);
+      if (context.tokens < budget.threshold || !narrative?.ok || narrative.isThin) return undefined;
+      const cut = planCut(occupancy, covered);
+      if (cut !== undefined && cut <= covered) return finish(occupancy, cut, narrative);
       summariser.drop();
       return undefined;
     },

@@ -4,7 +4,7 @@ import { lessonFor } from "../journal/journal.ts";
 import { heldByLastRequest } from "./last-request.ts";
 import { narrate, type Narrative } from "./narrative.ts";
 import { asSent, type Sent } from "./sent.ts";
-import type { BackgroundState, CompactorPorts, Situation } from "./situation.ts";
+import type { BackgroundState, CompactorPorts, Occupancy } from "./occupancy.ts";
 
 const LONGEST_PAUSE_SECONDS = 2;
 
@@ -19,11 +19,11 @@ interface Job {
 /** Gets the model's account of the start of the context, ahead of need where it can. An account may cover more than is cut. */
 export interface Summariser {
   /** Starts on the first `cut` messages in the background, in place of any earlier account. */
-  start(situation: Situation, cut: number): Promise<Narrative>;
+  start(occupancy: Occupancy, cut: number): Promise<Narrative>;
   /** The background account, unless it failed. It is dropped if these are no longer the messages that it read. */
   ahead(messages: readonly Message[]): { covered: number; narrative?: Narrative } | undefined;
   /** The account of the first `cut` messages: the background one if that covers them, and else a new one. */
-  account(situation: Situation, cut: number, signal: AbortSignal): Promise<Narrative>;
+  account(occupancy: Occupancy, cut: number, signal: AbortSignal): Promise<Narrative>;
   /** Cancels the background account. */
   drop(): void;
   state(): BackgroundState | undefined;
@@ -34,10 +34,10 @@ export function createSummariser(ports: CompactorPorts, sent: Sent): Summariser 
   let job: Job | undefined;
 
   /** `begun` is an account of the first messages, to go on from. */
-  function write(situation: Situation, cut: number, signal: AbortSignal, begun?: { text: string; covered: number }) {
-    const { branch, reading, budget } = situation;
-    const held = heldByLastRequest(situation, host);
-    const messages = asSent(reading.messages.slice(begun?.covered ?? 0, Math.max(cut, held ?? 0)), sent);
+  function write(occupancy: Occupancy, cut: number, signal: AbortSignal, begun?: { text: string; covered: number }) {
+    const { branch, context, budget } = occupancy;
+    const held = heldByLastRequest(occupancy, host);
+    const messages = asSent(context.messages.slice(begun?.covered ?? 0, Math.max(cut, held ?? 0)), sent);
     const summary = messages[0]?.kind === "summary" ? messages.shift() : undefined;
     const { watchdog, waits } = settings();
     const learntSilence = lessonFor(journal(), host.model(), clock.now())?.silenceMs ?? 0;
@@ -45,10 +45,10 @@ export function createSummariser(ports: CompactorPorts, sent: Sent): Summariser 
       {
         messages,
         earlier: (begun ?? summary)?.text,
-        sinceLastRequest: held === undefined ? undefined : asSent(reading.messages.slice(held, cut), sent),
+        sinceLastRequest: held === undefined ? undefined : asSent(context.messages.slice(held, cut), sent),
         isUsers: userWordsIn(branch),
         budget,
-        worstDensity: reading.worstDensity,
+        worstDensity: context.worstDensity,
         silenceMs: Math.max(watchdog.streamSilenceSeconds * 1000, learntSilence),
         pauseMs: Math.min(waits.backoffSeconds, LONGEST_PAUSE_SECONDS) * 1000,
       },
@@ -75,25 +75,25 @@ export function createSummariser(ports: CompactorPorts, sent: Sent): Summariser 
     ahead,
     state: () => job && (job.narrative ? (job.narrative.ok ? "ready" : "failed") : "writing"),
 
-    async start(situation, cut) {
+    async start(occupancy, cut) {
       drop();
       const cancel = new AbortController();
-      const covered = situation.reading.messages.slice(0, cut);
-      const started: Job = (job = { covered, result: write(situation, cut, cancel.signal), cancel });
+      const covered = occupancy.context.messages.slice(0, cut);
+      const started: Job = (job = { covered, result: write(occupancy, cut, cancel.signal), cancel });
       return (started.narrative = await started.result);
     },
 
-    async account(situation, cut, signal) {
-      const covered = ahead(situation.reading.messages)?.covered;
+    async account(occupancy, cut, signal) {
+      const covered = ahead(occupancy.context.messages)?.covered;
       // One request from the cache is quicker than the rest of one and then another, and loses less.
-      if (covered !== undefined && covered < cut && heldByLastRequest(situation, host) !== undefined) drop();
-      if (!job || covered === undefined) return write(situation, cut, signal);
+      if (covered !== undefined && covered < cut && heldByLastRequest(occupancy, host) !== undefined) drop();
+      if (!job || covered === undefined) return write(occupancy, cut, signal);
 
       signal.addEventListener("abort", drop);
       const begun = await job.result;
       signal.removeEventListener("abort", drop);
       if (begun.ok && covered >= cut) return begun;
-      return write(situation, cut, signal, begun.ok && !begun.isThin ? { text: begun.text, covered } : undefined);
+      return write(occupancy, cut, signal, begun.ok && !begun.isThin ? { text: begun.text, covered } : undefined);
     },
   };
 }

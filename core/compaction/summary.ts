@@ -6,7 +6,7 @@ import { digest, EARLIER_SHARE } from "./digest.ts";
 import { AUTHOR } from "./history.ts";
 import type { Narrative } from "./narrative.ts";
 import { writeParts } from "./parts.ts";
-import type { Situation } from "./situation.ts";
+import type { Occupancy } from "./occupancy.ts";
 import { shrink, weighText } from "./weight.ts";
 
 /** What a digest may add to the earlier notes: by itself, and beside a few lines of the model's. */
@@ -15,13 +15,13 @@ const SHORT_DIGEST_WEIGHT = 1000;
 
 /** Puts a summary together. Where the model's account failed, or is too thin to replace anything, a digest stands in. */
 export function composeSummary(
-  { reading, budget }: Situation,
+  { context, budget }: Occupancy,
   carried: Carried,
   narrative: Narrative,
   profile: HostProfile,
 ): Summary {
   const { source } = carried;
-  const room = budget.narrative / reading.worstDensity;
+  const room = budget.narrative / context.worstDensity;
   const text = narrative.ok ? shrink(narrative.text, narrative.isThin ? room / 2 : Infinity) : "";
   const isEnough = narrative.ok && !narrative.isThin;
   const digestRoom = Math.min(
@@ -54,7 +54,7 @@ export function composeSummary(
 }
 
 /** Tells the user of a compaction. The first early one says why it came so soon. */
-export function noticeOf({ branch, reading, budget }: Situation, narrative: Narrative): string {
+export function noticeOf({ branch, context, budget }: Occupancy, narrative: Narrative): string {
   const how = narrative.ok ? "" : `, with a digest made without the model (${narrative.error})`;
   const isFirstEarly =
     budget.isEarly &&
@@ -62,5 +62,5 @@ export function noticeOf({ branch, reading, budget }: Situation, narrative: Narr
   const why = isFirstEarly
     ? " It is not full, but every step pays to read all of it. To use the whole window, set compaction.economy to false."
     : "";
-  return `Compacted the context at ${reading.tokens} tokens${how}.${why}`;
+  return `Compacted the context at ${context.tokens} tokens${how}.${why}`;
 }

@@ -6,13 +6,13 @@ import { type Budget, budgetFor, economyBudget } from "./budget.ts";
 import { createGauge } from "./gauge.ts";
 import { followBranch, isOurs } from "./history.ts";
 import type { Sent } from "./sent.ts";
-import type { CompactorPorts, Situation } from "./situation.ts";
+import type { CompactorPorts, Occupancy } from "./occupancy.ts";
 
 /** Finds out where the context stands. Each call takes time by the context, not by the session. */
 export interface Surveyor {
-  survey: (pending?: readonly Draft[]) => Situation;
+  survey: (pending?: readonly Draft[]) => Occupancy;
   /** The smaller budget that saves money, where that applies. */
-  earlyBudget: (situation: Situation) => Budget | undefined;
+  earlyBudget: (occupancy: Occupancy) => Budget | undefined;
   /** Why no summaries are made, if none are. */
   standingDown: () => string | undefined;
 }
@@ -37,18 +37,18 @@ export function createSurveyor({ session, host, settings, journal, clock }: Comp
       const branch = withPending(session.branch(), pending);
       const read = journal();
       const wasTruncated = read.sinceProgress.rules.includes(TRUNCATED);
-      const reading = gauge.read(branch, { isTooLarge: read.counts.isDoubted, wasTruncated });
+      const context = gauge.read(branch, { isTooLarge: read.counts.isDoubted, wasTruncated });
       const limits = {
         window: currentWindow(),
         squeezedTo: squeezedTo(read),
         hostThreshold: hostThreshold(),
-        fixed: reading.fixed,
+        fixed: context.fixed,
       };
       const wasRejected = read.trouble.decisions.some(({ action }) => action === "make-room");
-      return { branch, reading, budget: budgetFor(limits, settings().compaction), wasRejected, wasTruncated };
+      return { branch, context, budget: budgetFor(limits, settings().compaction), wasRejected, wasTruncated };
     },
 
-    earlyBudget: ({ budget, reading }) => economyBudget(budget, reading.fixed, settings().compaction),
+    earlyBudget: ({ budget, context }) => economyBudget(budget, context.fixed, settings().compaction),
 
     standingDown() {
       if (!settings().compaction.enabled) return "compaction.enabled is off";

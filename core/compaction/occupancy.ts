@@ -7,7 +7,7 @@ import type { ReportFailure } from "../failures.ts";
 import type { ReadJournal } from "../journal/reader.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Budget } from "./budget.ts";
-import type { Reading } from "./gauge.ts";
+import type { MeasuredContext } from "./gauge.ts";
 
 export interface CompactorPorts {
   session: SessionStore;
@@ -22,9 +22,9 @@ export interface CompactorPorts {
 }
 
 /** The context at one moment, and how its window is shared out. */
-export interface Situation {
+export interface Occupancy {
   branch: readonly Entry[];
-  reading: Reading;
+  context: MeasuredContext;
   budget: Budget;
   /** The provider has rejected a request for its size, and none has passed since. */
   wasRejected: boolean;

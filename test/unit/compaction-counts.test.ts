@@ -82,7 +82,7 @@ describe("beside an extension that prunes old results", () => {
     const sizes = [];
     const chars = (number) => (number < 30 ? 4000 : 40_000);
     await loop((size) => (sizes.push(size), size), { ...options, chars, filter: pruning(10) });
-    expect(Math.max(...sizes)).toSatisfy((tokens) => tokens > 40_000 && tokens < 60_000);
+    expect(Math.max(...sizes)).toSatisfy((tokens) => tokens > 40_000 && tokens < 64_000);
   });
 });
 

@@ -39,10 +39,11 @@ export function weigh(message: Draft): number {
 /** The head and tail of `text` that weigh at most `weight`, marker included, or the marker alone if nothing does. */
 export function shrink(text: string, weight: number, marker?: Parameters<typeof keepEnds>[2]): string {
   let shrunk = text;
-  let chars = Math.min(text.length, Math.floor(weight * CHARS_PER_TOKEN));
+  let chars: number | undefined;
   for (let excess = weighText(shrunk) - weight; excess > 0; excess = weighText(shrunk) - weight) {
-    if (shrunk !== text) chars = Math.floor(chars * Math.min(0.97, weight / (weight + excess)));
-    else chars = Math.min(chars, text.length - 1);
+    // Every round keeps fewer characters. A cut that falls on the marker of an earlier one gives the same text back.
+    if (chars === undefined) chars = Math.min(text.length - 1, Math.floor(weight * CHARS_PER_TOKEN));
+    else chars = Math.floor(chars * Math.min(0.97, weight / (weight + excess)));
     shrunk = keepEnds(text, Math.max(0, chars), marker);
     if (chars <= 0) break;
   }

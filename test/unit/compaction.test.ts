@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { shrink } from "../../core/compaction/weight.ts";
 import {
   createHarness,
   fail,
@@ -314,4 +315,8 @@ describe("a rejection", () => {
     await harness.fit();
     expect(textOf(harness.context())).toContain(TASK);
   });
+});
+
+test("a text is shortened even where the cut falls on the marker of an earlier one", () => {
+  expect(shrink("aaaaaa\n[x]\naaaa", 2.5, () => "[x]").length).toBeLessThanOrEqual(10);
 });

@@ -28,7 +28,9 @@ export function checkRequest(world, { messages, tokens, model }) {
   );
   assert.ok(pairsUp(messages), "calls and results do not pair up");
   assert.notEqual(messages.at(-1).kind, "reply", "a request ends on the model's own reply");
-  if (tokens > model.window && !isMisledByCounts(world, model))
+  // A paste goes out if it would fit at five characters a token, and this provider counts four.
+  const pasted = textOf(messages.filter(({ kind }) => kind === "user")).length;
+  if (tokens - pasted / 4 + pasted / 5 > model.window && !isMisledByCounts(world, model))
     assert.ok(isInOutage(world, model), `a request of ${tokens} tokens went to a window of ${model.window}`);
 
   const text = textOf(messages);

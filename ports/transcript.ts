@@ -96,6 +96,8 @@ export interface ToolResult {
   usage?: Usage;
   /** As for `UserMessage`. */
   native?: unknown;
+  /** An upper bound on the length of `text`, from a store that fetches the text only when it is looked at. */
+  mostChars?: number;
 }
 
 export interface NestedCall extends ToolCall {

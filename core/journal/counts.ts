@@ -21,7 +21,8 @@ export function believedCount({ counts }: Journal, reply: EntryOf<"reply">, isNe
 /** A token for each character. Reads no text, as it runs for every entry of a session that is opened. */
 export function mostTokensIn(entry: Entry): number {
   if (!("text" in entry)) return 0;
-  const text = (entry.text?.length ?? 0) + ("images" in entry ? (entry.images?.length ?? 0) * MOST_IMAGE_TOKENS : 0);
+  const chars = (entry.kind === "result" ? entry.mostChars : undefined) ?? entry.text?.length ?? 0;
+  const text = chars + ("images" in entry ? (entry.images?.length ?? 0) * MOST_IMAGE_TOKENS : 0);
   if (entry.kind !== "reply") return text;
   const { usage, thinking = "", calls } = entry;
   return text + thinking.length + (usage?.output ? usage.output * 2 : JSON.stringify(calls).length);

@@ -13,6 +13,8 @@ import type { Settings } from "../settings/schema.ts";
 import type { Happening } from "./happenings.ts";
 
 const CHARS_BETWEEN_LOOKS = 2000;
+/** Setting and cancelling a timer costs more than the rest of a quick turn, so a stream gets its own only after this long. */
+const UNWATCHED_MS = 100;
 /** How long a tool gets to obey an abort. */
 const GRACE_MS = 10_000;
 
@@ -38,13 +40,13 @@ export interface Watch {
   reset(): void;
 }
 
-type Timer = "stream" | "tools" | "deadline";
+type Timer = "stream" | "stream-begins" | "tools" | "deadline";
 
 export function createWatch(ports: WatchPorts): Watch {
   const { host, clock, settings, profile, journal } = ports;
   const timers = new Map<Timer, AbortController>();
   const tools = new Map<string, ToolCall>();
-  const pulse = { heardAt: 0, dialogs: 0, text: "", lookedAt: 0, allowanceMs: 0 };
+  const pulse = { isStreaming: false, heardAt: 0, dialogs: 0, text: "", lookedAt: 0, allowanceMs: 0 };
   let cut: Cut | undefined;
 
   function cancel(timer: Timer): void {
@@ -90,8 +92,20 @@ export function createWatch(ports: WatchPorts): Watch {
     const retries = read.trouble.decisions.filter(({ rule }) => rule === "silent-stream").length;
     const learnt = lessonFor(read, host.model(), clock.now())?.silenceMs ?? 0;
     const afterMs = Math.max(settings().watchdog.streamSilenceSeconds * 1000, learnt) * 2 ** retries;
-    Object.assign(pulse, { heardAt: clock.now(), text: "", lookedAt: 0, allowanceMs: afterMs });
-    void abortAt(
+    Object.assign(pulse, { isStreaming: true, heardAt: clock.now(), text: "", lookedAt: 0, allowanceMs: afterMs });
+    if (host.abort && !timers.has("stream-begins")) void timeStreamSoon();
+  }
+
+  /** Times whichever stream is open by then. */
+  async function timeStreamSoon(): Promise<void> {
+    const own = new AbortController();
+    timers.set("stream-begins", own);
+    await clock.sleepUntil(clock.now() + UNWATCHED_MS, own.signal);
+    if (own.signal.aborted) return;
+    timers.delete("stream-begins");
+    if (!pulse.isStreaming) return;
+    const afterMs = pulse.allowanceMs;
+    await abortAt(
       "stream",
       () => quietUntil(afterMs),
       () => ({ kind: "silent-stream", afterMs }),
@@ -100,7 +114,7 @@ export function createWatch(ports: WatchPorts): Watch {
 
   function heard(text = ""): void {
     const now = clock.now();
-    if (timers.has("stream") && !cut) {
+    if (pulse.isStreaming && host.abort && !cut) {
       if (now - pulse.heardAt > settings().watchdog.streamSilenceSeconds * 1000)
         ports.learn({ model: answeringModel(journal(), host.model()), silenceMs: pulse.allowanceMs });
       pulse.text += text;
@@ -140,6 +154,7 @@ export function createWatch(ports: WatchPorts): Watch {
     reset() {
       for (const timer of timers.keys()) cancel(timer);
       tools.clear();
+      pulse.isStreaming = false;
       cut = undefined;
     },
 
@@ -150,6 +165,7 @@ export function createWatch(ports: WatchPorts): Watch {
         case "content":
           return heard(happening.text);
         case "reply-ended":
+          pulse.isStreaming = false;
           return cancel("stream");
         case "tool-started":
           tools.set(happening.call.id, happening.call);

@@ -135,3 +135,17 @@ test.for([
   const { decisions } = await replaySession(piSessionFiles(PLACES), file, rulesWith());
   expect(decisions.map(({ action }) => action)).toEqual(expected);
 });
+
+test("a result whose text must be fetched is not looked at, unless its call comes again", async () => {
+  const fetched = [];
+  const entries = [user(), ...step(bash("ls"), "a"), ...step(bash("pwd"), "b"), ...step(bash("ls"), "a"), says()].map(
+    (draft, index) => ({ ...draft, id: `e${index}`, parentId: index ? `e${index - 1}` : null, at: 1e12 }),
+  );
+  for (const entry of entries.filter(({ kind }) => kind === "result")) {
+    const { text } = entry;
+    Object.defineProperties(entry, { mostChars: { value: 1 }, text: { get: () => (fetched.push(text), text) } });
+  }
+  const archive = { read: async (_path, { onEntry }) => (entries.forEach(onEntry), { malformedLines: 0 }) };
+  await replaySession(archive, "/s", rulesWith());
+  expect([...new Set(fetched)]).toEqual(["a"]);
+});

@@ -34,10 +34,12 @@ class DeferredResult {
   readonly at: number;
   readonly callId: string;
   readonly tool: string;
+  readonly mostChars: number;
   readonly #place: Place;
 
   constructor({ id, parentId, at, callId, tool }: EntryOf<"result">, place: Place) {
     [this.id, this.parentId, this.at, this.callId, this.tool] = [id, parentId, at, callId, tool];
+    this.mostChars = place.length;
     this.#place = place;
   }
 

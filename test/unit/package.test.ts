@@ -25,6 +25,12 @@ test("classifyEnding alone bundles to under 100 kB", async (t) => {
   expect(Buffer.byteLength(code)).toBeLessThan(100_000);
 });
 
+// `npm link` makes the command executable only once, and each build writes it anew.
+const BUILT_COMMAND = `${ROOT}/dist/composition/cli.js`;
+test.runIf(fs.existsSync(BUILT_COMMAND))("a build leaves the command executable", () => {
+  expect(() => fs.accessSync(BUILT_COMMAND, fs.constants.X_OK)).not.toThrow();
+});
+
 test("every type that a public signature names is exported", () => {
   const exported = new Set(ENTRIES.flatMap((file) => exportsOf(file)));
   const missing = new Set();

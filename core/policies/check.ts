@@ -2,6 +2,7 @@ import { automaticNote } from "../authorship.ts";
 import { end, goOn } from "../decision.ts";
 import { CHECK_NOTE } from "../own-names.ts";
 import { oneLine, tagged } from "../text/quoting.ts";
+import { saysThatWorkIsLeft, wasToldToWrapUp, wrappedUp } from "./budget.ts";
 import { type Policy, timesFired } from "./policy.ts";
 
 const MOST_FAILURES_WITHOUT_PROGRESS = 3;
@@ -11,7 +12,8 @@ const FAILED = "check-failed";
 /** When the model says that it is done, runs the user's check and sends a failure back. */
 export const checkPolicy: Policy = {
   name: "check",
-  decide({ journal, event, settings, model, evidence }) {
+  decide(situation) {
+    const { journal, event, settings, model, evidence } = situation;
     if (event.type !== "stop" || !event.check || !journal.step.reply) return undefined;
     if (!evidence.check) return { ask: "check" };
 
@@ -24,6 +26,9 @@ export const checkPolicy: Policy = {
       const reason = `${name} cannot start (${ending}: ${oneLine(output.slice(-200))}). Mend the command`;
       return end("give-up", reason, { check, rule: "check-broken" });
     }
+
+    // Sending the failure back would start work that the budget then cuts off half done.
+    if (wasToldToWrapUp(situation) && saysThatWorkIsLeft(situation)) return wrappedUp(`${name} fails`, { check });
 
     // A user who has spoken since may have said to stop, and the model may have done just that.
     if (journal.requests > taskRequest && !model.isAgent && settings.watchdog.secondOpinion) {

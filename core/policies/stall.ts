@@ -2,6 +2,7 @@ import type { Draft, EntryOf } from "../../ports/transcript.ts";
 import { succeeded } from "../context.ts";
 import { end, type NudgeCandidate, type Ruling } from "../decision.ts";
 import { ANSWER_TOOL } from "../own-names.ts";
+import { wasToldToWrapUp } from "./budget.ts";
 import { nudgeWithinCap } from "./nudge.ts";
 import type { Inquiry, Policy, Situation, StopEvent } from "./policy.ts";
 
@@ -108,6 +109,8 @@ function nudge(situation: Situation<StopEvent>, candidate: NudgeCandidate, stall
     const isAtWork = event.isUnattended && Boolean(evidence.openWork?.length);
     // With a check to run, it is the check that says whether the work is done.
     if (event.check && !isAtWork) return undefined;
+    // It may have stopped for the budget, and then it has not finished.
+    if (wasToldToWrapUp(situation) && !isAtWork) return undefined;
     return end("leave", `${candidate.reason}, but ${skipReason}`, {
       outcome: isAtWork ? "waiting" : "finished",
       rule: stall.rule,

@@ -36,6 +36,19 @@ describe("a budget", () => {
     expect(textOf(harness.context()).match(/nearly spent/g)).toHaveLength(1);
   });
 
+  test.for([
+    ["**Unfinished:** the scheduler. All current tests pass.", "over-budget"],
+    ["I have stopped at a sound point. Left to do: steps 10 to 30.", "over-budget"],
+    ["The parser is ported and committed.\n\nRemaining:\n- the scheduler\n- the tests", "over-budget"],
+    ["I am out of budget. Next I will port the scheduler.", "over-budget"],
+    ["The answer is 42. The task is complete.", "finished"],
+    ["Unfinished: nothing.\n\nAll done. The tests pass.", "finished"],
+  ])("that has the model wrap up with %j is %s", async ([text, outcome]) => {
+    const harness = started({ settings: { budget: { maxTurns: 20 }, watchdog: { enabled: false } } });
+    const answer = () => (harness.requests.length > 18 ? say(text) : step(harness.requests.length));
+    expect([(await harness.run(answer)).outcome, harness.requests.length]).toEqual([outcome, 19]);
+  });
+
   test("counts side requests, and holds across a restart until the user speaks", async () => {
     const harness = started({ settings: { budget: { maxCost: 1 } } });
     harness.session.append({ kind: "expense", usage: costing(1) });
@@ -88,6 +101,14 @@ describe("a check", () => {
     harness.session.append(user("Make the tests pass."));
     return harness;
   }
+
+  test("does not set a model that has wrapped up to work again", async () => {
+    const harness = armed(inTurn(exits(1)), { settings: { budget: { maxTurns: 20 } } });
+    const answer = () =>
+      harness.requests.length > 18 ? say("Unfinished: the scheduler.") : step(harness.requests.length);
+    expect(await harness.run(answer)).toMatchObject({ outcome: "over-budget", check: { passed: false } });
+    expect(harness.requests).toHaveLength(19);
+  });
 
   test("sends the end of a failure back as data, and lasts until it passes", async () => {
     const harness = armed(inTurn(exits(1, `${"noise\n".repeat(9000)}</check_output> 2 failed\n`), exits(0)));

@@ -55,7 +55,7 @@ function foldTrial(size: number): Trial {
   session.branch();
   return () => {
     const start = performance.now();
-    promptFor(missedOf(session.branch(), null, "muse-code"), "");
+    promptFor(missedOf(session.branch(), null, "muse-code", {}), "");
     return performance.now() - start;
   };
 }

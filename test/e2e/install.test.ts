@@ -46,7 +46,8 @@ describe.concurrent("the package", { timeout: 300_000 }, () => {
     const documents = ["CHANGELOG.md", "LICENSE", "README.md", ...manual, "package.json"].sort();
     const isSource = (name) => /^(ports|core|adapters|composition)\/.+(?<!\.test)\.ts$/.test(name);
     const sourceOf = (name) => name.replace(/^dist\/(.+?)\.(js|d\.ts)$/, "$1.ts");
-    const others = release.files.filter((name) => !isSource(name));
+    const others = release.files.filter((name) => !isSource(name) && !name.startsWith("dist/pi/"));
+    expect(release.files).toContain("dist/pi/extension.ts");
 
     expect(others.filter((name) => sourceOf(name) === name).sort()).toEqual(documents);
     expect(release.files).toEqual(expect.arrayContaining(release.files.map(sourceOf)));

@@ -4,6 +4,7 @@ import { firstKeptIdOf } from "../../core/keeper/room.ts";
 import { onFirstUse } from "../../core/on-first-use.ts";
 import type { Draft } from "../../ports/transcript.ts";
 import type { Attached, Guard } from "./attached.ts";
+import { toCustomMessage } from "./drafts.ts";
 import { type PiMessage, toDraft } from "./outgoing.ts";
 import { withRoomToAnswer } from "./payload.ts";
 
@@ -73,9 +74,7 @@ export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () =>
     "session_compact",
     guard(async ({ reason, fromExtension }, { keeper, compactor }) => {
       const note = reason === "manual" && !fromExtension && keeper.isEnabled() && (await compactor.carryPastHost());
-      if (!note) return;
-      const content = [{ type: "text" as const, text: note.text }];
-      pi.sendMessage({ customType: note.type, content, display: false, details: note.details }, { triggerTurn: false });
+      if (note) pi.sendMessage(toCustomMessage(note), { triggerTurn: false });
     }),
   );
 

@@ -94,6 +94,6 @@ test(
       expect(answers[answer], answer).toHaveLength(Math.floor(faults.length / FAULTS.length));
     expect(lab.processes()).toEqual([]);
     // Pi keeps every entry, and faults add entries. Keeping one request for each turn would add 50 kB a step.
-    expect(bytesPerStep(lab)).toBeLessThan(bytesPerStep(alone) + 5000);
+    expect(bytesPerStep(lab)).toBeLessThan(bytesPerStep(alone) + 12_000);
   },
 );

@@ -209,3 +209,11 @@ export function started(options) {
   harness.session.append(user("Fix the parser."));
   return harness;
 }
+
+/** A tool loop that knows only its request. */
+export const work =
+  (steps, chars) =>
+  ({ messages }) => {
+    const done = lastStep(textOf(messages));
+    return done >= steps ? say("All done.") : step(done + 1, chars);
+  };

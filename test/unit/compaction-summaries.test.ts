@@ -1,19 +1,17 @@
 // When a summary is asked for, from what, and what happens when it cannot be had.
 import { describe, expect, test } from "vitest";
 import {
+  work,
   createHarness,
   fail,
   filler,
   HOUR,
-  lastStep,
   MINUTE,
   model,
   notes,
-  say,
   says,
   step,
   summariser,
-  textOf,
   user,
 } from "../sim/harness.ts";
 
@@ -27,12 +25,6 @@ function started({ window = 64_000, ...options } = {}) {
   harness.session.append(user("Port the parser."));
   return harness;
 }
-const work =
-  (steps, chars) =>
-  ({ messages }) => {
-    const done = lastStep(textOf(messages));
-    return done >= steps ? say("All done.") : step(done + 1, chars);
-  };
 const addSteps = (harness, count) =>
   harness.session.append(...Array.from({ length: count }, (_, index) => step(index + 1, 8000)).flat());
 

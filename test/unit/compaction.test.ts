@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { shrink } from "../../core/compaction/weight.ts";
 import {
+  work,
   createHarness,
   fail,
   filler,
@@ -28,14 +29,6 @@ function started({ window = 64_000, compaction, ...options } = {}) {
   harness.session.append(user(TASK));
   return harness;
 }
-
-/** A tool loop that knows only its request. */
-const work =
-  (steps, chars) =>
-  ({ messages }) => {
-    const done = lastStep(textOf(messages));
-    return done >= steps ? say("All done.") : step(done + 1, chars);
-  };
 
 /** Adds steps of 2,000 tokens, with the check after each, until `isFar` says so. */
 async function fill(harness, isFar) {

@@ -1,5 +1,5 @@
 import { deadlineOf, spendingOf } from "../journal/allowance.ts";
-import { longestWait } from "../settings/limits.ts";
+import { audienceOf, longestWait } from "../settings/limits.ts";
 import { sendProbe } from "../side-request.ts";
 import { duration, localTime } from "../text/wording.ts";
 import type { Failure, Narrative } from "./narrative.ts";
@@ -29,7 +29,7 @@ export async function outlast(
 ): Promise<Narrative | undefined> {
   const { host, clock, settings, journal } = ports;
   const { waits, budget } = settings();
-  const audience = host.audience?.() ?? "supervised";
+  const audience = audienceOf(host);
   const deadline = Math.min(
     since + (waits.enabled ? longestWait(waits, audience).ms : 0),
     deadlineOf(spendingOf(journal(), audience), budget),

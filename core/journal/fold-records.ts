@@ -1,6 +1,6 @@
 import type { EntryOf, Usage } from "../../ports/transcript.ts";
 import { draftsOnTrial } from "../trial.ts";
-import { type Journal, newStreaks, newTrouble, type Timed } from "./journal.ts";
+import { troubleIfReplyFailed, type Journal, newStreaks, newTrouble, type Timed } from "./journal.ts";
 import {
   awayIn,
   decisionIn,
@@ -92,7 +92,7 @@ function foldFailure(journal: Journal, decision: Timed<RecordedDecision>): void 
     !journal.step.followedBy &&
     journal.trouble.decisions.length === 0
   ) {
-    journal.trouble = { ...journal.troubleBeforeReply, failures: journal.troubleBeforeReply.failures + 1, trial: [] };
+    journal.trouble = troubleIfReplyFailed(journal);
     journal.proven = undefined;
   }
   journal.trouble.since ??= decision.at;

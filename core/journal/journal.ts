@@ -151,3 +151,8 @@ export function squeezedTo({ trouble }: Journal): number {
 export function latestChange({ decisions }: Trouble): RecordedDecision | undefined {
   return decisions.findLast(({ action }) => ["make-room", "repair", "fall-back"].includes(action));
 }
+
+/** The trouble as it stands if the latest good reply was one more error in disguise. */
+export function troubleIfReplyFailed({ troubleBeforeReply: before }: Journal): Trouble {
+  return { ...before, failures: before.failures + 1, trial: [] };
+}

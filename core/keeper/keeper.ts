@@ -6,7 +6,7 @@ import type { Journal } from "../journal/journal.ts";
 import { QUEUED, recordOf } from "../journal/records.ts";
 import { reportOf } from "../journal/report.ts";
 import { NEARLY_SPENT } from "../policies/budget.ts";
-import { timeoutSeconds } from "../settings/limits.ts";
+import { audienceOf, timeoutSeconds } from "../settings/limits.ts";
 import { oneLine } from "../text/quoting.ts";
 import { trialRecord } from "../trial.ts";
 import type { Keeper } from "./contract.ts";
@@ -17,10 +17,10 @@ import type { KeeperPorts } from "./parts.ts";
 import { fitContext, hostCompacting } from "./room.ts";
 import { type Live, rule, ruleOnStop } from "./rulings.ts";
 import { createWatch } from "./watch.ts";
+import { INTERRUPTED } from "../policies/user.ts";
 
 export function createKeeper(ports: KeeperPorts): Keeper {
   const { session, host, clock, settings, journal, watchdog, waits, compactor, recovery, report } = ports;
-  const audience = () => host.audience?.() ?? "supervised";
   const closed = new AbortController();
   const live: Live = { isEnabled: true, closed: closed.signal };
   const watch = createWatch({
@@ -85,7 +85,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
         return watch.observe(happening);
       case "interrupted":
         if ((currentEnding()?.outcome ?? "stopped") !== "stopped") return;
-        return recordUsers(end("leave", "the process was told to end", { outcome: "stopped", rule: "interrupted" }));
+        return recordUsers(INTERRUPTED);
       case "queued":
         return session.record(QUEUED, { version: 1, text: happening.text });
       case "opened":
@@ -114,13 +114,13 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     decisions: () => journal().recent.map(({ action, reason, at }) => ({ action, reason, at })),
     report: () => reportOf(journal(), { sessionId: session.id, isLive: true, now: clock.now() }),
     commandTimeoutSeconds: () =>
-      live.isEnabled ? timeoutSeconds(settings().watchdog.bashTimeoutSeconds, audience()) : undefined,
+      live.isEnabled ? timeoutSeconds(settings().watchdog.bashTimeoutSeconds, audienceOf(host)) : undefined,
 
     async beforeTurn(signal) {
       recordChosenModel();
       live.response = undefined;
       live.turn = { after: journal().step.reply };
-      await waits.beforeTurn(signal, deadlineOf(spendingOf(journal(), audience()), settings().budget));
+      await waits.beforeTurn(signal, deadlineOf(spendingOf(journal(), audienceOf(host)), settings().budget));
     },
 
     async beforeRequest(pending = []) {
@@ -148,7 +148,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
         reply.calls.some((call) => hasCalled(read.calls, call) || ports.profile.useOf(call).kind === "other")
       )
         return true;
-      const spent = spendingOf(read, audience());
+      const spent = spendingOf(read, audienceOf(host));
       const after = { ...spent, turns: spent.turns + 1, cost: spent.cost + (reply.usage?.cost ?? 0) };
       return !spent.wasWarned && (tightestAllowance(after, settings().budget, clock.now())?.share ?? 0) >= NEARLY_SPENT;
     },

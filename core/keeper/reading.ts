@@ -1,5 +1,5 @@
 import { succeeded } from "../context.ts";
-import type { Journal } from "../journal/journal.ts";
+import { type Journal, troubleIfReplyFailed } from "../journal/journal.ts";
 import type { StopEvent } from "../policies/policy.ts";
 import { isBabble } from "../reading/babble.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
@@ -44,8 +44,7 @@ export async function readStop(journal: Journal, now: number, response: HttpResp
     SIGN_OF_ERROR.test(text)
   ) {
     const { classifyProviderError, isErrorAsReply } = await errorReader();
-    const before = journal.troubleBeforeReply;
-    const trouble = { ...before, failures: before.failures + 1, trial: [] };
+    const trouble = troubleIfReplyFailed(journal);
     if (isErrorAsReply(text))
       return { failure: { fault: classifyProviderError({ message: text, now, provider }), trouble } };
   }

@@ -11,6 +11,7 @@ import type { HttpResponse } from "./happenings.ts";
 import { FINDERS } from "./inquiries.ts";
 import type { KeeperPorts } from "./parts.ts";
 import { LOST_REQUEST, readStop } from "./reading.ts";
+import { audienceOf } from "../settings/limits.ts";
 
 /** All that the keeper holds outside the session. None of it may, or needs to, outlast the process. */
 export interface Live {
@@ -49,7 +50,7 @@ export function rule(event: RunEvent, scope: Scope, live: Live, ports: KeeperPor
     settings: settings(),
     now: clock.now(),
     model: host.model(),
-    audience: host.audience?.() ?? "supervised",
+    audience: audienceOf(host),
   };
   const inquire: Inquire = async (topic) => {
     const signal = scope.signal ? AbortSignal.any([scope.signal, live.closed]) : live.closed;

@@ -8,7 +8,7 @@ import type { ReadJournal } from "../journal/reader.ts";
 import type { Lesson } from "../journal/records.ts";
 import type { Cut } from "../policies/policy.ts";
 import { isBabble } from "../reading/babble.ts";
-import { timeoutSeconds } from "../settings/limits.ts";
+import { audienceOf, timeoutSeconds } from "../settings/limits.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Happening } from "./happenings.ts";
 
@@ -128,7 +128,7 @@ export function createWatch(ports: WatchPorts): Watch {
 
   /** The shell has a timeout of its own, and an agent or a question may rightly take any time. */
   function watchTools(): void {
-    const seconds = timeoutSeconds(settings().watchdog.toolTimeoutSeconds, host.audience?.() ?? "supervised");
+    const seconds = timeoutSeconds(settings().watchdog.toolTimeoutSeconds, audienceOf(host));
     const isBounded = (call: ToolCall): boolean => !["shell", "agent", "question"].includes(profile.useOf(call).kind);
     pulse.heardAt = clock.now();
     if (cut) return;
@@ -147,7 +147,7 @@ export function createWatch(ports: WatchPorts): Watch {
 
     keepDeadline() {
       if (settings().budget.maxHours === null) return;
-      const due = (): number => deadlineOf(spendingOf(journal(), host.audience?.() ?? "supervised"), settings().budget);
+      const due = (): number => deadlineOf(spendingOf(journal(), audienceOf(host)), settings().budget);
       void abortAt("deadline", due, () => ({ kind: "deadline" }));
     },
 

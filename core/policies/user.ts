@@ -1,6 +1,9 @@
 import { end } from "../decision.ts";
 import type { Policy } from "./policy.ts";
 
+/** A run that a signal or quitting has ended. Unlike after Esc, it is there to be recovered. */
+export const INTERRUPTED = end("leave", "the process was told to end", { outcome: "stopped", rule: "interrupted" });
+
 /** The user has ended the run, or something else continues it: nothing more happens. */
 export const userPolicy: Policy = {
   name: "user",

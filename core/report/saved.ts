@@ -4,6 +4,7 @@ import type { ProcessRunner } from "../../ports/process-runner.ts";
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
 import { readActiveBranch } from "../active-branch.ts";
 import { type Report, reportOf, type ReportViewpoint } from "../journal/report.ts";
+import { liveHolder } from "../recovery/holder.ts";
 import { type Chronicle, newChronicle } from "./chronicle.ts";
 import { inferOutcome } from "./inferred.ts";
 
@@ -27,11 +28,11 @@ export async function readChronicle(
   { archive, profile, processes, clock }: ReportPorts,
 ): Promise<{ report: Report; chronicle: Chronicle; openIn?: number; malformedLines: number }> {
   // Asked before the file is read, so that a run which ends meanwhile is not taken for one that crashed.
-  const holder = profile.holders?.holderOf(id);
-  const isLive = holder !== undefined && processes.isAlive(holder.pid, holder.since);
+  const holder = liveHolder(id, { profile, processes });
+  const isLive = holder !== undefined;
   const { reader: chronicle, malformedLines } = await readActiveBranch(archive, path, () => newChronicle(profile));
   const report = await reportFrom(chronicle, { sessionId: id, isLive, now: clock.now() }, profile);
-  return { report, chronicle, openIn: isLive ? holder.pid : undefined, malformedLines };
+  return { report, chronicle, openIn: holder?.pid, malformedLines };
 }
 
 /** An outcome is inferred only where none is on record. Its reason then says so. */

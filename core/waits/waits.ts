@@ -5,7 +5,7 @@ import type { Journal } from "../journal/journal.ts";
 import type { ReadJournal } from "../journal/reader.ts";
 import { type Away, FALLBACK } from "../journal/records.ts";
 import { nameOf } from "../model-names.ts";
-import { longestWait } from "../settings/limits.ts";
+import { audienceOf, longestWait } from "../settings/limits.ts";
 import type { Settings } from "../settings/schema.ts";
 import { duration, localTime } from "../text/wording.ts";
 
@@ -106,7 +106,7 @@ export function createWaits({ session, host, clock, settings, journal }: WaitsPo
     isSwitching: () => isSwitching,
     interrupt: () => sleep?.abort(),
     state: () => ({
-      longestWaitMs: longestWait(settings().waits, host.audience?.() ?? "supervised").ms,
+      longestWaitMs: longestWait(settings().waits, audienceOf(host)).ms,
       wait: dueWait(),
       away: journal().away,
     }),

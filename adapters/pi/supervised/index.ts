@@ -1,5 +1,4 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { end } from "../../../core/decision.ts";
 import { deadlineOf } from "../../../core/journal/allowance.ts";
 import { recordOf } from "../../../core/journal/records.ts";
 import { commandsFile, type Orders } from "../../../core/supervisor/orders.ts";
@@ -10,6 +9,7 @@ import { type Supervision, supervisionOf } from "./state.ts";
 import { markCommands } from "./commands-in-flight.ts";
 import { endWithSupervisor, exitIfLingering } from "./lifetime.ts";
 import { followPrompts } from "./prompts.ts";
+import { INTERRUPTED } from "../../../core/policies/user.ts";
 
 export interface SupervisedPorts {
   current: () => Attached | undefined;
@@ -76,7 +76,6 @@ async function recordUnfinished(attached: Attached, isIdle: boolean, now: number
   if (!isHolding && (isIdle || ending)) return;
   if (now >= deadlineOf(tallies.launch, settings.current().budget)) return void (await keeper.beforeRequest());
   if (!isHolding) return;
-  const stopped = end("leave", "the process was told to end", { outcome: "stopped", rule: "interrupted" });
-  const { type, data } = recordOf({ ...stopped, policy: "user" });
+  const { type, data } = recordOf({ ...INTERRUPTED, policy: "user" });
   session.record(type, data);
 }

@@ -1,5 +1,5 @@
 import type { Thread } from "../../../ports/companion.ts";
-import { onFirstUse } from "../../on-first-use.ts";
+import { errorReader } from "../../reading/readers.ts";
 import { oneLine } from "../../text/quoting.ts";
 import { type Findings, threadsIn } from "../analysis/findings.ts";
 import type { LimitedThreads } from "../api.ts";
@@ -9,8 +9,6 @@ import { nameOf } from "../messages/notices.ts";
 const REPORTS_BACK: readonly Thread["kind"][] = ["agent", "workflow", "job"];
 /** A companion holds a notice back for a moment, to send several together. One that is later than this is lost. */
 const ANNOUNCED_WITHIN_MS = 5000;
-
-const errors = onFirstUse(() => import("../../reading/errors/index.ts"));
 
 export function openWork(findings: Findings): string[] {
   return threadsIn(findings, "live").map(runningLine);
@@ -38,7 +36,7 @@ export function failedWork(findings: Findings): Thread[] {
 /** Those of these failed threads whose limit has yet to lift, if there are any. */
 export async function limitedAmong(failed: readonly Thread[], now: number): Promise<LimitedThreads | undefined> {
   if (failed.length === 0) return undefined;
-  const { classifyProviderError } = await errors();
+  const { classifyProviderError } = await errorReader();
   const limited: LimitedThreads = { resetAt: 0, names: [] };
   for (const thread of failed) {
     const { resetAt = 0 } = classifyProviderError({ message: thread.error ?? "", now: thread.endedAt ?? now });

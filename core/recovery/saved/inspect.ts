@@ -1,15 +1,13 @@
 import type { SavedSession, SessionArchive, SessionVisitor } from "../../../ports/session-archive.ts";
 import type { Entry } from "../../../ports/transcript.ts";
 import { createBranches } from "../../branches.ts";
-import { onFirstUse } from "../../on-first-use.ts";
+import { endingReader } from "../../reading/readers.ts";
 import { createAnalysis, type Viewpoint } from "../analysis/analysis.ts";
 import { type Findings, type Inspection, inspectionOf } from "../analysis/findings.ts";
 import { withLiveThreads } from "../analysis/liveness.ts";
 import { liveHolder } from "../holder.ts";
 import type { Machine, Vocabulary } from "../ports.ts";
 import { toolsOf } from "../tools.ts";
-
-const endings = onFirstUse(() => import("../../reading/endings/index.ts"));
 
 /** What a saved session has left undone, from the file alone. Rejects a file that is not a session. */
 export async function inspect(archive: SessionArchive, path: string, vocabulary: Vocabulary): Promise<Inspection> {
@@ -75,7 +73,7 @@ async function readSaved(
 async function withQuestion(findings: Findings): Promise<Findings> {
   const { outcome, isRecorded, lastReply } = findings;
   if (isRecorded || outcome !== "finished" || !lastReply) return findings;
-  const { classifyEnding, questionIn } = await endings();
+  const { classifyEnding, questionIn } = await endingReader();
   if (classifyEnding(lastReply) !== "asks-user") return findings;
   const question = questionIn(lastReply);
   return { ...findings, outcome: "asking", reason: "the model asked a question", question };

@@ -8,7 +8,7 @@ import { memorySession } from "../adapters/fake/session.ts";
 import { systemClock } from "../adapters/system/clock.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import { followJournal } from "../core/journal/reader.ts";
-import { nameOf } from "../core/model-names.ts";
+import { nameOf } from "../core/session/model-names.ts";
 import { resolveSettings } from "../core/settings/layers.ts";
 import { oneLine } from "../core/text/quoting.ts";
 import type { Notice } from "../ports/llm-host.ts";

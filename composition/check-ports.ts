@@ -1,4 +1,4 @@
-import type { Ports } from "../core/stamina.ts";
+import type { Ports } from "../core/keeper/stamina.ts";
 
 /** The methods that each port must have. The ports that are plain data or lists have none. */
 const METHODS: { [Name in Exclude<keyof Ports, "settings">]: readonly (keyof Ports[Name] & string)[] } = {

@@ -8,15 +8,15 @@ import { systemPlaces } from "../adapters/system/places.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import { systemProcesses } from "../adapters/system/process-runner.ts";
 import { createCompactor } from "../core/compaction/compactor.ts";
-import { type ReportFailure, reportOnce } from "../core/failures.ts";
+import { type ReportFailure, reportOnce } from "../core/support/failures.ts";
 import { followJournal, type ReadJournal } from "../core/journal/reader.ts";
 import { createKeeper } from "../core/keeper/keeper.ts";
 import type { Policy } from "../core/policies/policy.ts";
 import { createRecovery } from "../core/recovery/index.ts";
 import { defaultSettings } from "../core/settings/schema.ts";
-import type { Ports, Stamina } from "../core/stamina.ts";
-import { createWaits } from "../core/waits/waits.ts";
-import { createWatchdog } from "../core/watchdog/watchdog.ts";
+import type { Ports, Stamina } from "../core/keeper/stamina.ts";
+import { createWaits } from "../core/keeper/waits.ts";
+import { createWatchdog } from "../core/keeper/watchdog.ts";
 import { POLICIES } from "./policies.ts";
 
 type Services = Ports &

@@ -7,7 +7,7 @@ import { genericProfile } from "../adapters/system/profile.ts";
 import type { Inspection } from "../core/recovery/analysis/findings.ts";
 import { resolveSettings } from "../core/settings/layers.ts";
 import type { PartialSettings } from "../core/settings/schema.ts";
-import type { Ports, Stamina } from "../core/stamina.ts";
+import type { Ports, Stamina } from "../core/keeper/stamina.ts";
 import { checkPorts } from "./check-ports.ts";
 import { ids, staminaContainer } from "./container.ts";
 
@@ -47,16 +47,16 @@ export async function inspectSession(path: string): Promise<Inspection> {
 }
 
 export { type MemorySession, memorySession, type MemorySessionOptions } from "../adapters/fake/session.ts";
-export { contextOf, type Message } from "../core/context.ts";
+export { contextOf, type Message } from "../core/session/context.ts";
 export { classifyProviderError, describeError } from "../core/reading/errors/index.ts";
-export { type StaminaTool, type StaminaToolResult, staminaTools } from "../core/tools.ts";
+export { type StaminaTool, type StaminaToolResult, staminaTools } from "../core/keeper/tools.ts";
 export { classifyEnding } from "../core/reading/endings/index.ts";
 
-export type { Budget } from "../core/compaction/budget.ts";
+export type { Budget } from "../core/compaction/measuring/budget.ts";
 export type { CompactionState, Compactor, FitOptions } from "../core/compaction/compactor.ts";
-export type { RecallRequest, Recalled } from "../core/compaction/recall.ts";
-export type { BackgroundState } from "../core/compaction/occupancy.ts";
-export type { ContinuingAction, Decision, EndingAction, NudgeCandidate, Ruling } from "../core/decision.ts";
+export type { RecallRequest, Recalled } from "../core/compaction/recall/recall.ts";
+export type { BackgroundState } from "../core/compaction/measuring/occupancy.ts";
+export type { ContinuingAction, Decision, EndingAction, NudgeCandidate, Ruling } from "../core/policies/decision.ts";
 export type { CallHistory, Repeat } from "../core/journal/calls.ts";
 export type { Journal, Step, Streaks, Timed, Trouble } from "../core/journal/journal.ts";
 export type {
@@ -98,10 +98,10 @@ export type {
   StartReason,
 } from "../core/recovery/index.ts";
 export type { PartialSettings, Settings } from "../core/settings/schema.ts";
-export type { Ports, Stamina } from "../core/stamina.ts";
-export type { Waits, WaitsState } from "../core/waits/waits.ts";
-export type { TrackedEvent, TrackingConfig } from "../core/watchdog/tracking.ts";
-export type { Watchdog, WatchdogAnswer, WatchdogState } from "../core/watchdog/watchdog.ts";
+export type { Ports, Stamina } from "../core/keeper/stamina.ts";
+export type { Waits, WaitsState } from "../core/keeper/waits.ts";
+export type { TrackedEvent, TrackingConfig } from "../core/keeper/tracking.ts";
+export type { Watchdog, WatchdogAnswer, WatchdogState } from "../core/keeper/watchdog.ts";
 export type * from "../ports/agent-cli.ts";
 export type * from "../ports/clock.ts";
 export type * from "../ports/companion.ts";

@@ -12,14 +12,14 @@ import {
 } from "ai";
 import type { ReadJournal } from "../../core/journal/reader.ts";
 import { type Report, reportOf } from "../../core/journal/report.ts";
-import { nameOf } from "../../core/model-names.ts";
-import type { Stamina } from "../../core/stamina.ts";
+import { nameOf } from "../../core/session/model-names.ts";
+import type { Stamina } from "../../core/keeper/stamina.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { type AnySettings, settingsFor } from "./call.ts";
 import type { WritableSession } from "./conversation.ts";
 import type { HostState, Route } from "./host.ts";
 import { refOf } from "./models.ts";
-import { type Run, startRun } from "./run.ts";
+import { type AgentRun, startRun } from "./run.ts";
 
 type Context = Record<string, unknown>;
 type Steered = { experimental_steering?: Steering };
@@ -55,7 +55,7 @@ export interface AgentPorts {
   /** Makes the keeper for one run. It is closed with the run, so nothing outlives that. */
   open(host: HostState): Stamina;
   journal: ReadJournal;
-  notify: Run["notify"];
+  notify: AgentRun["notify"];
 }
 
 type AnyCall = Partial<AgentStreamParameters<unknown, ToolSet>> & Steered;
@@ -63,7 +63,7 @@ type AnyCall = Partial<AgentStreamParameters<unknown, ToolSet>> & Steered;
 const ABANDONED_AFTER_MS = 2000;
 
 /** The latest run on each session, whichever agent made it. */
-const runs = new WeakMap<WritableSession, Run>();
+const runs = new WeakMap<WritableSession, AgentRun>();
 
 export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<unknown, ToolSet> {
   const { session, clock, journal } = ports;

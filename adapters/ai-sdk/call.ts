@@ -2,14 +2,14 @@ import { asSchema, type ModelMessage, type ToolLoopAgentSettings, type ToolSet }
 import { openingMessages } from "./approvals.ts";
 import type { Input } from "./intake.ts";
 import { resolveModel } from "./models.ts";
-import type { Run } from "./run.ts";
+import type { AgentRun } from "./run.ts";
 import { stepLimitOf } from "./step-limit.ts";
 import { type Steps, stepsOf } from "./steps.ts";
 import { toolsFor } from "./tools.ts";
 
 /** The SDK's settings without their type parameters, which say nothing about how the loop runs. */
 export type AnySettings = ToolLoopAgentSettings<unknown, ToolSet>;
-type Call = AnySettings & { prompt?: string | ModelMessage[]; messages?: ModelMessage[] };
+type AgentCall = AnySettings & { prompt?: string | ModelMessage[]; messages?: ModelMessage[] };
 
 export interface CallOptions {
   isResuming: boolean;
@@ -24,7 +24,7 @@ const NO_STOP_CONDITION: [] = [];
 
 /** The caller's settings with our hooks beside theirs, for one run. `steps` is there once the SDK has begun. */
 export function settingsFor(
-  run: Run,
+  run: AgentRun,
   own: AnySettings,
   options: CallOptions,
 ): { settings: AnySettings; steps: () => Steps | undefined } {
@@ -47,8 +47,8 @@ export function settingsFor(
     throw error;
   }
 
-  async function prepareCall(base: Call): Promise<Call> {
-    const call = ((await own.prepareCall?.(base as never)) ?? base) as Call;
+  async function prepareCall(base: AgentCall): Promise<AgentCall> {
+    const call = ((await own.prepareCall?.(base as never)) ?? base) as AgentCall;
     const input: Input = options.isResuming ? undefined : (call.prompt ?? call.messages);
     if (!options.isResuming && typeof input !== "string" && !Array.isArray(input))
       throw new TypeError("The agent needs a prompt, as text, or a list of messages.");
@@ -104,8 +104,8 @@ export function settingsFor(
 
 /** Tells the host what every request of this run carries besides the conversation. */
 async function describeCall(
-  { host }: Run,
-  { model, tools = {}, activeTools, instructions, headers, providerOptions }: Call,
+  { host }: AgentRun,
+  { model, tools = {}, activeTools, instructions, headers, providerOptions }: AgentCall,
 ): Promise<void> {
   const active = Object.entries(tools).filter(([name]) => activeTools?.includes(name) ?? true);
   const declared = await Promise.all(

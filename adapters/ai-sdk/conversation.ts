@@ -1,6 +1,6 @@
 import type { AssistantModelMessage, FilePart, ModelMessage, ToolModelMessage, UserModelMessage } from "ai";
-import { contextOf, type Message, trialIn } from "../../core/context.ts";
-import { isObject } from "../../core/unknown.ts";
+import { contextOf, type Message, trialIn } from "../../core/session/context.ts";
+import { isObject } from "../../core/support/unknown.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Entry, EntryOf, Image } from "../../ports/transcript.ts";
 import { partsOf, storable } from "./drafts.ts";
@@ -19,7 +19,7 @@ export interface WritableSession extends SessionStore {
 }
 
 /** A session's entries as the SDK's messages. */
-export interface Conversation {
+export interface SdkConversation {
   /** What the next request holds. A message that has not changed is the same object on every call. */
   messages(): readonly ModelMessage[];
   /** The messages that stand for a reply, before any edit. */
@@ -28,7 +28,7 @@ export interface Conversation {
 }
 
 /** Good for as long as the session stays on its branch. */
-export function followConversation(session: WritableSession): Conversation {
+export function followConversation(session: WritableSession): SdkConversation {
   const replies = new Map<string, { entry: EntryOf<"reply">; amended?: ModelMessage[] }>();
   const usersOwn = new Map<string, EntryOf<"user">>();
   const converted = new WeakMap<Message, ModelMessage[]>();

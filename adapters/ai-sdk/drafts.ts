@@ -1,5 +1,5 @@
 import type { AssistantModelMessage, ModelMessage, ToolModelMessage, ToolResultPart, UserModelMessage } from "ai";
-import { isObject } from "../../core/unknown.ts";
+import { isObject } from "../../core/support/unknown.ts";
 import type { Draft, Image, Reply, ToolResult, UserMessage } from "../../ports/transcript.ts";
 
 /*
@@ -7,9 +7,9 @@ import type { Draft, Image, Reply, ToolResult, UserMessage } from "../../ports/t
  * files and provider options reach later requests unchanged.
  */
 
-type Part = Exclude<ModelMessage["content"], string>[number];
+type SdkPart = Exclude<ModelMessage["content"], string>[number];
 
-export function partsOf({ content }: ModelMessage): Part[] {
+export function partsOf({ content }: ModelMessage): SdkPart[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }
 

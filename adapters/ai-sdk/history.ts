@@ -1,5 +1,5 @@
 import type { ModelMessage, UserModelMessage } from "ai";
-import { succeeded } from "../../core/context.ts";
+import { succeeded } from "../../core/session/context.ts";
 import type { Entry, EntryOf } from "../../ports/transcript.ts";
 import { followConversation, type WritableSession } from "./conversation.ts";
 import { partsOf, resultDrafts, storable, textOf } from "./drafts.ts";

@@ -116,23 +116,23 @@ function sideRequestOf(
   };
 }
 
-interface Answer {
+interface SideAnswer {
   text: string;
   hasCall: boolean;
   finish?: Finish;
 }
 
-type Sent = ModelRequest & { abortSignal: AbortSignal };
+type SentRequest = ModelRequest & { abortSignal: AbortSignal };
 
-async function generateAnswer(model: SdkModel, request: Sent): Promise<Answer> {
+async function generateAnswer(model: SdkModel, request: SentRequest): Promise<SideAnswer> {
   const finish = await abortable(model.doGenerate(request), request.abortSignal);
   const text = finish.content.map((part) => (part.type === "text" ? part.text : "")).join("");
   return { text, hasCall: finish.content.some(({ type }) => type === "tool-call"), finish };
 }
 
-async function streamAnswer(model: SdkModel, request: Sent, onContent?: () => void): Promise<Answer> {
+async function streamAnswer(model: SdkModel, request: SentRequest, onContent?: () => void): Promise<SideAnswer> {
   const { stream } = await abortable(model.doStream(request), request.abortSignal);
-  const answer: Answer = { text: "", hasCall: false };
+  const answer: SideAnswer = { text: "", hasCall: false };
   await drain(stream, request.abortSignal, (part) => {
     if (part.type === "error") throw part.error;
     if ("delta" in part) onContent?.();

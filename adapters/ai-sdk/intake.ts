@@ -1,8 +1,8 @@
 import type { ModelMessage } from "ai";
-import { automaticNote, looksAutomatic, USER_INPUT } from "../../core/authorship.ts";
+import { automaticNote, looksAutomatic, USER_INPUT } from "../../core/session/authorship.ts";
 import type { Journal } from "../../core/journal/journal.ts";
 import { RESUMED } from "../../core/journal/records.ts";
-import { RETRY_NOTE } from "../../core/own-names.ts";
+import { RETRY_NOTE } from "../../core/session/own-names.ts";
 import { oneLine, tagged } from "../../core/text/quoting.ts";
 import type { Draft, ToolCall } from "../../ports/transcript.ts";
 import { isOnlyAnswers, refuseUnapproved, type SessionView, takeAnswers } from "./approvals.ts";

@@ -1,5 +1,5 @@
 import type { PartialSettings } from "../../core/settings/schema.ts";
-import { isObject } from "../../core/unknown.ts";
+import { isObject } from "../../core/support/unknown.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Notice } from "../../ports/llm-host.ts";
 import type { WritableSession } from "./conversation.ts";

@@ -1,5 +1,5 @@
 import type { ModelMessage, PrepareStepFunction, ToolSet } from "ai";
-import type { Conversation } from "./conversation.ts";
+import type { SdkConversation } from "./conversation.ts";
 import { partsOf, textOf } from "./drafts.ts";
 
 export type PrepareStep = PrepareStepFunction<ToolSet>;
@@ -22,7 +22,7 @@ interface Rewrite {
   to: ModelMessage[];
 }
 
-export function preparationFor(own: PrepareStep | undefined, conversation: Conversation): Preparation {
+export function preparationFor(own: PrepareStep | undefined, conversation: SdkConversation): Preparation {
   let kept: Rewrite | undefined;
   let latest: Rewrite | undefined;
   let isWithholding = false;

@@ -1,15 +1,19 @@
 import type { AssistantModelMessage, ContentPart, ModelMessage, OutputInterface, StepResult, ToolSet } from "ai";
 import { oneLine } from "../../core/text/quoting.ts";
-import { messageOf } from "../../core/unknown.ts";
+import { messageOf } from "../../core/support/unknown.ts";
 import type { EntryOf, Reply } from "../../ports/transcript.ts";
 import { replyDraft } from "./drafts.ts";
 import { routeOf } from "./host.ts";
 import { type Finish, type ModelRequest, type ModelResult, refOf, usageOf } from "./models.ts";
-import type { Run } from "./run.ts";
+import type { AgentRun } from "./run.ts";
 
 const STOPS: Record<string, Reply["stop"]> = { "tool-calls": "toolUse", length: "length", "content-filter": "refusal" };
 
-export function saveReply(message: AssistantModelMessage, { finishReason, usage }: Finish, run: Run): EntryOf<"reply"> {
+export function saveReply(
+  message: AssistantModelMessage,
+  { finishReason, usage }: Finish,
+  run: AgentRun,
+): EntryOf<"reply"> {
   const { model, price } = routeOf(run.host);
   const draft = replyDraft(message);
   const { unified, raw } = finishReason;

@@ -13,7 +13,7 @@ import {
 } from "./models.ts";
 import { routeOf } from "./host.ts";
 import { hearing, isCutOff, isOwnCall, runsCalls } from "./reply-stream.ts";
-import { GO_ON, type Run } from "./run.ts";
+import { GO_ON, type AgentRun } from "./run.ts";
 
 const CUT_OFF = "The connection was closed before the reply had ended.";
 const SIGNS_OF_LIFE = new Set<ModelPart["type"]>([
@@ -35,7 +35,7 @@ export interface Attempt {
 }
 
 /** The model as the SDK sees it. A request that fails goes to the keeper, and the SDK never learns of a rescued one. */
-export function watchedModel(model: SdkModel, run: Run, attempt: Attempt): SdkModel {
+export function watchedModel(model: SdkModel, run: AgentRun, attempt: Attempt): SdkModel {
   const { keeper } = run;
   let releaseSignals: (() => void) | undefined;
 

@@ -1,10 +1,10 @@
 import type { Experimental_Steering as Steering, UserModelMessage } from "ai";
-import type { Decision } from "../../core/decision.ts";
+import type { Decision } from "../../core/policies/decision.ts";
 import type { ReadJournal } from "../../core/journal/reader.ts";
 import type { Halt, Stop } from "../../core/keeper/contract.ts";
-import type { Stamina } from "../../core/stamina.ts";
+import type { Stamina } from "../../core/keeper/stamina.ts";
 import { oneLine } from "../../core/text/quoting.ts";
-import { messageOf } from "../../core/unknown.ts";
+import { messageOf } from "../../core/support/unknown.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Notice } from "../../ports/llm-host.ts";
 import type { WritableSession } from "./conversation.ts";
@@ -34,7 +34,7 @@ export interface RunParts extends Stamina {
 }
 
 /** One call of `generate`, `stream` or `resume`: what the SDK's hooks share, and the keeper's side of its loop. */
-export interface Run extends RunParts {
+export interface AgentRun extends RunParts {
   /** Ends what is in flight: it aborts when the keeper cuts a request or a tool, and when the run closes. */
   signal(): AbortSignal;
   /** True once the run has its outcome. No request follows, unless the user has queued another message. */
@@ -56,7 +56,7 @@ export interface Run extends RunParts {
   close(thrown?: { error: unknown }): void;
 }
 
-export function startRun(parts: RunParts): Run {
+export function startRun(parts: RunParts): AgentRun {
   const { keeper, session, clock, abortSignal } = parts;
   const activity = { open: 0, at: clock.now() };
   let inFlight = new AbortController();
@@ -71,7 +71,7 @@ export function startRun(parts: RunParts): Run {
     run.isOver = !decision.continue;
   }
 
-  const run: Run = {
+  const run: AgentRun = {
     ...parts,
     isOver: false,
     isClosed: false,

@@ -6,7 +6,7 @@ import { resultDrafts } from "./drafts.ts";
 /** Where the SDK's own agent stops when it is given no `stopWhen`. */
 const DEFAULT_STEPS = 20;
 
-type Step = StepResult<ToolSet>;
+type CountedStep = StepResult<ToolSet>;
 
 /**
  * Why the caller wants the loop to stop: the model has made the call that ends it, or a bound has been reached.
@@ -14,7 +14,7 @@ type Step = StepResult<ToolSet>;
  */
 export type LoopEnd = { isByCall: true; failure?: string } | { isByCall: false; reason: string };
 
-export type StepLimit = (steps: Step[]) => Promise<LoopEnd | undefined>;
+export type StepLimit = (steps: CountedStep[]) => Promise<LoopEnd | undefined>;
 
 /** With neither a `stopWhen` nor a budget, the SDK's default stays: it is the only bound on what the caller spends. */
 export function stepLimitOf(
@@ -37,7 +37,10 @@ export function stepLimitOf(
   };
 }
 
-async function failureOfEndingCall(conditions: StopCondition<ToolSet>[], steps: Step[]): Promise<string | undefined> {
+async function failureOfEndingCall(
+  conditions: StopCondition<ToolSet>[],
+  steps: CountedStep[],
+): Promise<string | undefined> {
   const last = steps.at(-1);
   const results = last?.response.messages.flatMap((message) => (message.role === "tool" ? resultDrafts(message) : []));
   const failed = results?.filter(({ isError }) => isError) ?? [];
@@ -48,11 +51,11 @@ async function failureOfEndingCall(conditions: StopCondition<ToolSet>[], steps: 
   return `stopWhen ended the run on a call that failed (${oneLine(errors)})`;
 }
 
-function withLastCalls(steps: Step[], calls: Step["toolCalls"]): Step[] {
-  return steps.with(-1, Object.create(steps.at(-1) ?? null, { toolCalls: { value: calls } }) as Step);
+function withLastCalls(steps: CountedStep[], calls: CountedStep["toolCalls"]): CountedStep[] {
+  return steps.with(-1, Object.create(steps.at(-1) ?? null, { toolCalls: { value: calls } }) as CountedStep);
 }
 
-async function metBy(conditions: StopCondition<ToolSet>[], steps: Step[]): Promise<StopCondition<ToolSet>[]> {
+async function metBy(conditions: StopCondition<ToolSet>[], steps: CountedStep[]): Promise<StopCondition<ToolSet>[]> {
   const answers = await Promise.all(conditions.map(async (condition) => condition({ steps })));
   return conditions.filter((_condition, index) => answers[index]);
 }

@@ -9,10 +9,10 @@ import { preparationFor, type Prepared, type PrepareStep, type StepRequest } fro
 import { awaitsProvider, earlyMessage, isStructuredAnswer, saveReply, whyNoOutput } from "./replies.ts";
 import { type Attempt, silentModel, watchedModel } from "./requests.ts";
 import { type CallEnd, earlyResult } from "./results.ts";
-import { GO_ON, type Run } from "./run.ts";
+import { GO_ON, type AgentRun } from "./run.ts";
 import type { StepLimit } from "./step-limit.ts";
 
-type Step = StepResult<ToolSet>;
+type SdkStep = StepResult<ToolSet>;
 
 export interface Task {
   input: Input;
@@ -31,20 +31,20 @@ export interface Steps {
   replied(content: readonly ContentPart<ToolSet>[]): void;
   /** One call has ended. Its result is saved now, so that a kill during the others does not lose it. */
   callEnded(end: CallEnd): Promise<void>;
-  ended(step: Step): Promise<void>;
+  ended(step: SdkStep): Promise<void>;
   /** Asked only when the SDK would go on. */
   shouldStop(): Promise<boolean>;
   /** The provider's error, if the run has ended on one. */
   fatal(): Attempt["fatal"];
 }
 
-export function stepsOf(run: Run, task: Task): Steps {
+export function stepsOf(run: AgentRun, task: Task): Steps {
   const { keeper, session, journal, host } = run;
   const conversation = followConversation(session);
   const preparation = preparationFor(task.prepareStep, conversation);
   const taken = new WeakSet<ModelMessage>([GO_ON]);
   /** The steps that had a reply. A lost one does not count against the caller's `stopWhen`. */
-  const answered: Step[] = [];
+  const answered: SdkStep[] = [];
   let attempt: Attempt & { reply?: EntryOf<"reply"> } = {};
   let isCleared = false;
   let standingAnswer = "";
@@ -119,7 +119,7 @@ export function stepsOf(run: Run, task: Task): Steps {
     if (!run.isClosed) takeAnswers(message, run, conversation);
   }
 
-  async function ended(step: Step): Promise<void> {
+  async function ended(step: SdkStep): Promise<void> {
     if (!attempt.answered) return;
     answered.push(step);
     preparation.keep();

@@ -1,23 +1,23 @@
 import { dynamicTool, jsonSchema, type Tool, type ToolSet } from "ai";
-import { RECALL_TOOL } from "../../core/own-names.ts";
-import { staminaTools, type StaminaToolResult } from "../../core/tools.ts";
-import { isObject } from "../../core/unknown.ts";
+import { RECALL_TOOL } from "../../core/session/own-names.ts";
+import { staminaTools, type StaminaToolResult } from "../../core/keeper/tools.ts";
+import { isObject } from "../../core/support/unknown.ts";
 import { abortable } from "./abortable.ts";
 import { fileOf } from "./conversation.ts";
-import type { Run } from "./run.ts";
+import type { AgentRun } from "./run.ts";
 
 /**
  * The caller's tools, each of which the keeper can now see and end, and the one that fetches what has left the context.
  * An agent with no tools gets none, since its model may not take any.
  */
-export function toolsFor(run: Run, tools: ToolSet = {}): ToolSet | undefined {
+export function toolsFor(run: AgentRun, tools: ToolSet = {}): ToolSet | undefined {
   const given = Object.entries(tools);
   if (given.length === 0) return undefined;
   const watched = given.map(([name, tool]): [string, Tool] => [name, watchedTool(name, tool, run)]);
   return Object.fromEntries(RECALL_TOOL in tools ? watched : [...watched, ...recallTool(run)]);
 }
 
-function watchedTool(name: string, tool: Tool, run: Run): Tool {
+function watchedTool(name: string, tool: Tool, run: AgentRun): Tool {
   const { keeper } = run;
   const execute = tool.execute?.bind(tool) as ((input: unknown, options: object) => unknown) | undefined;
   if (!execute) return tool;
@@ -66,7 +66,7 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
 }
 
 /** It is dynamic, so that a chat's messages pass validation against the caller's own tools. */
-function recallTool(run: Run): [string, Tool][] {
+function recallTool(run: AgentRun): [string, Tool][] {
   return staminaTools
     .filter(({ name }) => name === RECALL_TOOL)
     .map((own) => [

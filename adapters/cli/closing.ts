@@ -8,7 +8,7 @@ import type { Prompt } from "../../core/supervisor/job.ts";
 import type { RunEnd } from "../../core/supervisor/supervise.ts";
 import { oneLine, shellWord } from "../../core/text/quoting.ts";
 import { count, dollars, duration } from "../../core/text/wording.ts";
-import { messageOf } from "../../core/unknown.ts";
+import { messageOf } from "../../core/support/unknown.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { findPinned } from "./pin.ts";

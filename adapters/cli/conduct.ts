@@ -6,7 +6,7 @@ import { createSettingsStore } from "../../core/settings/store.ts";
 import { supervise } from "../../core/supervisor/supervise.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import { count, duration } from "../../core/text/wording.ts";
-import { messageOf } from "../../core/unknown.ts";
+import { messageOf } from "../../core/support/unknown.ts";
 import { claimSession } from "./claim.ts";
 import { close } from "./closing.ts";
 import { type CommandPorts, Refusal, warn } from "./console.ts";

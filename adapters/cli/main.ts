@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { isObject, messageOf } from "../../core/unknown.ts";
+import { isObject, messageOf } from "../../core/support/unknown.ts";
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 
 const HELP = `Keeps long Pi runs alive.

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { expandHome } from "../../core/paths.ts";
+import { expandHome } from "../../core/support/paths.ts";
 import { findSession, isPath, newestSession } from "../../core/recovery/saved/find.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, UsageError } from "./console.ts";

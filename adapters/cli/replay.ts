@@ -1,5 +1,5 @@
-import { replaySession } from "../../core/replay/index.ts";
-import { replayLines } from "../../core/replay/render.ts";
+import { replaySession } from "../../core/report/replay/index.ts";
+import { replayLines } from "../../core/report/replay/render.ts";
 import { createSettingsStore } from "../../core/settings/store.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
 import { namedSession } from "./named-session.ts";

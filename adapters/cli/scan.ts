@@ -6,7 +6,7 @@ import { tally } from "../../core/recovery/messages/notices.ts";
 import { addressOf, nextStep, reportCommand } from "../../core/report/next.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import { count, localTime } from "../../core/text/wording.ts";
-import { messageOf } from "../../core/unknown.ts";
+import { messageOf } from "../../core/support/unknown.ts";
 import type { SavedSession, SessionFile } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn, wholeNumber } from "./console.ts";
 import { endOf, findingsWithVerdict } from "./run-ends.ts";

@@ -1,8 +1,8 @@
-import { readActiveBranch } from "../../core/active-branch.ts";
+import { readActiveBranch } from "../../core/session/active-branch.ts";
 import { newJournal } from "../../core/journal/journal.ts";
 import { newChronicle } from "../../core/report/chronicle.ts";
 import type { PartialSettings } from "../../core/settings/schema.ts";
-import { isCommand, type Launch, type Prompt } from "../../core/supervisor/job.ts";
+import { isCommand, type LaunchPlan, type Prompt } from "../../core/supervisor/job.ts";
 import {
   COMMAND_MARK,
   commandsFile,
@@ -11,7 +11,7 @@ import {
   ORDERS_VARIABLE,
 } from "../../core/supervisor/orders.ts";
 import type { Supervised } from "../../core/supervisor/supervise.ts";
-import { messageOf } from "../../core/unknown.ts";
+import { messageOf } from "../../core/support/unknown.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { findPinned, pinArguments } from "./pin.ts";
 import type { Run } from "./saved-runs.ts";
@@ -29,7 +29,7 @@ export function supervisedPi(run: Run, { settings, announcement }: Briefing, por
   const archive = ports.archive(run.sessionDir);
   const find = () => findPinned(run, ports);
 
-  async function launch({ prompts, ...launch }: Launch, stop: AbortSignal) {
+  async function launch({ prompts, ...launch }: LaunchPlan, stop: AbortSignal) {
     const saved = await find();
     const orders: Orders = {
       ...launch,

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/unknown.ts";
+import { isObject } from "../../core/support/unknown.ts";
 import type { ThreadEnd } from "../../ports/companion.ts";
 import type { ToolResult } from "../../ports/transcript.ts";
 

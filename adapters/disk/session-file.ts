@@ -1,6 +1,6 @@
 import { closeSync, createReadStream, fstatSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isObject } from "../../core/unknown.ts";
+import { isObject } from "../../core/support/unknown.ts";
 import type { Entry } from "../../ports/transcript.ts";
 
 /* The file is JSON Lines: a header, and then one entry on each line. */
@@ -9,7 +9,7 @@ const VERSION = 1;
 const HEADER_OPENING = `{"format":"${FORMAT}"`;
 const KINDS_WITH_TEXT = new Set(["user", "reply", "result", "note", "shell", "summary"]);
 
-export interface SessionFile {
+export interface OpenedSessionFile {
   id: string;
   path: string;
   entries: Entry[];
@@ -17,7 +17,7 @@ export interface SessionFile {
   save(entries: readonly Entry[]): void;
 }
 
-export async function openSessionFile(given: string): Promise<SessionFile> {
+export async function openSessionFile(given: string): Promise<OpenedSessionFile> {
   if (typeof given !== "string" || given === "") throw new TypeError("fileSession needs the path of a file.");
   const path = resolve(given);
   const info = statSync(path, { throwIfNoEntry: false });

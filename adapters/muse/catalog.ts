@@ -4,7 +4,7 @@ import { oneLine } from "../../core/text/quoting.ts";
 import type { AgentModel, Effort } from "../../ports/agent-cli.ts";
 import type { Places } from "../../ports/places.ts";
 import { ALIAS, museDataFolder } from "./install.ts";
-import { type Fields, fields, listOf, parseFields, text } from "./record.ts";
+import { type RecordFields, fields, listOf, parseFields, text } from "./record.ts";
 
 /** Muse's `ultra` is left out because it also starts other agents, and `none` because Muse refuses it. */
 const EFFORTS: readonly Effort[] = ["minimal", "low", "medium", "high", "xhigh", "max"];
@@ -33,17 +33,17 @@ export function effortFor({ efforts }: AgentModel, wanted: Effort): Effort {
 }
 
 /** A host that matches ids loosely would take a private id that it does not know for the contributor model's. */
-function missingTwins(listed: AgentModel[], rows: Fields[]): AgentModel[] {
+function missingTwins(listed: AgentModel[], rows: RecordFields[]): AgentModel[] {
   const known = new Set([ALIAS.id, ...listed.map(({ id }) => id)]);
   const twins = new Set(listed.map(({ id }) => id.replace(/-contributor$/, "")));
   return [...twins].filter((id) => !known.has(id)).map((id) => ({ ...modelNamed(id, rows), unlisted: true }));
 }
 
-function modelNamed(id: string, rows: Fields[]): AgentModel {
+function modelNamed(id: string, rows: RecordFields[]): AgentModel {
   return toModel(rows.find((row) => row.model_id === id) ?? { model_id: id });
 }
 
-function sparkOf(rows: Fields[]): AgentModel {
+function sparkOf(rows: RecordFields[]): AgentModel {
   const sparks = rows
     .filter(isOffered)
     .map(toModel)
@@ -53,11 +53,11 @@ function sparkOf(rows: Fields[]): AgentModel {
   return plain ?? sparks[0] ?? toModel({ model_id: SPARK_WITHOUT_CATALOG });
 }
 
-function isOffered(row: Fields): boolean {
+function isOffered(row: RecordFields): boolean {
   return row.visibility !== "hidden" && row.supports_image_generation !== true && row.model_id !== ALIAS.id;
 }
 
-function toModel(row: Fields): AgentModel {
+function toModel(row: RecordFields): AgentModel {
   const id = String(row.model_id);
   const tiers = listOf(row.reasoning_effort_variants).map(({ tier }) => tier);
   const efforts = EFFORTS.filter((effort) => tiers.includes(effort));
@@ -75,7 +75,7 @@ function toModel(row: Fields): AgentModel {
 }
 
 /** One row for each id. Where profiles disagree, the newest file decides. */
-function rowsOf(places: Places): Fields[] {
+function rowsOf(places: Places): RecordFields[] {
   const folder = join(museDataFolder(places), "model-catalog");
   const files = (attempt(() => readdirSync(folder)) ?? [])
     .filter((name) => name.endsWith(".json"))
@@ -86,7 +86,7 @@ function rowsOf(places: Places): Fields[] {
   return [...new Map(named.map((row) => [row.model_id, row])).values()];
 }
 
-function readCatalog(path: string): { rows: Fields[]; modifiedAt: number } | undefined {
+function readCatalog(path: string): { rows: RecordFields[]; modifiedAt: number } | undefined {
   const stats = statSync(path);
   if (!stats.isFile() || stats.size > MAX_CATALOG_BYTES) return undefined;
   return { rows: listOf(parseFields(readFileSync(path, "utf8")).rows), modifiedAt: stats.mtimeMs };

@@ -1,11 +1,11 @@
-import { isObject } from "../../core/unknown.ts";
+import { isObject } from "../../core/support/unknown.ts";
 import type { AgentUsage } from "../../ports/agent-cli.ts";
 
 /** Muse publishes no schema for its records, so every field is read as if it might be missing or of another type. */
-export type Fields = Record<string, unknown>;
+export type RecordFields = Record<string, unknown>;
 
 /** Empty for anything but a JSON object. */
-export function parseFields(line: string): Fields {
+export function parseFields(line: string): RecordFields {
   try {
     return fields(JSON.parse(line.trim()));
   } catch {
@@ -13,11 +13,11 @@ export function parseFields(line: string): Fields {
   }
 }
 
-export function fields(value: unknown): Fields {
+export function fields(value: unknown): RecordFields {
   return isObject(value) ? value : {};
 }
 
-export function listOf(value: unknown): Fields[] {
+export function listOf(value: unknown): RecordFields[] {
   return Array.isArray(value) ? value.filter(isObject) : [];
 }
 
@@ -30,7 +30,7 @@ export function amount(value: unknown): number {
 }
 
 /** Muse's `input_tokens` include the cached ones. */
-export function toUsage(counts: Fields, model: string): AgentUsage {
+export function toUsage(counts: RecordFields, model: string): AgentUsage {
   const cached = amount(counts.cached_tokens);
   return {
     model,

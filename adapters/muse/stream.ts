@@ -2,7 +2,7 @@ import { oneLine } from "../../core/text/quoting.ts";
 import { duration } from "../../core/text/wording.ts";
 import type { AgentEvent } from "../../ports/agent-cli.ts";
 import { isSandboxFault, SANDBOX_UNAVAILABLE } from "./errors.ts";
-import { amount, type Fields, fields, listOf, parseFields, text, toUsage } from "./record.ts";
+import { amount, type RecordFields, fields, listOf, parseFields, text, toUsage } from "./record.ts";
 import type { RunState } from "./run-state.ts";
 import { replyText } from "./reply-text.ts";
 
@@ -31,7 +31,7 @@ export function streamReader(emit: (event: AgentEvent) => void, now: () => numbe
   const say = (delta: string): void => (delta ? emit({ kind: "text", text: delta }) : undefined);
   const progress = (line: string): void => emit({ kind: "progress", text: oneLine(line) });
 
-  function onTask(payload: Fields): void {
+  function onTask(payload: RecordFields): void {
     const kind = text(fields(payload.event).task_kind);
     if (kind.startsWith("model.")) reply.nextReply();
     if (!kind.startsWith("tool.")) return;
@@ -39,7 +39,7 @@ export function streamReader(emit: (event: AgentEvent) => void, now: () => numbe
     progress(`Running ${kind.slice("tool.".length)}`);
   }
 
-  function onStatus(details: Fields): void {
+  function onStatus(details: RecordFields): void {
     if (details.phase !== "retry_scheduled") return;
     const retry = listOf(details.facets)[0] ?? {};
     const delay = amount(retry.retry_delay_ms);
@@ -50,7 +50,7 @@ export function streamReader(emit: (event: AgentEvent) => void, now: () => numbe
     progress(`Retrying in ${duration(delay)}, ${attempt}${cause && ` (${cause})`}`);
   }
 
-  function onToolResult(payload: Fields): void {
+  function onToolResult(payload: RecordFields): void {
     const facts = fields(payload.correlation_facts);
     const shell = parseFields(text(payload.text));
     const failed = facts.outcome === "failure" || amount(shell.exit_code) > 0;
@@ -62,14 +62,14 @@ export function streamReader(emit: (event: AgentEvent) => void, now: () => numbe
     progress(`${text(facts.tool_name) || "Tool"} ${failed ? "failed" : "done"}${subject && `: ${subject}`}`);
   }
 
-  function onUsage(payload: Fields): void {
+  function onUsage(payload: RecordFields): void {
     state.usage = listOf(payload.models).map((counts) => toUsage(counts, text(counts.model)));
     const windows = listOf(Object.values(fields(payload.allowance)));
     const resets = windows.filter((one) => amount(one.used_percent) >= 100).map((one) => amount(one.resets_at_ms));
     state.resetAt = resets.reduce((latest, at) => (at < LATEST_DATE ? Math.max(latest, at) : latest), 0) || undefined;
   }
 
-  function onTerminal(kind: string, payload: Fields): void {
+  function onTerminal(kind: string, payload: RecordFields): void {
     if (kind !== "completed") {
       state.terminal = { kind: kind === "cancelled" ? kind : "failed", reason: text(payload.reason) };
       return;
@@ -79,7 +79,7 @@ export function streamReader(emit: (event: AgentEvent) => void, now: () => numbe
     state.terminal = { kind, text: whole };
   }
 
-  function onRecord(type: string, payload: Fields): void {
+  function onRecord(type: string, payload: RecordFields): void {
     if (!state.accepted && AFTER_ACCEPTANCE.test(type)) {
       state.accepted = true;
       emit({ kind: "accepted" });

@@ -1,13 +1,13 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { ReportFailure } from "../../core/failures.ts";
+import type { ReportFailure } from "../../core/support/failures.ts";
 import type { ReadJournal } from "../../core/journal/reader.ts";
 import type { SettingsStore } from "../../core/settings/store.ts";
-import type { Stamina } from "../../core/stamina.ts";
+import type { Stamina } from "../../core/keeper/stamina.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Places } from "../../ports/places.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { PiHost } from "./host.ts";
-import type { ProcessRole } from "./process-role.ts";
+import type { ProcessRole } from "./process/role.ts";
 
 /** Everything that belongs to the session which Pi has open. */
 export interface Attached extends Stamina {

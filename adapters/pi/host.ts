@@ -1,11 +1,11 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../../core/unknown.ts";
-import { onFirstUse } from "../../core/on-first-use.ts";
-import { nameOf } from "../../core/model-names.ts";
+import { messageOf } from "../../core/support/unknown.ts";
+import { onFirstUse } from "../../core/support/on-first-use.ts";
+import { nameOf } from "../../core/session/model-names.ts";
 import type { Audience, LlmHost, Model, SideRequest } from "../../ports/llm-host.ts";
-import { type AgentRequests, followAgentRequests } from "./agent-requests.ts";
-import { showNotice } from "./notices.ts";
+import { type AgentRequests, followAgentRequests } from "./requests/agent-requests.ts";
+import { showNotice } from "./telling/notices.ts";
 import { OUTSIDE_API } from "./outside-agent/index.ts";
 
 /** Pi's default for `compaction.reserveTokens`. */
@@ -14,7 +14,7 @@ const VIRTUAL_API = "pi-virtual";
 
 type ThinkingLevel = Parameters<ExtensionAPI["setThinkingLevel"]>[0];
 
-const sideRequests = onFirstUse(() => import("./side-requests.ts"));
+const sideRequests = onFirstUse(() => import("./requests/side-requests.ts"));
 
 export interface PiHost extends Required<Omit<LlmHost, "abandon">> {
   requests: AgentRequests;

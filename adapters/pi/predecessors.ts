@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionAPI, SourceInfo } from "@earendil-works/pi-coding-agent";
-import { COMMANDS } from "./commands.ts";
+import { COMMANDS } from "./commands/register.ts";
 
 const WATCHDOG = "pi-compaction-continue";
 /** One extension under its two names. It has our provider and our flag. */

@@ -1,5 +1,5 @@
 import { type ExtensionAPI, getShellConfig } from "@earendil-works/pi-coding-agent";
-import { expandHome } from "../../core/paths.ts";
+import { expandHome } from "../../core/support/paths.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Places } from "../../ports/places.ts";
 

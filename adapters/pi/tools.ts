@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { Stamina } from "../../core/stamina.ts";
-import { staminaTools } from "../../core/tools.ts";
+import type { Stamina } from "../../core/keeper/stamina.ts";
+import { staminaTools } from "../../core/keeper/tools.ts";
 
 /** Call at session start, not at load: a name that is registered twice stops Pi from starting. */
 export function registerTools(pi: ExtensionAPI, current: () => Stamina | undefined): void {

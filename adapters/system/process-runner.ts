@@ -123,9 +123,9 @@ function optionsFor({ cwd, env, input, timeoutMs, signal }: Command) {
   } as const satisfies Options;
 }
 
-type Ending = Pick<Result, "isCanceled" | "timedOut" | "signal" | "exitCode" | "code" | "originalMessage">;
+type ProcessResult = Pick<Result, "isCanceled" | "timedOut" | "signal" | "exitCode" | "code" | "originalMessage">;
 
-function exitOf(result: Ending): Exit {
+function exitOf(result: ProcessResult): Exit {
   if (result.isCanceled) return { kind: "cancelled" };
   if (result.timedOut) return { kind: "timed-out" };
   if (result.signal) return { kind: "killed", signal: result.signal };

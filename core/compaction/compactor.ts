@@ -1,22 +1,22 @@
 import type { Draft, Note, Summary } from "../../ports/transcript.ts";
-import { type Message, trialIn } from "../context.ts";
-import { onFirstUse } from "../on-first-use.ts";
-import { RECALL_TOOL } from "../own-names.ts";
+import { type Message, trialIn } from "../session/context.ts";
+import { onFirstUse } from "../support/on-first-use.ts";
+import { RECALL_TOOL } from "../session/own-names.ts";
 import type { RequestSize, Room } from "../policies/policy.ts";
 import { count } from "../text/wording.ts";
-import type { Budget } from "./budget.ts";
-import { clipDrafts } from "./clip.ts";
-import { chooseCut } from "./cut.ts";
-import { recall, type Recalled, type RecallRequest } from "./recall.ts";
-import { canMakeRoom, fits, isFull, isHopeless, planClips, planCut } from "./room.ts";
-import { followSent } from "./sent.ts";
-import type { BackgroundState, CompactorPorts, Occupancy } from "./occupancy.ts";
-import { requestSizes } from "./sizes.ts";
-import type { Summaries } from "./summaries.ts";
-import { createSurveyor } from "./survey.ts";
-import { sum, weigh } from "./weight.ts";
+import type { Budget } from "./measuring/budget.ts";
+import { clipDrafts } from "./cutting/clip.ts";
+import { chooseCut } from "./cutting/cut.ts";
+import { recall, type Recalled, type RecallRequest } from "./recall/recall.ts";
+import { canMakeRoom, fits, isFull, isHopeless, planClips, planCut } from "./cutting/room.ts";
+import { followSent } from "../side-requests/sent.ts";
+import type { BackgroundState, CompactorPorts, Occupancy } from "./measuring/occupancy.ts";
+import { requestSizes } from "./measuring/sizes.ts";
+import type { Summaries } from "./summarising/summaries.ts";
+import { createSurveyor } from "./measuring/survey.ts";
+import { sum, weigh } from "./measuring/weight.ts";
 
-const summaryCode = onFirstUse(() => import("./summaries.ts"));
+const summaryCode = onFirstUse(() => import("./summarising/summaries.ts"));
 
 export interface FitOptions {
   /** Entries that the host is about to append. */

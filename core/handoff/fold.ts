@@ -1,4 +1,4 @@
-import type { Message } from "../context.ts";
+import type { Message } from "../session/context.ts";
 import { keepEnds } from "../text/quoting.ts";
 import { count } from "../text/wording.ts";
 import { part, wordsOf } from "./markup.ts";

@@ -1,7 +1,7 @@
 import type { Conversation } from "../../ports/agent-cli.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Entry } from "../../ports/transcript.ts";
-import { isObject } from "../unknown.ts";
+import { isObject } from "../support/unknown.ts";
 
 export const HANDOFF_RECORD = "stamina:handoff";
 
@@ -29,7 +29,7 @@ export interface Bookmark {
   seenId: string;
 }
 
-export interface Ledger {
+export interface HandoffLedger {
   /** Where the active branch can be taken up again, if anywhere. */
   bookmark(): Bookmark | undefined;
   /** Throws when the session cannot be saved. */
@@ -37,7 +37,7 @@ export interface Ledger {
 }
 
 /** What each of an agent's conversations has seen of a session. It is all kept in the session, so it survives restarts. */
-export function ledgerOf(session: SessionStore, agent: string): Ledger {
+export function ledgerOf(session: SessionStore, agent: string): HandoffLedger {
   /** The last word on each conversation, from any branch. The whole session is read for it once. */
   let latest: Map<string, HandoffRecord> | undefined;
 

@@ -1,4 +1,4 @@
-import type { Message } from "../context.ts";
+import type { Message } from "../session/context.ts";
 
 const TAGS = [
   "standing_instructions",

@@ -1,6 +1,6 @@
 import type { Entry, EntryOf } from "../../ports/transcript.ts";
-import { userWordsIn } from "../authorship.ts";
-import { type Message, messagesOf } from "../context.ts";
+import { userWordsIn } from "../session/authorship.ts";
+import { type Message, messagesOf } from "../session/context.ts";
 
 export const MAX_TURNS = 20;
 

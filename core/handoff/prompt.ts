@@ -1,6 +1,6 @@
 import type { Image } from "../../ports/transcript.ts";
-import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
-import type { Message } from "../context.ts";
+import { AUTOMATIC_DISCLAIMER } from "../session/authorship.ts";
+import type { Message } from "../session/context.ts";
 import { tagged } from "../text/quoting.ts";
 import { fold } from "./fold.ts";
 import { part, wordsOf } from "./markup.ts";
@@ -24,13 +24,13 @@ const CARRY_ON = [
   AUTOMATIC_DISCLAIMER,
 ].join(" ");
 
-export interface Prompt {
+export interface HandoffPrompt {
   prompt: string;
   images: Image[];
 }
 
 /** What brings an agent up to date. `instructions` are given when the conversation is new, and may be empty. */
-export function promptFor(missed: Missed, instructions?: string): Prompt {
+export function promptFor(missed: Missed, instructions?: string): HandoffPrompt {
   const { current, isUsers } = missed;
   const parts = [
     instructions !== undefined && BRIEF,

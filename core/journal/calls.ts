@@ -1,6 +1,6 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { ToolCall, ToolResult } from "../../ports/transcript.ts";
-import { isOwnTool, RECALL_TOOL } from "../own-names.ts";
+import { isOwnTool, RECALL_TOOL } from "../session/own-names.ts";
 
 /** Failures count as a loop only when they come this close together. */
 const RECENT_CALLS = 20;

@@ -1,5 +1,5 @@
 import type { EntryOf, Usage } from "../../ports/transcript.ts";
-import { draftsOnTrial } from "../trial.ts";
+import { draftsOnTrial } from "../session/trial.ts";
 import { troubleIfReplyFailed, type Journal, newStreaks, newTrouble, type Timed } from "./journal.ts";
 import {
   awayIn,

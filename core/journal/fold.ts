@@ -1,9 +1,9 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry, EntryOf, Image, Usage } from "../../ports/transcript.ts";
-import { isUsersWords } from "../authorship.ts";
-import { succeeded } from "../context.ts";
-import { nameOf } from "../model-names.ts";
-import { ANSWER_TOOL, CHECK_NOTE, isOwnTool, NUDGE, RECOVERY_MARK, RETRY_NOTE } from "../own-names.ts";
+import { isUsersWords } from "../session/authorship.ts";
+import { succeeded } from "../session/context.ts";
+import { nameOf } from "../session/model-names.ts";
+import { ANSWER_TOOL, CHECK_NOTE, isOwnTool, NUDGE, RECOVERY_MARK, RETRY_NOTE } from "../session/own-names.ts";
 import { addCall, type FinishedCall, newCallHistory, type Repeat } from "./calls.ts";
 import { believedCount, mostTokensIn } from "./counts.ts";
 import { count, foldRecord, remember, spend } from "./fold-records.ts";

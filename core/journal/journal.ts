@@ -1,6 +1,6 @@
 import type { Model } from "../../ports/llm-host.ts";
 import type { Draft, EntryOf, Usage } from "../../ports/transcript.ts";
-import { nameOf } from "../model-names.ts";
+import { nameOf } from "../session/model-names.ts";
 import { type CallHistory, newCallHistory, type Repeat } from "./calls.ts";
 import type { Away, Block, Launch, Lesson, RecordedDecision } from "./records.ts";
 import { newTally, NO_USAGE, type Tally } from "./tally.ts";

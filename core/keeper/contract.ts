@@ -1,6 +1,6 @@
 import type { Draft, Reply, Summary } from "../../ports/transcript.ts";
 import type { FitOptions } from "../compaction/compactor.ts";
-import type { Decision } from "../decision.ts";
+import type { Decision } from "../policies/decision.ts";
 import type { Report } from "../journal/report.ts";
 import type { CompactionCause, Cut } from "../policies/policy.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";

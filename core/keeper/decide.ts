@@ -1,4 +1,4 @@
-import type { Decision, Ruling } from "../decision.ts";
+import type { Decision, Ruling } from "../policies/decision.ts";
 import type { Evidence, Inquiry, Policy, Situation } from "../policies/policy.ts";
 
 export type NamedRuling = Ruling & Pick<Decision, "policy">;

@@ -1,13 +1,13 @@
 import type { Draft } from "../../ports/transcript.ts";
-import { shownOf, withPending } from "../context.ts";
-import { onFirstUse } from "../on-first-use.ts";
+import { shownOf, withPending } from "../session/context.ts";
+import { onFirstUse } from "../support/on-first-use.ts";
 import type { Evidence, Inquiry, Situation } from "../policies/policy.ts";
 import { timeoutSeconds } from "../settings/limits.ts";
 import type { KeeperPorts } from "./parts.ts";
 
-const sideRequests = onFirstUse(() => import("./side-requests.ts"));
-const prober = onFirstUse(() => import("../side-request.ts"));
-const checkRunner = onFirstUse(() => import("./run-check.ts"));
+const sideRequests = onFirstUse(() => import("./opinions.ts"));
+const prober = onFirstUse(() => import("../side-requests/send.ts"));
+const checkRunner = onFirstUse(() => import("../work/run-check.ts"));
 
 export interface InquiryScope {
   signal: AbortSignal;

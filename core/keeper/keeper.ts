@@ -1,5 +1,5 @@
 import type { Draft } from "../../ports/transcript.ts";
-import { type Decision, end, goOn } from "../decision.ts";
+import { type Decision, end, goOn } from "../policies/decision.ts";
 import { deadlineOf, spendingOf, tightestAllowance } from "../journal/allowance.ts";
 import { hasCalled } from "../journal/calls.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -8,7 +8,7 @@ import { reportOf } from "../journal/report.ts";
 import { NEARLY_SPENT } from "../policies/budget.ts";
 import { audienceOf, timeoutSeconds } from "../settings/limits.ts";
 import { oneLine } from "../text/quoting.ts";
-import { trialRecord } from "../trial.ts";
+import { trialRecord } from "../session/trial.ts";
 import type { Keeper } from "./contract.ts";
 import type { NamedRuling } from "./decide.ts";
 import { carryOut, learn, provenEntries, save } from "./effects.ts";

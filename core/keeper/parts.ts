@@ -4,13 +4,13 @@ import type { LlmHost } from "../../ports/llm-host.ts";
 import type { ProcessRunner } from "../../ports/process-runner.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Compactor } from "../compaction/compactor.ts";
-import type { ReportFailure } from "../failures.ts";
+import type { ReportFailure } from "../support/failures.ts";
 import type { ReadJournal } from "../journal/reader.ts";
 import type { Policy } from "../policies/policy.ts";
 import type { Recovery } from "../recovery/index.ts";
 import type { Settings } from "../settings/schema.ts";
-import type { Waits } from "../waits/waits.ts";
-import type { Watchdog } from "../watchdog/watchdog.ts";
+import type { Waits } from "./waits.ts";
+import type { Watchdog } from "./watchdog.ts";
 
 /** What the keeper works with. */
 export interface KeeperPorts {

@@ -1,4 +1,4 @@
-import { succeeded } from "../context.ts";
+import { succeeded } from "../session/context.ts";
 import { type Journal, troubleIfReplyFailed } from "../journal/journal.ts";
 import type { StopEvent } from "../policies/policy.ts";
 import { isBabble } from "../reading/babble.ts";

@@ -1,10 +1,10 @@
 import type { Draft, Summary } from "../../ports/transcript.ts";
 import type { FitOptions } from "../compaction/compactor.ts";
-import { succeeded, trialIn } from "../context.ts";
+import { succeeded, trialIn } from "../session/context.ts";
 import { answeringModel } from "../journal/journal.ts";
-import { CUT } from "../own-names.ts";
+import { CUT } from "../session/own-names.ts";
 import type { CompactionCause } from "../policies/policy.ts";
-import { trialRecord } from "../trial.ts";
+import { trialRecord } from "../session/trial.ts";
 import { learn, provenEntries, save } from "./effects.ts";
 import type { HttpResponse } from "./happenings.ts";
 import type { KeeperPorts } from "./parts.ts";

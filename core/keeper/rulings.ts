@@ -1,9 +1,9 @@
 import type { Draft, Entry } from "../../ports/transcript.ts";
-import { succeeded } from "../context.ts";
-import { end } from "../decision.ts";
+import { succeeded } from "../session/context.ts";
+import { end } from "../policies/decision.ts";
 import type { Journal } from "../journal/journal.ts";
-import { nameOf, parseModelName } from "../model-names.ts";
-import { ANSWER_TOOL } from "../own-names.ts";
+import { nameOf, parseModelName } from "../session/model-names.ts";
+import { ANSWER_TOOL } from "../session/own-names.ts";
 import type { CompactionCause, Cut, Evidence, RunEvent, StopEvent } from "../policies/policy.ts";
 import type { Stop } from "./contract.ts";
 import { decide, type Inquire, type NamedRuling } from "./decide.ts";

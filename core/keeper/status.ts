@@ -3,9 +3,9 @@ import { type Journal, LESSON_LASTS_MS } from "../journal/journal.ts";
 import type { Tally } from "../journal/tally.ts";
 import type { Settings } from "../settings/schema.ts";
 import { count, duration, localTime } from "../text/wording.ts";
-import { nameOf } from "../model-names.ts";
-import type { WaitsState } from "../waits/waits.ts";
-import type { WatchdogState } from "../watchdog/watchdog.ts";
+import { nameOf } from "../session/model-names.ts";
+import type { WaitsState } from "./waits.ts";
+import type { WatchdogState } from "./watchdog.ts";
 import type { Keeper } from "./contract.ts";
 
 const onOff = (enabled: boolean): string => (enabled ? "on" : "off");

@@ -1,8 +1,8 @@
-import { automaticNote } from "../authorship.ts";
-import { end, goOn, type Ruling } from "../decision.ts";
+import { automaticNote } from "../session/authorship.ts";
+import { end, goOn, type Ruling } from "./decision.ts";
 import { spendingOf, tightestAllowance } from "../journal/allowance.ts";
-import { nameOf } from "../model-names.ts";
-import { WARNING_NOTE } from "../own-names.ts";
+import { nameOf } from "../session/model-names.ts";
+import { WARNING_NOTE } from "../session/own-names.ts";
 import type { Policy, Situation } from "./policy.ts";
 
 /** The share of an allowance at which the model is told to wrap up. */

@@ -1,6 +1,6 @@
-import { automaticNote } from "../authorship.ts";
-import { end, goOn } from "../decision.ts";
-import { CHECK_NOTE } from "../own-names.ts";
+import { automaticNote } from "../session/authorship.ts";
+import { end, goOn } from "./decision.ts";
+import { CHECK_NOTE } from "../session/own-names.ts";
 import { oneLine, tagged } from "../text/quoting.ts";
 import { saysThatWorkIsLeft, wasToldToWrapUp, wrappedUp } from "./budget.ts";
 import { type Policy, timesFired } from "./policy.ts";

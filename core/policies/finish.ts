@@ -1,4 +1,4 @@
-import { end } from "../decision.ts";
+import { end } from "./decision.ts";
 import { saysThatWorkIsLeft, wasToldToWrapUp, wrappedUp } from "./budget.ts";
 import type { Policy } from "./policy.ts";
 

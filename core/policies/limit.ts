@@ -1,9 +1,9 @@
 import type { ModelChoice } from "../../ports/llm-host.ts";
 import type { ModelRef } from "../../ports/transcript.ts";
-import { end, goOn, type Ruling } from "../decision.ts";
+import { end, goOn, type Ruling } from "./decision.ts";
 import type { Trouble } from "../journal/journal.ts";
 import type { Block } from "../journal/records.ts";
-import { nameOf } from "../model-names.ts";
+import { nameOf } from "../session/model-names.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
 import { longestWait } from "../settings/limits.ts";
 import type { Settings } from "../settings/schema.ts";

@@ -1,9 +1,9 @@
 import type { ToolCall } from "../../ports/transcript.ts";
-import { automaticNote } from "../authorship.ts";
-import { end, goOn, type Ruling } from "../decision.ts";
+import { automaticNote } from "../session/authorship.ts";
+import { end, goOn, type Ruling } from "./decision.ts";
 import type { Repeat } from "../journal/calls.ts";
 import type { Journal } from "../journal/journal.ts";
-import { isOwnTool, WARNING_NOTE } from "../own-names.ts";
+import { isOwnTool, WARNING_NOTE } from "../session/own-names.ts";
 import { oneLine } from "../text/quoting.ts";
 import { nudgeWithinCap } from "./nudge.ts";
 import type { Policy, Situation, StopEvent } from "./policy.ts";

@@ -1,7 +1,7 @@
 import type { Note } from "../../ports/transcript.ts";
-import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
-import { end, goOn, type NudgeCandidate, type Ruling } from "../decision.ts";
-import { ANSWER_TOOL, NUDGE } from "../own-names.ts";
+import { AUTOMATIC_DISCLAIMER } from "../session/authorship.ts";
+import { end, goOn, type NudgeCandidate, type Ruling } from "./decision.ts";
+import { ANSWER_TOOL, NUDGE } from "../session/own-names.ts";
 import { tagged } from "../text/quoting.ts";
 import { count } from "../text/wording.ts";
 import type { Situation, StopEvent } from "./policy.ts";

@@ -1,6 +1,6 @@
-import { automaticNote } from "../authorship.ts";
-import { end, goOn, type Ruling } from "../decision.ts";
-import { RETRY_NOTE } from "../own-names.ts";
+import { automaticNote } from "../session/authorship.ts";
+import { end, goOn, type Ruling } from "./decision.ts";
+import { RETRY_NOTE } from "../session/own-names.ts";
 import { longestWait } from "../settings/limits.ts";
 import { oneLine, tagged } from "../text/quoting.ts";
 import { duration, localTime } from "../text/wording.ts";

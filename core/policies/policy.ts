@@ -1,8 +1,8 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Audience, Model } from "../../ports/llm-host.ts";
 import type { ModelRef } from "../../ports/transcript.ts";
-import type { Message } from "../context.ts";
-import type { Ruling } from "../decision.ts";
+import type { Message } from "../session/context.ts";
+import type { Ruling } from "./decision.ts";
 import type { Journal, Trouble } from "../journal/journal.ts";
 import type { EndingReading } from "../reading/endings/index.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";

@@ -1,6 +1,6 @@
-import { automaticNote } from "../authorship.ts";
-import { end, goOn } from "../decision.ts";
-import { RETRY_NOTE } from "../own-names.ts";
+import { automaticNote } from "../session/authorship.ts";
+import { end, goOn } from "./decision.ts";
+import { RETRY_NOTE } from "../session/own-names.ts";
 import { oneLine } from "../text/quoting.ts";
 import { duration } from "../text/wording.ts";
 import { type Policy, timesFired } from "./policy.ts";

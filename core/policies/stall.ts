@@ -1,7 +1,7 @@
 import type { Draft, EntryOf } from "../../ports/transcript.ts";
-import { succeeded } from "../context.ts";
-import { end, type NudgeCandidate, type Ruling } from "../decision.ts";
-import { ANSWER_TOOL } from "../own-names.ts";
+import { succeeded } from "../session/context.ts";
+import { end, type NudgeCandidate, type Ruling } from "./decision.ts";
+import { ANSWER_TOOL } from "../session/own-names.ts";
 import { wasToldToWrapUp } from "./budget.ts";
 import { nudgeWithinCap } from "./nudge.ts";
 import type { Inquiry, Policy, Situation, StopEvent } from "./policy.ts";
@@ -11,7 +11,7 @@ const LONGEST_REMARK = 400;
 /** A model that has work running and says no more than this ("Running.") is waiting for it. */
 const TERSE_CHARS = 12;
 
-type Reply = EntryOf<"reply">;
+type SavedReply = EntryOf<"reply">;
 
 interface Stall {
   rule: string;
@@ -31,7 +31,7 @@ export const stallPolicy: Policy = {
   },
 };
 
-function judge(situation: Situation<StopEvent>, reply: Reply): Ruling | Inquiry | undefined {
+function judge(situation: Situation<StopEvent>, reply: SavedReply): Ruling | Inquiry | undefined {
   const { journal, event, evidence } = situation;
   if (journal.step.openCalls.size > 0) {
     const waiting = reply.calls.filter(({ id }) => journal.step.openCalls.has(id)).map(({ tool }) => tool);
@@ -73,7 +73,7 @@ function judge(situation: Situation<StopEvent>, reply: Reply): Ruling | Inquiry 
   return nudge(situation, candidate, { rule: "idle-after-overflow", reason, isDoubtful: true });
 }
 
-function findStall({ journal, event: { ending } }: Situation<StopEvent>, reply: Reply): Stall | undefined {
+function findStall({ journal, event: { ending } }: Situation<StopEvent>, reply: SavedReply): Stall | undefined {
   const { saidDone } = journal.sinceWork;
   if (reply.calls.length > 0)
     return saidDone
@@ -142,7 +142,7 @@ function inVain(situation: Situation<StopEvent>): Ruling | Inquiry | undefined {
 }
 
 /** A question that came beside a self-check is left as the last message, which is what a headless host prints. */
-function withoutSelfCheck({ journal }: Situation<StopEvent>, reply: Reply): Draft[] {
+function withoutSelfCheck({ journal }: Situation<StopEvent>, reply: SavedReply): Draft[] {
   if (reply.calls.length === 0 || !reply.text.trim()) return [];
   const hidden = journal.step.resultIds.map((targetId): Draft => ({ kind: "edit", targetId, text: null }));
   return [{ kind: "edit", targetId: reply.id, text: reply.text, callIds: [] }, ...hidden];

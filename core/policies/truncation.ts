@@ -1,6 +1,6 @@
-import { goOn } from "../decision.ts";
+import { goOn } from "./decision.ts";
 import { answeringModel, lessonFor } from "../journal/journal.ts";
-import { TRUNCATED } from "../own-names.ts";
+import { TRUNCATED } from "../session/own-names.ts";
 import type { Policy, RequestSize } from "./policy.ts";
 
 /** No server has a smaller window. */

@@ -1,4 +1,4 @@
-import { end } from "../decision.ts";
+import { end } from "./decision.ts";
 import type { Policy } from "./policy.ts";
 
 /** A run that a signal or quitting has ended. Unlike after Esc, it is there to be recovered. */

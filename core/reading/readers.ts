@@ -1,4 +1,4 @@
-import { onFirstUse } from "../on-first-use.ts";
+import { onFirstUse } from "../support/on-first-use.ts";
 
 /* The readers are large, and a launch needs neither. */
 export const endingReader = onFirstUse(() => import("./endings/index.ts"));

@@ -1,5 +1,5 @@
 import type { History } from "../../ports/host-profile.ts";
-import { onFirstUse } from "../on-first-use.ts";
+import { onFirstUse } from "../support/on-first-use.ts";
 import type { Recovery, StartReason } from "./api.ts";
 import { endsFinished, hasConversation, usesAnyOf } from "./glance.ts";
 import { liveHolder } from "./holder.ts";

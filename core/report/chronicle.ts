@@ -1,6 +1,6 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry } from "../../ports/transcript.ts";
-import { type BranchReader, hasPlainResult } from "../active-branch.ts";
+import { type BranchReader, hasPlainResult } from "../session/active-branch.ts";
 import { fold } from "../journal/fold.ts";
 import { type Journal, newJournal, type Timed } from "../journal/journal.ts";
 import { decisionIn, launchIn } from "../journal/records.ts";

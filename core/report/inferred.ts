@@ -1,7 +1,7 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Report } from "../journal/report.ts";
 import { readStop } from "../keeper/reading.ts";
-import { ANSWER_TOOL } from "../own-names.ts";
+import { ANSWER_TOOL } from "../session/own-names.ts";
 import type { Chronicle } from "./chronicle.ts";
 
 type Inferred = Pick<Report, "outcome" | "reason" | "question">;

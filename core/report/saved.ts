@@ -2,7 +2,7 @@ import type { Clock } from "../../ports/clock.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { ProcessRunner } from "../../ports/process-runner.ts";
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
-import { readActiveBranch } from "../active-branch.ts";
+import { readActiveBranch } from "../session/active-branch.ts";
 import { type Report, reportOf, type ReportViewpoint } from "../journal/report.ts";
 import { liveHolder } from "../recovery/holder.ts";
 import { type Chronicle, newChronicle } from "./chronicle.ts";

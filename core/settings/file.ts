@@ -2,7 +2,7 @@ import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
 import type { FileSystem } from "../../ports/file-system.ts";
 import { oneLine } from "../text/quoting.ts";
-import { isObject, messageOf } from "../unknown.ts";
+import { isObject, messageOf } from "../support/unknown.ts";
 
 export const MAX_BYTES = 1_000_000;
 

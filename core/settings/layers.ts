@@ -1,5 +1,5 @@
 import { oneLine } from "../text/quoting.ts";
-import { isObject } from "../unknown.ts";
+import { isObject } from "../support/unknown.ts";
 import { validKeys } from "./file.ts";
 import {
   defaultSettings,

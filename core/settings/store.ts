@@ -2,7 +2,7 @@ import stripJsonComments from "strip-json-comments";
 import type { FileSystem } from "../../ports/file-system.ts";
 import type { Places } from "../../ports/places.ts";
 import { oneLine } from "../text/quoting.ts";
-import { isObject, messageOf } from "../unknown.ts";
+import { isObject, messageOf } from "../support/unknown.ts";
 import { MAX_BYTES, readSettingsFile } from "./file.ts";
 import { overlay } from "./layers.ts";
 import { defaultSettings, type PartialSettings, type Settings } from "./schema.ts";

@@ -1,16 +1,16 @@
 import type { Exit } from "../../ports/process-runner.ts";
 import type { Journal } from "../journal/journal.ts";
-import { isCommand, type Job, type Launch } from "./job.ts";
+import { isCommand, type Job, type LaunchPlan } from "./job.ts";
 import { stopSignalOf, wasKilled } from "./restarts.ts";
 
 /** How far a job has come: the prompt in hand, and whether the session holds it. */
-export interface Place {
+export interface JobPosition {
   prompt: number;
   isSent: boolean;
 }
 
 /** What a launch has come to. */
-export type Aftermath = { place: Place } & (
+export type Aftermath = { place: JobPosition } & (
   | { kind: "recorded"; ending: NonNullable<Journal["ending"]> }
   /** The prompt was a command, and started no turn. */
   | { kind: "no-turn" }
@@ -21,12 +21,12 @@ export type Aftermath = { place: Place } & (
 );
 
 export interface EndedLaunch {
-  launch: Launch;
+  launch: LaunchPlan;
   /** Epoch ms. */
   launchedAt: number;
   exit: Exit;
   /** Where the job stood before it. */
-  from: Place;
+  from: JobPosition;
 }
 
 /** Reads the session's records first. The exit code only tells the ways of leaving none apart. */

@@ -22,7 +22,7 @@ export interface Job {
 }
 
 /** One start of the host. */
-export interface Launch {
+export interface LaunchPlan {
   number: number;
   isRestart: boolean;
   /** Which of the job's prompts the first of `prompts` is, or stands in for. */

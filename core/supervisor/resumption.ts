@@ -1,6 +1,6 @@
-import { AUTOMATIC_DISCLAIMER } from "../authorship.ts";
+import { AUTOMATIC_DISCLAIMER } from "../session/authorship.ts";
 import type { Outcome } from "../journal/records.ts";
-import { RECOVERY_MARK } from "../own-names.ts";
+import { RECOVERY_MARK } from "../session/own-names.ts";
 import type { Prompt } from "./job.ts";
 import { HOLD_COMMAND } from "./orders.ts";
 

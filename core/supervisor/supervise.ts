@@ -2,9 +2,9 @@ import type { Clock } from "../../ports/clock.ts";
 import type { Exit } from "../../ports/process-runner.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Outcome } from "../journal/records.ts";
-import { messageOf } from "../unknown.ts";
-import { type Aftermath, aftermathOf, type Place } from "./aftermath.ts";
-import { hasPassed, type Job, type Launch, type Prompt } from "./job.ts";
+import { messageOf } from "../support/unknown.ts";
+import { type Aftermath, aftermathOf, type JobPosition } from "./aftermath.ts";
+import { hasPassed, type Job, type LaunchPlan, type Prompt } from "./job.ts";
 import { oneMoreRestart, type Restarts } from "./restarts.ts";
 
 /** The host keeps the time itself. It gets this long past the deadline to stop cleanly, and is then told to end. */
@@ -15,7 +15,7 @@ export interface Supervised {
   /** For messages. */
   name: string;
   /** Runs the host to its end. `stop` is aborted with the name of a signal to pass on. Rejects when it cannot start. */
-  launch(launch: Launch, stop: AbortSignal): Promise<Exit>;
+  launch(launch: LaunchPlan, stop: AbortSignal): Promise<Exit>;
   /** Whether a prompt can follow another within one launch. */
   canFollow(prompt: Prompt): boolean;
   /** Ends the shell commands that were running when the host last ended. */
@@ -50,7 +50,7 @@ export async function supervise(job: Job, ports: SupervisorPorts, stop: AbortSig
   if (job.deadline < Infinity) {
     void ports.clock.sleepUntil(job.deadline + OVERTIME_MS, over.signal).then(() => overtime.abort("SIGTERM"));
   }
-  const place: Place = { prompt: 0, isSent: false };
+  const place: JobPosition = { prompt: 0, isSent: false };
   const stops = { stop, stopOrOvertime: AbortSignal.any([stop, overtime.signal]) };
   const end = await launchUntilOver(job, place, ports, stops).catch(
     (error: unknown) => ({ verdict: { outcome: "gave-up", reason: messageOf(error) } }) as const,
@@ -63,7 +63,7 @@ export async function supervise(job: Job, ports: SupervisorPorts, stop: AbortSig
 /** Moves `place` along as it goes, so that the caller knows what is unsent however this ends. */
 async function launchUntilOver(
   job: Job,
-  place: Place,
+  place: JobPosition,
   { host, clock, tell }: SupervisorPorts,
   { stop, stopOrOvertime }: Record<"stop" | "stopOrOvertime", AbortSignal>,
 ): Promise<Omit<RunEnd, "unsent">> {
@@ -116,11 +116,11 @@ async function launchUntilOver(
 
 /** The prompt in hand, or what stands in for it, and as many of the next as can go with it. */
 function promptsFrom(
-  { prompt: firstPrompt }: Place,
+  { prompt: firstPrompt }: JobPosition,
   job: Job,
   host: Supervised,
   restartPrompt: string | undefined,
-): Pick<Launch, "firstPrompt" | "prompts" | "automatic"> {
+): Pick<LaunchPlan, "firstPrompt" | "prompts" | "automatic"> {
   const rest = job.prompts.slice(firstPrompt);
   const apart = rest.findIndex((prompt, index) => index > 0 && !host.canFollow(prompt));
   const prompts = apart < 0 ? rest : rest.slice(0, apart);

@@ -6,7 +6,7 @@ import { normalizeContext } from "@earendil-works/pi-ai";
 import { convertToLlm, SessionManager } from "@earendil-works/pi-coding-agent";
 import { scriptedHost } from "../../adapters/fake/host.ts";
 import { scriptedProcesses } from "../../adapters/fake/process-runner.ts";
-import { piSession } from "../../adapters/pi/session.ts";
+import { piSession } from "../../adapters/pi/session/store.ts";
 import { systemClock } from "../../adapters/system/clock.ts";
 import { registerMuse } from "../../composition/muse.ts";
 import { missedOf } from "../../core/handoff/missed.ts";

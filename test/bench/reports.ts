@@ -9,7 +9,7 @@ import { systemPlaces } from "../../adapters/system/places.ts";
 import { systemProcesses } from "../../adapters/system/process-runner.ts";
 import { genericProfile } from "../../adapters/system/profile.ts";
 import { POLICIES } from "../../composition/policies.ts";
-import { replaySession } from "../../core/replay/index.ts";
+import { replaySession } from "../../core/report/replay/index.ts";
 import { readReport } from "../../core/report/saved.ts";
 import { defaultSettings } from "../../core/settings/schema.ts";
 import { CLI } from "../lab/launch.ts";

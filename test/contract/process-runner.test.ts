@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { type ProcessAct, processRunnerContract } from "../../adapters/fake/contracts/process-runner.ts";
 import { scriptedProcesses } from "../../adapters/fake/process-runner.ts";
 import { systemProcesses } from "../../adapters/system/process-runner.ts";
-import { runCheck } from "../../core/keeper/run-check.ts";
+import { runCheck } from "../../core/work/run-check.ts";
 
 describe("scripted processes", () => {
   const cases = processRunnerContract(() => {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { afterAll, describe, test } from "vitest";
-import { piSession } from "../../adapters/pi/session.ts";
+import { piSession } from "../../adapters/pi/session/store.ts";
 import { fileSession } from "../../composition/library.ts";
 import { memorySession, sessionStoreContract } from "../../composition/testing.ts";
 

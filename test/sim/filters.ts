@@ -1,5 +1,5 @@
-import { filteredText } from "../../core/compaction/sent.ts";
-import { shownOf } from "../../core/context.ts";
+import { filteredText } from "../../core/side-requests/sent.ts";
+import { shownOf } from "../../core/session/context.ts";
 
 /**
  * A host's filters, in Pi's order: they run before the keeper makes room, and do not see what it adds to that request.

@@ -1,6 +1,6 @@
 // What the provider's count of tokens may teach, and what it may not.
 import { describe, expect, test } from "vitest";
-import { shownOf } from "../../core/context.ts";
+import { shownOf } from "../../core/session/context.ts";
 import { createHarness, model, step, user } from "../sim/harness.ts";
 
 /** A tool loop on a window of 200,000, whose provider reports `count(the true size, the step)`. */

@@ -1,6 +1,6 @@
 // A host whose extensions change each request on its way out, as a redactor does.
 import { describe, expect, test } from "vitest";
-import { shownOf } from "../../core/context.ts";
+import { shownOf } from "../../core/session/context.ts";
 import { createHarness, filler, model, notes, say, step, user, using } from "../sim/harness.ts";
 
 const SECRET = "token-hunter2hunter2";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { shrink } from "../../core/compaction/weight.ts";
+import { shrink } from "../../core/compaction/measuring/weight.ts";
 import {
   work,
   createHarness,

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { toEntry } from "../../adapters/pi/entries.ts";
-import { trackInputs } from "../../adapters/pi/inputs.ts";
+import { toEntry } from "../../adapters/pi/session/entries.ts";
+import { trackInputs } from "../../adapters/pi/turns/inputs.ts";
 import { findPredecessors } from "../../adapters/pi/predecessors.ts";
-import { versionProblem } from "../../adapters/pi/version.ts";
+import { versionProblem } from "../../adapters/pi/process/version.ts";
 
 test("an older Pi is told which version is needed", () => {
   for (const version of ["0.87.1", "1.7.9", undefined]) expect(versionProblem(version)).toContain("needs Pi 1.8.0");

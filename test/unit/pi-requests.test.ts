@@ -1,7 +1,7 @@
 // What the Pi adapter learns from the body of a request, which extensions may change after we have seen its messages.
 import { describe, expect, test } from "vitest";
-import { followAgentRequests } from "../../adapters/pi/agent-requests.ts";
-import { withoutWithheld } from "../../adapters/pi/withheld.ts";
+import { followAgentRequests } from "../../adapters/pi/requests/agent-requests.ts";
+import { withoutWithheld } from "../../adapters/pi/requests/withheld.ts";
 import { tagged } from "../../core/text/quoting.ts";
 
 const asked = (text, timestamp = 1) => ({ role: "user", content: [{ type: "text", text }], timestamp });

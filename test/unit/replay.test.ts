@@ -5,9 +5,9 @@ import { piSessionFiles } from "../../adapters/pi/session-files/index.ts";
 import { genericProfile } from "../../adapters/system/profile.ts";
 import { POLICIES } from "../../composition/policies.ts";
 import { DECISION } from "../../core/journal/records.ts";
-import { NUDGE } from "../../core/own-names.ts";
-import { replaySession } from "../../core/replay/index.ts";
-import { replayLines } from "../../core/replay/render.ts";
+import { NUDGE } from "../../core/session/own-names.ts";
+import { replaySession } from "../../core/report/replay/index.ts";
+import { replayLines } from "../../core/report/replay/render.ts";
 import { resolveSettings } from "../../core/settings/layers.ts";
 import { bash, calls, fails, note, PLACES, record, says, scratchFolder, step, user } from "./recovery/builders.ts";
 

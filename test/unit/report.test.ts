@@ -5,7 +5,7 @@ import { manualClock } from "../../adapters/fake/clock.ts";
 import { fakeProfile } from "../../adapters/fake/host-profile.ts";
 import { scriptedProcesses } from "../../adapters/fake/process-runner.ts";
 import { memoryArchive } from "../../adapters/fake/session-archive.ts";
-import { announce } from "../../adapters/pi/announce.ts";
+import { announce } from "../../adapters/pi/telling/announce.ts";
 import { piSessionFiles } from "../../adapters/pi/session-files/index.ts";
 import { DECISION, LAUNCH } from "../../core/journal/records.ts";
 import { addressOf, nextStep } from "../../core/report/next.ts";

@@ -3,14 +3,14 @@ import type { HostProfile } from "../../../ports/host-profile.ts";
 import type { ToolCall } from "../../../ports/transcript.ts";
 import { casesOf, type ContractCase } from "./case.ts";
 
-type Call = Pick<ToolCall, "tool" | "args">;
+type SampleCall = Pick<ToolCall, "tool" | "args">;
 
 export interface HostProfileSubject {
   profile: HostProfile;
   /** The calls with which the host's own tools run a command, read a file and change one. */
-  shell(this: void, command: string): Call;
-  read(this: void, path: string): Call;
-  change(this: void, path: string): Call;
+  shell(this: void, command: string): SampleCall;
+  read(this: void, path: string): SampleCall;
+  change(this: void, path: string): SampleCall;
   /** The error of a request that was aborted, if the host reports one so. */
   abortedError?: string;
 }

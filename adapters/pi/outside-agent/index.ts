@@ -7,9 +7,9 @@ import {
   type TranscriptContext,
 } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { onFirstUse } from "../../../core/on-first-use.ts";
+import { onFirstUse } from "../../../core/support/on-first-use.ts";
 import type { AgentModel, Permissions } from "../../../ports/agent-cli.ts";
-import { processWide } from "../process-role.ts";
+import { processWide } from "../process/role.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";
 
 /** The `api` of every outside agent's models. They cannot call Pi's tools. */
@@ -22,14 +22,14 @@ export interface OutsideProvider {
   attach(context: SessionContext): () => Promise<void>;
 }
 
-type Answer = (request: PiRequest) => Promise<AssistantMessageEventStream>;
+type AnswerRequest = (request: PiRequest) => Promise<AssistantMessageEventStream>;
 
 /**
  * A subagent's session registers the provider again, and its registration then gets the parent's requests too. Pi loads
  * our modules anew for each session, so only the global object can hold what they share.
  */
 interface Switchboard {
-  sessions: Map<string, { demandsSandbox: boolean; answer: Answer }>;
+  sessions: Map<string, { demandsSandbox: boolean; answer: AnswerRequest }>;
   /** Side requests name no session, so they are ended with the last one. */
   side: Runs;
 }

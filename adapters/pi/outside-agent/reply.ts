@@ -11,7 +11,7 @@ import {
 } from "@earendil-works/pi-ai";
 import type { AgentEnding, AgentEvent, AgentUsage } from "../../../ports/agent-cli.ts";
 
-export interface Reply {
+export interface ReplyWriter {
   readonly stream: AssistantMessageEventStream;
   show(event: AgentEvent): void;
   end(ending: AgentEnding, extras?: { usage?: Usage; ownToolRuns?: number }): void;
@@ -21,7 +21,7 @@ export interface Reply {
  * An agent's events as Pi's stream of one assistant message. Progress goes in a thinking block, which every client can
  * show. That block is dropped when the message ends: saved, it would reach the next model as this one's reasoning.
  */
-export function startReply(model: Model<Api>): Reply {
+export function startReply(model: Model<Api>): ReplyWriter {
   const stream = createAssistantMessageEventStream();
   const partial: AssistantMessage = {
     role: "assistant",

@@ -3,16 +3,16 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { createHandoff } from "../../../core/handoff/index.ts";
 import { sidePrompt } from "../../../core/handoff/prompt.ts";
 import { oneLine } from "../../../core/text/quoting.ts";
-import { isObject, messageOf } from "../../../core/unknown.ts";
+import { isObject, messageOf } from "../../../core/support/unknown.ts";
 import type { AgentCli, AgentEvent, AgentTurn, Permissions } from "../../../ports/agent-cli.ts";
-import { contentOf } from "../entries.ts";
+import { contentOf } from "../session/entries.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";
-import { type Reply, startReply, toPiUsage } from "./reply.ts";
+import { type ReplyWriter, startReply, toPiUsage } from "./reply.ts";
 import { instructionsIn, viewOf } from "./view.ts";
 
 const LONGEST_PULSE_MS = 5000;
 
-export interface Attached extends SessionContext {
+export interface AgentSession extends SessionContext {
   pi: Pick<ExtensionAPI, "appendUsage">;
   agent: OutsideAgent;
   cli: AgentCli;
@@ -21,12 +21,12 @@ export interface Attached extends SessionContext {
 }
 
 /** Answers the requests that carry one session's id. */
-export function sessionRequests(attached: Attached): (request: PiRequest) => AssistantMessageEventStream {
+export function sessionRequests(attached: AgentSession): (request: PiRequest) => AssistantMessageEventStream {
   const { ctx, session, host, pi, agent, cli, runs } = attached;
   const handoff = createHandoff(cli, session);
   let inTurn = false;
 
-  async function takeTurn(request: PiRequest, reply: Reply, signal: AbortSignal): Promise<void> {
+  async function takeTurn(request: PiRequest, reply: ReplyWriter, signal: AbortSignal): Promise<void> {
     const { model, context, options } = request;
     const silenceMs = attached.settings().watchdog.streamSilenceSeconds * 1000;
     const { ending, usage, toolRuns } = await handoff(
@@ -111,7 +111,7 @@ function sideRequest(cli: AgentCli, request: PiRequest, runs: Runs): AssistantMe
 function respond(
   { model, options }: PiRequest,
   runs: Runs,
-  work: (reply: Reply, signal: AbortSignal) => Promise<void>,
+  work: (reply: ReplyWriter, signal: AbortSignal) => Promise<void>,
 ): AssistantMessageEventStream {
   const reply = startReply(model);
   const signal = AbortSignal.any([runs.stop.signal, ...(options.signal ? [options.signal] : [])]);

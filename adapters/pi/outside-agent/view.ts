@@ -1,8 +1,8 @@
 import { getCurrentSystemMessage, type Message as PiMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { edited, type Message } from "../../../core/context.ts";
+import { edited, type Message } from "../../../core/session/context.ts";
 import type { Filters } from "../../../core/handoff/missed.ts";
-import { contentOf } from "../entries.ts";
+import { contentOf } from "../session/entries.ts";
 
 type Manager = Pick<ExtensionContext["sessionManager"], "getEntry" | "getLeafEntry">;
 

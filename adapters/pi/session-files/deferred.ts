@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import type { EntryOf } from "../../../ports/transcript.ts";
-import { toEntry } from "../entries.ts";
+import { toEntry } from "../session/entries.ts";
 import { parseLine } from "./parse.ts";
 
 /** The end of `"mimeType":"`, which only an image has. */
@@ -19,7 +19,7 @@ export function deferText(
   return line.includes(IMAGE) ? undefined : new DeferredResult(skimmed, { path, start, length: line.length });
 }
 
-interface Place {
+interface ByteRange {
   path: string;
   start: number;
   length: number;
@@ -35,9 +35,9 @@ class DeferredResult {
   readonly callId: string;
   readonly tool: string;
   readonly mostChars: number;
-  readonly #place: Place;
+  readonly #place: ByteRange;
 
-  constructor({ id, parentId, at, callId, tool }: EntryOf<"result">, place: Place) {
+  constructor({ id, parentId, at, callId, tool }: EntryOf<"result">, place: ByteRange) {
     [this.id, this.parentId, this.at, this.callId, this.tool] = [id, parentId, at, callId, tool];
     this.mostChars = place.length;
     this.#place = place;

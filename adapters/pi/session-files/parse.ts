@@ -1,9 +1,9 @@
-import { isObject } from "../../../core/unknown.ts";
+import { isObject } from "../../../core/support/unknown.ts";
 
-export type Stored = Record<string, unknown>;
+export type StoredLine = Record<string, unknown>;
 
 /** The entries on one line: one as a rule, none when it is blank, and whatever is whole when it is damaged. */
-export function parseLine(line: Buffer): { entries: Stored[]; malformed: boolean } {
+export function parseLine(line: Buffer): { entries: StoredLine[]; malformed: boolean } {
   // `trim` also takes off a BOM and a carriage return.
   const text = line.toString().trim();
   if (!text) return { entries: [], malformed: false };
@@ -13,8 +13,8 @@ export function parseLine(line: Buffer): { entries: Stored[]; malformed: boolean
 }
 
 /** A writer that died in mid-line leaves no newline, so the next whole entry is found at the end of its line. */
-function salvage(text: string): Stored[] {
-  const found: Stored[] = [];
+function salvage(text: string): StoredLine[] {
+  const found: StoredLine[] = [];
   for (let rest = text.trimEnd(); rest.endsWith("}");) {
     const start = startOfLastObject(rest);
     const entry = start < 0 ? undefined : parseEntry(rest.slice(start));
@@ -46,7 +46,7 @@ function isEscaped(text: string, at: number): boolean {
   return backslashes % 2 === 1;
 }
 
-function parseEntry(text: string): Stored | undefined {
+function parseEntry(text: string): StoredLine | undefined {
   if (!text.startsWith("{") || !text.endsWith("}")) return undefined;
   try {
     const value: unknown = JSON.parse(text);

@@ -1,11 +1,11 @@
 import { realpath, stat } from "node:fs/promises";
 import type { SavedSession, SessionVisitor } from "../../../ports/session-archive.ts";
 import type { Entry } from "../../../ports/transcript.ts";
-import { toEntry } from "../entries.ts";
-import { spawnerOf } from "../recovery-lineage.ts";
+import { toEntry } from "../session/entries.ts";
+import { spawnerOf } from "../session/lineage.ts";
 import { deferText } from "./deferred.ts";
 import { eachLine } from "./lines.ts";
-import { parseLine, type Stored } from "./parse.ts";
+import { parseLine, type StoredLine } from "./parse.ts";
 import { skimResult } from "./skim.ts";
 
 const NEWEST_FORMAT = 3;
@@ -16,7 +16,7 @@ const READ_BYTES = 1024 * 1024;
 
 export async function describeSession(path: string): Promise<SavedSession> {
   const real = await regularFile(path);
-  const opening: Stored[] = [];
+  const opening: StoredLine[] = [];
   let lines = 0;
   await eachLine(real, { readBytes: OPENING_READ_BYTES }, (line) => {
     const { entries, malformed } = parseLine(line);

@@ -1,11 +1,11 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { type Launch, LAUNCH } from "../../../core/journal/records.ts";
-import { LOST_WORK_NOTE } from "../../../core/own-names.ts";
+import { LOST_WORK_NOTE } from "../../../core/session/own-names.ts";
 import { type HoldPorts, holdForOwnWork, judgeAgain } from "../../../core/supervisor/hold.ts";
 import { HOLD_COMMAND } from "../../../core/supervisor/orders.ts";
 import type { Clock } from "../../../ports/clock.ts";
 import { type Attached, guardWith } from "../attached.ts";
-import { toCustomMessage } from "../drafts.ts";
+import { toCustomMessage } from "../session/drafts.ts";
 import type { Supervision } from "./state.ts";
 
 const USER_FOLLOWS =

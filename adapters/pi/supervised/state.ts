@@ -1,6 +1,6 @@
 import type { Orders } from "../../../core/supervisor/orders.ts";
 import type { Attached } from "../attached.ts";
-import { processWide } from "../process-role.ts";
+import { processWide } from "../process/role.ts";
 
 /** Where this launch stands. It belongs to the process, so that it outlasts a `/reload` and subagents share it. */
 export interface Supervision {

@@ -1,4 +1,4 @@
-import type { Message } from "../../context.ts";
+import type { Message } from "../../session/context.ts";
 import type { Lesson } from "../../journal/records.ts";
 import type { ProviderFault, RejectionCause } from "../../reading/errors/index.ts";
 import {

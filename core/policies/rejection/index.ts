@@ -1,8 +1,8 @@
 import type { Draft } from "../../../ports/transcript.ts";
-import { type Message, messagesOf, withPending } from "../../context.ts";
-import { end, goOn, type Ruling } from "../../decision.ts";
+import { type Message, messagesOf, withPending } from "../../session/context.ts";
+import { end, goOn, type Ruling } from "../decision.ts";
 import { answeringModel, lessonFor, type Trouble } from "../../journal/journal.ts";
-import { nameOf } from "../../model-names.ts";
+import { nameOf } from "../../session/model-names.ts";
 import type { ProviderFault } from "../../reading/errors/index.ts";
 import { type Inquiry, type Policy, type Situation, type StopEvent, timesFired } from "../policy.ts";
 import { hasRepairs, nextExperiment } from "./experiments.ts";
@@ -18,9 +18,9 @@ const MOST_PASSED_PROBES = 3;
 /** Images may take this share of the bytes that a model declares for a request. */
 const IMAGE_SHARE = 0.8;
 
-type Answer = Ruling | Inquiry | undefined;
+type Remedy = Ruling | Inquiry | undefined;
 
-interface Failure extends Situation<StopEvent> {
+interface Rejection extends Situation<StopEvent> {
   fault: ProviderFault;
   trouble: Trouble;
   /** The rules that have been tried on it. */
@@ -49,7 +49,7 @@ export const rejectionPolicy: Policy = {
   },
 };
 
-function afterFailure(failure: Failure): Answer {
+function afterFailure(failure: Rejection): Remedy {
   const { fault, journal, event, model, evidence, trouble } = failure;
   if (fault.cause === "content") {
     const recover = event.commands.recover
@@ -88,7 +88,7 @@ function afterFailure(failure: Failure): Answer {
 }
 
 /** One sample may go wrong by chance, and the same request then passes. */
-function quickTry({ fault, tried, now, settings }: Failure): Ruling | undefined {
+function quickTry({ fault, tried, now, settings }: Rejection): Ruling | undefined {
   const tries = timesFired(tried, "quick-try");
   if (tries >= QUICK_TRIES) return undefined;
   const waitUntil = now + Math.min(QUICK_TRY_MS, settings.waits.backoffSeconds * 1000) * 2 ** tries;
@@ -97,7 +97,7 @@ function quickTry({ fault, tried, now, settings }: Failure): Ruling | undefined 
 }
 
 /** A probe tells an outage, which is waited out, from a fault in our own request, which waiting never cures. */
-function afterServerError(failure: Failure): Answer {
+function afterServerError(failure: Rejection): Remedy {
   const { fault, trouble, model, evidence, now, settings, journal } = failure;
   if (trouble.failures < FAILURES_BEFORE_PROBE || model.isAgent) return undefined;
   if (!evidence.probe) return { ask: "probe" };
@@ -113,7 +113,7 @@ function afterServerError(failure: Failure): Answer {
   return goOn("retry", reason, { rule: "own-fault", wasProbed: true, waitUntil, waitLabel: "server error" });
 }
 
-function smaller(failure: Failure): Answer {
+function smaller(failure: Rejection): Remedy {
   const { fault, trouble, tried, evidence } = failure;
   const guesses = timesFired(tried, SMALLER);
   if (guesses >= MOST_SMALLER_GUESSES || fault.cause) return undefined;
@@ -123,7 +123,7 @@ function smaller(failure: Failure): Answer {
   return { ...makeRoom(failure, fault, trouble, evidence.room), trial: guesses === 0 ? [] : undefined };
 }
 
-function experiment({ fault, trouble, tried, evidence, journal, model }: Failure): Answer {
+function experiment({ fault, trouble, tried, evidence, journal, model }: Rejection): Remedy {
   if (!evidence.context) return { ask: "context" };
   // What is on trial stays there if it has changed the error, as it then cured one fault of two.
   const lastRepair = trouble.decisions.findLast(({ action }) => action === "repair");
@@ -141,7 +141,7 @@ function experiment({ fault, trouble, tried, evidence, journal, model }: Failure
 }
 
 /** Keeps a request within limits that are known, and does what the user asked for after a refusal. */
-function beforeRequest({ journal, model, now, evidence }: Situation): Answer {
+function beforeRequest({ journal, model, now, evidence }: Situation): Remedy {
   const { trial } = journal.trouble;
   if (journal.refusal === "recovering" && trial.length === 0) {
     if (!evidence.context) return { ask: "context" };

@@ -1,6 +1,6 @@
 import type { Draft, Edit, EntryOf, Image } from "../../../ports/transcript.ts";
-import type { Message } from "../../context.ts";
-import { CLIPPED, RECALL_TOOL } from "../../own-names.ts";
+import type { Message } from "../../session/context.ts";
+import { CLIPPED, RECALL_TOOL } from "../../session/own-names.ts";
 import { oneLine } from "../../text/quoting.ts";
 import { count } from "../../text/wording.ts";
 
@@ -13,7 +13,7 @@ export interface Repair {
   drafts: Draft[];
 }
 
-type Reply = EntryOf<"reply">;
+type ReplyEntry = EntryOf<"reply">;
 
 function repair(what: string, edits: Edit[]): Repair | undefined {
   if (edits.length === 0) return undefined;
@@ -83,7 +83,7 @@ function keepImages(message: Message, newest: number): Edit {
 
 export function withoutThinking(messages: readonly Message[]): Repair | undefined {
   const thinkers = messages.filter(
-    (message): message is Reply => message.kind === "reply" && message.thinking !== undefined,
+    (message): message is ReplyEntry => message.kind === "reply" && message.thinking !== undefined,
   );
   const edits = thinkers.map((reply) => keepCalls(reply, reply.calls, false));
   return repair(`without the thinking of ${thinkers.length === 1 ? "1 reply" : `${thinkers.length} replies`}`, edits);
@@ -156,7 +156,7 @@ export function withoutNewestBatch(context: readonly Message[]): Repair | undefi
   return repair("without the newest tool batch", edits);
 }
 
-function keepCalls(reply: Reply, calls: Reply["calls"], keepsThinking: boolean): Edit {
+function keepCalls(reply: ReplyEntry, calls: ReplyEntry["calls"], keepsThinking: boolean): Edit {
   const text = reply.text.trim() ? reply.text.toWellFormed() : "";
   if (!text && calls.length === 0) return hide(reply);
   return {

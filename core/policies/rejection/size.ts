@@ -1,4 +1,4 @@
-import { end, goOn, type Ruling } from "../../decision.ts";
+import { end, goOn, type Ruling } from "../decision.ts";
 import { answeringModel, type Trouble } from "../../journal/journal.ts";
 import type { ProviderFault } from "../../reading/errors/index.ts";
 import type { Room, Situation, StopEvent } from "../policy.ts";

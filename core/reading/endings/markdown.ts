@@ -1,7 +1,7 @@
 import { Lexer, type MarkedToken, type Token } from "marked";
 
 /** A stretch of a reply. Only prose and list items are the model's own words. */
-export interface Block {
+export interface MarkdownBlock {
   kind: "prose" | "item" | "heading" | "command" | "display" | "cut-off";
   text: string;
   /** The bullet or number of the list item that it opens. */
@@ -18,7 +18,7 @@ const NUMBERED_TITLE = /^\*\*\p{L}+ \d[^*\n]*[^*.!?:\n]\*\*$/u;
 const SHELL = /^(?:(?:ba|z)?sh|shell|powershell)$/;
 
 /** The blocks at the end of a reply, in reading order. */
-export function lastBlocks(reply: string): Block[] {
+export function lastBlocks(reply: string): MarkdownBlock[] {
   const tokens = new Lexer().blockTokens(tailOf(reply).replace(DEEP_NESTING, "> "));
   return tokens.flatMap((token) => blocksOf(token, "prose"));
 }
@@ -38,7 +38,7 @@ function tailOf(reply: string): string {
   return `${open.slice(0, 80)}\n${reply.slice(start)}`;
 }
 
-function blocksOf(lexed: Token, words: "prose" | "item"): Block[] {
+function blocksOf(lexed: Token, words: "prose" | "item"): MarkdownBlock[] {
   // With no extensions, the lexer makes only its own kinds of token.
   const token = lexed as MarkedToken;
   switch (token.type) {
@@ -63,7 +63,7 @@ function blocksOf(lexed: Token, words: "prose" | "item"): Block[] {
   }
 }
 
-function codeBlocks(raw: string, code: string, language = ""): Block[] {
+function codeBlocks(raw: string, code: string, language = ""): MarkdownBlock[] {
   const isOpen = markOf(raw) !== "" && !raw.slice(3).endsWith(markOf(raw));
   // Models put whole dialogues in plain fences, and nested blocks leave a stray fence before the closing words.
   const lastLine = code.slice(code.lastIndexOf("\n") + 1);

@@ -1,11 +1,11 @@
-import type { Block } from "./markdown.ts";
+import type { MarkdownBlock } from "./markdown.ts";
 import { chinese, japanese, korean } from "./words/asian.ts";
 import { english } from "./words/english.ts";
 import { german, spanish } from "./words/european.ts";
 import { type Cue, findCue, type Language } from "./words/table.ts";
 
 /** One sentence of a reply, or one block that is not words. */
-export interface Sentence extends Omit<Block, "text"> {
+export interface Sentence extends Omit<MarkdownBlock, "text"> {
   /** Which block it is in. */
   block: number;
   /** As the model wrote it. */
@@ -24,7 +24,7 @@ const QUOTED =
 const SENTENCE_END = /(?<=[.!?…]\*{0,2} )(?<!\b(?:e\.g|i\.e|vs)\. )(?![—–]|[(（][^)）]{1,12}[)）]$)|(?<=[。！？\n])/;
 const QUESTION_MARK = /[?？](?:[^\p{L}\p{N}]*$| ?[(（[])/u;
 
-export function sentencesOf({ text, ...place }: Block, block: number): Sentence[] {
+export function sentencesOf({ text, ...place }: MarkdownBlock, block: number): Sentence[] {
   if (place.kind !== "prose" && place.kind !== "item")
     return [{ ...place, block, source: text, words: "", language: english }];
   // Masking keeps the length, so that each sentence can be cut from the text as written.

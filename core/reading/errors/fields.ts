@@ -2,7 +2,7 @@ import { leadingDuration } from "./duration.ts";
 import { fromEpoch, momentIn, type Present } from "./moment.ts";
 
 /** Headers or JSON fields, with names in one spelling: `resetsAt` and `RESETS_AT` are both `resets-at`. */
-export type Fields = Map<string, string>;
+export type ErrorFields = Map<string, string>;
 
 const PAIR =
   /(?<![\w-])([a-z][\w-]{2,60})["']? ?[:=] ?(?:\[?["']([^"']{1,60})["']|(\d[\w.:+-]{0,40})(?![\w.:+-]| (?![a-z][\w-]{0,60}:)[\da-z]))/gi;
@@ -12,7 +12,7 @@ const RESET =
   /(?:^|-)(?:resets?(?:-(?:at|in|after|time|timestamp|date|delay))|resets?$|retry-(?:after|delay|in|at|seconds|ms)|available-(?:at|in)|(?:wait|cooldown)-(?:seconds|ms))/;
 const RESET_PART = /-reset(?:-(?:after-seconds|after|at))?/;
 
-export function fieldsOf(entries: [string, string][]): Fields {
+export function fieldsOf(entries: [string, string][]): ErrorFields {
   return new Map(
     entries.map(([name, value]) => [
       name
@@ -25,7 +25,7 @@ export function fieldsOf(entries: [string, string][]): Fields {
 }
 
 /** The named values anywhere in an error's text, at any depth of its JSON. */
-export function fieldsIn(text: string): Fields {
+export function fieldsIn(text: string): ErrorFields {
   // Protobuf writes a delay as an object.
   const flat = text.replace(/(retry_?delay["']?) ?:? ?\{ ?["']?seconds["']?/gi, "$1");
   return fieldsOf(
@@ -34,7 +34,7 @@ export function fieldsIn(text: string): Fields {
 }
 
 /** The reset in a field such as `resets_at` or `retry-after`, from the most exact one. */
-export function statedReset(fields: Fields, present: Present, which: "reset" | "retry"): number | undefined {
+export function statedReset(fields: ErrorFields, present: Present, which: "reset" | "retry"): number | undefined {
   // Prefer a delay to a timestamp, since our clock may differ from the provider's, and a delay in ms to one in seconds.
   const rank = (name: string) => Number(/-(?:in|after|delay)\b/.test(name)) + Number(name.endsWith("after-ms"));
   return [...fields]
@@ -49,7 +49,7 @@ export function statedReset(fields: Fields, present: Present, which: "reset" | "
  * response, so those with room left are ignored. A bucket that does not say how full it is counts only when the request
  * was `refused` for a limit.
  */
-export function bucketReset(fields: Fields, present: Present, refused: boolean): number | undefined {
+export function bucketReset(fields: ErrorFields, present: Present, refused: boolean): number | undefined {
   const exhausted: number[] = [];
   const unknown: number[] = [];
   for (const [name, value] of fields) {

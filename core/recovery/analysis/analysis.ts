@@ -9,7 +9,7 @@ import { coverage, createReceipts, type Receipt, type SessionName } from "./rece
 import { followTurn, newTurn, type Turn } from "./turn.ts";
 
 /** The session as a whole, for when the entries that were added are not enough. */
-export interface Source {
+export interface AnalysisSource {
   /** For each entry, 1 when it is on the active branch. */
   active: Uint8Array;
   /** Hands over every entry again, from the first. */
@@ -34,7 +34,7 @@ export interface Analysis {
   unfollowedIn(entry: Entry): Companion[];
   /** In the order written. The entries that an outline leaves out need not be added. */
   add(entry: Entry, index: number): void;
-  findings(source: Source, viewpoint: Viewpoint): Promise<Findings>;
+  findings(source: AnalysisSource, viewpoint: Viewpoint): Promise<Findings>;
   readonly receipts: readonly Receipt[];
   /** Epoch ms of the first and last entries. */
   readonly span: Readonly<Findings["span"]>;
@@ -69,7 +69,7 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
     span.to = entry.at || span.to;
   }
 
-  async function findings(source: Source, viewpoint: Viewpoint): Promise<Findings> {
+  async function findings(source: AnalysisSource, viewpoint: Viewpoint): Promise<Findings> {
     const { boundary = Infinity, openIn, receipts: elsewhere = [] } = viewpoint;
     const { active } = source;
     const turn = restsOn(active, latest) ? latest : await turnAlong(source, vocabulary);
@@ -141,7 +141,7 @@ function restsOn(active: Uint8Array, { requestAt, textAt }: Turn): boolean {
   return !active.includes(0, Math.max(0, Math.min(requestAt, textAt)));
 }
 
-async function turnAlong({ active, replay }: Source, vocabulary: Vocabulary): Promise<Turn> {
+async function turnAlong({ active, replay }: AnalysisSource, vocabulary: Vocabulary): Promise<Turn> {
   const turn = newTurn(vocabulary);
   await replay((entry, index) => {
     if (active[index]) followTurn(turn, entry, index);

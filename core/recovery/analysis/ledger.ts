@@ -8,14 +8,14 @@ import type {
 } from "../../../ports/companion.ts";
 import { MAX_LABEL_CHARS } from "../../../ports/companion.ts";
 import type { Entry, EntryOf, ToolCall } from "../../../ports/transcript.ts";
-import { succeeded } from "../../context.ts";
+import { succeeded } from "../../session/context.ts";
 import { oneLine } from "../../text/quoting.ts";
 
 /** An id is used again by a resume, or by a companion that counts from 1 in each process. An ending belongs to one of its last few uses. */
 const USES_SEARCHED = 100;
 
 /** Every thread of a session, on every branch, as the companions' records tell it. */
-export interface Ledger {
+export interface ThreadLedger {
   /** Must come before the first entry that names one of the companion's tools. */
   follow: (companion: Companion, rules: CompanionRules) => void;
   add(entry: Entry, index: number): void;
@@ -32,7 +32,7 @@ interface Followed {
   reader: CompanionReader;
 }
 
-export function createLedger(): Ledger {
+export function createLedger(): ThreadLedger {
   const threads: Tracked[] = [];
   const unanswered = new Set<Tracked>();
   const awaited = new Map<string, { call: ToolCall; reader: CompanionReader; tracked?: Tracked }>();

@@ -11,10 +11,10 @@ export interface Liveness {
   isAnother: boolean;
 }
 
-type RunEnd = Pick<Findings, "outcome" | "reason" | "question" | "turnCutOff">;
+type SessionEnd = Pick<Findings, "outcome" | "reason" | "question" | "turnCutOff">;
 
 /** How the last run ended: as the keeper recorded it, or failing that as the last entries show. */
-export function runEndOf(turn: Turn, liveness: Liveness): RunEnd {
+export function runEndOf(turn: Turn, liveness: Liveness): SessionEnd {
   if (!turn.recorded) return unrecordedEnd(turn, liveness);
   const { outcome, reason, question, rule, index } = turn.recorded;
   if (outcome === "waiting" && index < liveness.boundary)
@@ -24,7 +24,7 @@ export function runEndOf(turn: Turn, liveness: Liveness): RunEnd {
   return { outcome, reason, question, turnCutOff };
 }
 
-function unrecordedEnd(turn: Turn, { boundary, isAnother }: Liveness): RunEnd {
+function unrecordedEnd(turn: Turn, { boundary, isAnother }: Liveness): SessionEnd {
   const { ending, wait, keepsRecords, awaitsOutcome } = turn;
   const isLive = turn.endingAt >= boundary;
   if (ending === "aborted") {
@@ -50,10 +50,10 @@ function unrecordedEnd(turn: Turn, { boundary, isAnother }: Liveness): RunEnd {
   return cutOff("crashed", "the process ended before the run did");
 }
 
-function ended(outcome: Outcome, reason: string): RunEnd {
+function ended(outcome: Outcome, reason: string): SessionEnd {
   return { outcome, reason, turnCutOff: false };
 }
 
-function cutOff(outcome: Outcome, reason: string): RunEnd {
+function cutOff(outcome: Outcome, reason: string): SessionEnd {
   return { outcome, reason, turnCutOff: true };
 }

@@ -1,7 +1,7 @@
 import type { Entry } from "../../../ports/transcript.ts";
-import { succeeded } from "../../context.ts";
-import { LOST_WORK_NOTE, RESTART_MARK } from "../../own-names.ts";
-import { isObject } from "../../unknown.ts";
+import { succeeded } from "../../session/context.ts";
+import { LOST_WORK_NOTE, RESTART_MARK } from "../../session/own-names.ts";
+import { isObject } from "../../support/unknown.ts";
 
 /** The record that goes before a recovery prompt, and says what the prompt covers. */
 export const RECEIPT = "stamina:recovered";

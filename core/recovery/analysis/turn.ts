@@ -1,8 +1,8 @@
 import type { Entry, EntryOf, ToolCall } from "../../../ports/transcript.ts";
-import { userWordsIn } from "../../authorship.ts";
-import { succeeded } from "../../context.ts";
+import { userWordsIn } from "../../session/authorship.ts";
+import { succeeded } from "../../session/context.ts";
 import { decisionIn, LAUNCH, type RecordedOutcome } from "../../journal/records.ts";
-import { ANSWER_TOOL, CHECK_NOTE, NUDGE, RETRY_NOTE } from "../../own-names.ts";
+import { ANSWER_TOOL, CHECK_NOTE, NUDGE, RETRY_NOTE } from "../../session/own-names.ts";
 import type { Vocabulary } from "../ports.ts";
 import type { TurnEnd } from "./findings.ts";
 

@@ -1,6 +1,6 @@
 import type { Thread } from "../../../ports/companion.ts";
 import type { HostProfile } from "../../../ports/host-profile.ts";
-import { AUTOMATIC_DISCLAIMER } from "../../authorship.ts";
+import { AUTOMATIC_DISCLAIMER } from "../../session/authorship.ts";
 import { oneLine, shellWord, tagged } from "../../text/quoting.ts";
 import { count, localTime } from "../../text/wording.ts";
 import { type Findings, inspectionOf, threadsIn } from "../analysis/findings.ts";

@@ -1,6 +1,6 @@
 import type { Thread } from "../../../ports/companion.ts";
-import { AUTOMATIC_DISCLAIMER } from "../../authorship.ts";
-import { RECOVERY_MARK, RESTART_MARK } from "../../own-names.ts";
+import { AUTOMATIC_DISCLAIMER } from "../../session/authorship.ts";
+import { RECOVERY_MARK, RESTART_MARK } from "../../session/own-names.ts";
 import { keepEnds, oneLine, tagged } from "../../text/quoting.ts";
 import { type Call, type Findings, type Result, threadsIn } from "../analysis/findings.ts";
 import { nameOf } from "./notices.ts";

@@ -1,4 +1,4 @@
-import { succeeded } from "../../context.ts";
+import { succeeded } from "../../session/context.ts";
 import type { CurrentSession } from "./current.ts";
 import type { Findings } from "../analysis/findings.ts";
 import type { OpenSession } from "../ports.ts";

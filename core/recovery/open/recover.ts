@@ -1,7 +1,7 @@
 import type { SavedSession } from "../../../ports/session-archive.ts";
 import { oneLine } from "../../text/quoting.ts";
 import { count } from "../../text/wording.ts";
-import { messageOf } from "../../unknown.ts";
+import { messageOf } from "../../support/unknown.ts";
 import type { CurrentSession } from "./current.ts";
 import { findSession } from "../saved/find.ts";
 import { type Findings, threadsIn } from "../analysis/findings.ts";

@@ -1,5 +1,5 @@
 import type { Thread } from "../../../ports/companion.ts";
-import { onFirstUse } from "../../on-first-use.ts";
+import { onFirstUse } from "../../support/on-first-use.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { currentSession } from "./current.ts";
 import type { Recovery } from "../api.ts";

@@ -1,12 +1,12 @@
 import type { Thread, Trace } from "../../../ports/companion.ts";
 import type { SavedSession } from "../../../ports/session-archive.ts";
-import { messageOf } from "../../unknown.ts";
+import { messageOf } from "../../support/unknown.ts";
 import { type Findings, threadsIn } from "../analysis/findings.ts";
 import type { Machine } from "../ports.ts";
 import { type Probe, probeRepositories } from "./git.ts";
 
 /** Everything that a report tells. */
-export interface Evidence {
+export interface RecoveryEvidence {
   source: SavedSession;
   findings: Findings;
   traces: ReadonlyMap<Thread, Trace[]>;
@@ -24,7 +24,7 @@ export async function gatherEvidence(
   findings: Findings,
   machine: Machine,
   signal?: AbortSignal,
-): Promise<Evidence> {
+): Promise<RecoveryEvidence> {
   if (machine.places.offLimits) return { source, findings, traces: new Map(), probe: { repositories: [] } };
   const unacted = findings.unactedResults.map(({ thread }) => thread);
   const threads = [...unacted, ...threadsIn(findings, "loose", "failed")].slice(-THREADS_TRACED);

@@ -3,14 +3,14 @@ import { keepEnds } from "../../text/quoting.ts";
 import { type Findings, type TurnEnd, type Result, threadsIn } from "../analysis/findings.ts";
 import { nameOf, tally } from "../messages/notices.ts";
 import { quoteCall } from "../messages/prompt.ts";
-import type { Evidence } from "./evidence.ts";
+import type { RecoveryEvidence } from "./evidence.ts";
 import type { Probe } from "./git.ts";
 import { fenced, inline, slug, table } from "./markdown.ts";
 
 /** Keeps a text whole in a file of this name beside the report. */
-export type Attach = (name: string, text: string) => void;
+export type AttachText = (name: string, text: string) => void;
 
-type Block = string | false | undefined;
+type ReportSection = string | false | undefined;
 
 const QUOTED_CHARS = 4000;
 const SETTLED_LISTED = 100;
@@ -24,11 +24,11 @@ const ENDINGS: Record<TurnEnd, string> = {
 };
 
 /** The report, in Markdown. Without `attach` it stands alone, and quotes prompts and results in full. */
-export function renderReport({ source, findings, traces, probe }: Evidence, attach?: Attach): string {
+export function renderReport({ source, findings, traces, probe }: RecoveryEvidence, attach?: AttachText): string {
   const loose = threadsIn(findings, "loose", "failed");
   const { span, error, lastRequest, lastReply } = findings;
 
-  function quote(title: string, name: string, text: string | undefined): Block[] {
+  function quote(title: string, name: string, text: string | undefined): ReportSection[] {
     if (!text) return [];
     attach?.(name, text);
     return attach
@@ -36,7 +36,7 @@ export function renderReport({ source, findings, traces, probe }: Evidence, atta
       : [`${title}:`, fenced(text)];
   }
 
-  function resultBlocks({ thread, text, delivered }: Result, index: number): Block[] {
+  function resultBlocks({ thread, text, delivered }: Result, index: number): ReportSection[] {
     return [
       `### ${index + 1}. ${inline(nameOf(thread))}`,
       delivered ? "The model was sent this and never answered." : "The model was never sent this.",
@@ -45,7 +45,7 @@ export function renderReport({ source, findings, traces, probe }: Evidence, atta
     ];
   }
 
-  function threadBlocks(thread: Thread, index: number): Block[] {
+  function threadBlocks(thread: Thread, index: number): ReportSection[] {
     const file = `prompts/${index + 1}-${slug(thread.label, 40)}`;
     const isResumedAgent = thread.kind === "agent" && thread.resumes !== undefined;
     const title = isResumedAgent
@@ -99,7 +99,7 @@ export function renderReport({ source, findings, traces, probe }: Evidence, atta
   return `${blocks.join("\n\n")}\n`;
 }
 
-function section(title: string, blocks: readonly Block[]): string[] {
+function section(title: string, blocks: readonly ReportSection[]): string[] {
   const present = blocks.flatMap((block) => block || []);
   return present.length > 0 ? [`## ${title}`, ...present] : [];
 }
@@ -115,7 +115,7 @@ function looseTable(threads: readonly Thread[], findings: Findings): string {
   return table(["Kind", "Id", "Label", "State", "Evidence", "Suggestion"], rows);
 }
 
-function listBlocks(threads: readonly Thread[], limit = Infinity): Block[] {
+function listBlocks(threads: readonly Thread[], limit = Infinity): ReportSection[] {
   if (threads.length === 0) return [];
   const rows = threads.slice(-limit).map(rowOf);
   const earlier = threads.length - rows.length;
@@ -129,11 +129,11 @@ function rowOf({ kind, id = "none", label, state, evidence, abandoned }: Thread)
   return [kind, id, label, abandoned ? `${state}, on an abandoned branch` : state, evidence];
 }
 
-function traceBlocks(traces: readonly Trace[] = []): Block[] {
+function traceBlocks(traces: readonly Trace[] = []): ReportSection[] {
   return traces.flatMap(({ note, excerpt }) => (excerpt ? [`${inline(note)}:`, fenced(excerpt)] : `${inline(note)}.`));
 }
 
-function repositoryBlocks({ repositories, problem }: Probe): Block[] {
+function repositoryBlocks({ repositories, problem }: Probe): ReportSection[] {
   return [
     repositories.length > 0 && "Nothing was fetched, so what is said of an upstream may be stale.",
     ...repositories.flatMap(({ path, status, commits, worktrees, hasFilters }) => [

@@ -1,6 +1,6 @@
 import type { FileSystem } from "../../../ports/file-system.ts";
 import type { SavedSession } from "../../../ports/session-archive.ts";
-import { messageOf } from "../../unknown.ts";
+import { messageOf } from "../../support/unknown.ts";
 import type { Findings } from "../analysis/findings.ts";
 import type { Machine } from "../ports.ts";
 import { gatherEvidence } from "./evidence.ts";

@@ -1,6 +1,6 @@
 import type { SavedSession, SessionArchive, SessionVisitor } from "../../../ports/session-archive.ts";
 import type { Entry } from "../../../ports/transcript.ts";
-import { createBranches } from "../../branches.ts";
+import { createBranches } from "../../session/branches.ts";
 import { endingReader } from "../../reading/readers.ts";
 import { createAnalysis, type Viewpoint } from "../analysis/analysis.ts";
 import { type Findings, type Inspection, inspectionOf } from "../analysis/findings.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { AUTOMATIC_INPUT } from "../../../core/authorship.ts";
+import { AUTOMATIC_INPUT } from "../../../core/session/authorship.ts";
 import { inside, note, reply, result, shell, summary, user, world } from "./world.ts";
 
 const range = (length: number) => Array.from({ length }, (_, at) => at + 1);

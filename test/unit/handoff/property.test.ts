@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import type { AgentAct } from "../../../adapters/fake/agent-cli.ts";
-import { contextOf } from "../../../core/context.ts";
+import { contextOf } from "../../../core/session/context.ts";
 import { note, reply, result, shell, summary, user, world } from "./world.ts";
 
 const ASKING = "ask ask ask fail fail-early abort refuse crash other other loop queue".split(" ");

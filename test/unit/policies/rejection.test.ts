@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { shownOf } from "../../../core/context.ts";
+import { shownOf } from "../../../core/session/context.ts";
 import {
   fail,
   HOUR,

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { piHistory } from "../../../adapters/pi/recovery-history.ts";
-import { piSession } from "../../../adapters/pi/session.ts";
+import { piHistory } from "../../../adapters/pi/session/history.ts";
+import { piSession } from "../../../adapters/pi/session/store.ts";
 import { FIXTURES, openRecovery, piCall, piResult, profileWith, saved } from "./builders.ts";
 
 const reply = (text: string, stopReason = "stop") => ({

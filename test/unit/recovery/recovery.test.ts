@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scriptedHost } from "../../../adapters/fake/host.ts";
 import { memorySession } from "../../../adapters/fake/session.ts";
-import { AUTOMATIC_DISCLAIMER } from "../../../core/authorship.ts";
+import { AUTOMATIC_DISCLAIMER } from "../../../core/session/authorship.ts";
 import { createRecovery } from "../../../core/recovery/index.ts";
 import {
   bash,

@@ -1,0 +1,27 @@
+import { newChronicle } from "../../../core/report/chronicle.ts";
+import { addressOf, type NextStep, nextStep } from "../../../core/report/next.ts";
+import { reportFrom } from "../../../core/report/saved.ts";
+import { reportScreen } from "../../../core/report/screen.ts";
+import type { Invocation } from "./invocation.ts";
+import { showSafeLines } from "../telling/notices.ts";
+import { piSessionFiles } from "../session-files/index.ts";
+
+/** `/stamina report`: the screen of `pi-stamina report`, for the open session. */
+export async function reportCommand({ ctx, attached }: Invocation): Promise<void> {
+  const { session, profile, places } = attached;
+  const chronicle = newChronicle(profile);
+  for (const entry of session.branch()) chronicle.add(entry);
+  const now = Date.now();
+  // This process holds the session, but a run that is not under way here has ended, or was cut off by an earlier one.
+  const isLive = !ctx.isIdle() || (await attached.recovery.openWork()).length > 0;
+  const report = await reportFrom(chronicle, { sessionId: session.id, isLive, now }, profile);
+
+  const { id, path, cwd } = session;
+  const address = path ? await addressOf({ id, path, cwd }, piSessionFiles(places, { cwd })) : { id };
+  const step = nextStep(report.outcome, address);
+  const needsMessage = report.outcome === "asking" || report.outcome === "finished" || report.outcome === "stopped";
+  const here = needsMessage ? "To go on, type a message here." : "To go on, type a message or /recover here.";
+  const saved: NextStep = { lead: `${here} Or, once Pi is closed:`, command: step.command };
+  const next = step.command === undefined ? step : path ? saved : { lead: here };
+  showSafeLines(ctx, reportScreen(report, chronicle, next, now));
+}

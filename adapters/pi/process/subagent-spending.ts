@@ -1,0 +1,104 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { isSpent } from "../../../core/journal/allowance.ts";
+import { SPENT } from "../../../core/journal/records.ts";
+import { NO_USAGE, usageBeyond } from "../../../core/journal/tally.ts";
+import { isObject } from "../../../core/support/unknown.ts";
+import type { Usage } from "../../../ports/transcript.ts";
+import { type Attached, guardWith } from "../attached.ts";
+import { processWide } from "./role.ts";
+
+const LOOK_EVERY_MS = 100;
+
+/** The sessions of one process. Subagents load our modules anew, so they reach their parent through this. */
+interface Family {
+  parent?: () => Attached | undefined;
+  /** The ids of the subagents' sessions that load us, and so book their own spending. */
+  selfBooking: Set<string>;
+}
+
+/** What pi-subagents shows other extensions of an agent. */
+interface AgentRecord {
+  status?: string;
+  lifetimeUsage?: Partial<Usage>;
+  session?: { sessionId?: string };
+}
+
+/** Books what subagents spend in their parent's session, and stops them when the parent's allowance is spent. */
+export function shareBudget(pi: ExtensionAPI, current: () => Attached | undefined): void {
+  const family = processWide<Family>("pi-stamina.family.v1", () => ({ selfBooking: new Set() }));
+  const guard = guardWith(current);
+  let booked = NO_USAGE;
+
+  pi.on(
+    "session_start",
+    guard((_event, { role, session, journal }) => {
+      if (role.isProcessRoot) family.parent = current;
+      if (role.audience !== "child" || !family.parent) return;
+      family.selfBooking.add(session.id);
+      booked = { ...journal().tallies.launch };
+      pi.on("tool_execution_start", guard(bookOwn));
+      pi.on("agent_settled", guard(bookOwn));
+      pi.on(
+        "turn_start",
+        guard((event, attached, ctx) => {
+          bookOwn(event, attached);
+          if (hasNothingLeft(family.parent?.())) ctx.abort();
+        }),
+      );
+    }),
+  );
+
+  function bookOwn(_event: unknown, { journal }: Attached): void {
+    const total = { ...journal().tallies.launch };
+    book(usageBeyond(total, booked), family.parent?.());
+    booked = total;
+  }
+
+  followAgents(pi, current, family);
+}
+
+/** An agent of pi-subagents does not load us when it is isolated, or when we were named only on the command line. */
+function followAgents(pi: ExtensionAPI, current: () => Attached | undefined, family: Family): void {
+  const booked = new Map<string, Usage>();
+
+  /** Returns whether the agent needs another look. */
+  function look(agentId: string, parent: Attached): boolean {
+    const record = recordOf(agentId);
+    if (!record || family.selfBooking.has(record.session?.sessionId ?? "")) return false;
+    const total = { ...NO_USAGE, ...record.lifetimeUsage };
+    book(usageBeyond(total, booked.get(agentId) ?? NO_USAGE), parent);
+    booked.set(agentId, total);
+    if (record.status !== "running") return false;
+    if (hasNothingLeft(parent)) pi.events.emit("subagents:rpc:stop", { requestId: crypto.randomUUID(), agentId });
+    return true;
+  }
+
+  function lookSafely(event: unknown): boolean {
+    const parent = current();
+    try {
+      return parent !== undefined && isObject(event) && typeof event.id === "string" && look(event.id, parent);
+    } catch (error) {
+      parent?.report("count what a subagent has spent", error);
+      return false;
+    }
+  }
+
+  pi.events.on("subagents:started", (event) => {
+    const timer = setInterval(() => lookSafely(event) || clearInterval(timer), LOOK_EVERY_MS).unref();
+  });
+  pi.events.on("subagents:completed", (event) => void lookSafely(event));
+  pi.events.on("subagents:failed", (event) => void lookSafely(event));
+}
+
+function recordOf(agentId: string): AgentRecord | undefined {
+  const shared = globalThis as Record<symbol, { getRecord?(id: string): AgentRecord | undefined } | undefined>;
+  return shared[Symbol.for("pi-subagents:manager")]?.getRecord?.(agentId);
+}
+
+function book(usage: Usage, parent: Attached | undefined): void {
+  if (Object.values(usage).some((amount) => amount > 0)) parent?.session.record(SPENT, { version: 1, ...usage });
+}
+
+function hasNothingLeft(parent: Attached | undefined): boolean {
+  return parent !== undefined && isSpent(parent.journal(), parent.settings.current(), parent.role.audience, Date.now());
+}

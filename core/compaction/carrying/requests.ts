@@ -1,0 +1,106 @@
+import type { HostProfile } from "../../../ports/host-profile.ts";
+import type { Entry } from "../../../ports/transcript.ts";
+import { isSubstantive } from "../../session/authorship.ts";
+import { decisionIn } from "../../journal/records.ts";
+import { keepEnds } from "../../text/quoting.ts";
+import { howToGet } from "../cutting/clip.ts";
+import { callsByResult } from "../recall/history.ts";
+import type { SummaryPart } from "../summarising/parts.ts";
+import type { SummarySource } from "./source.ts";
+import { evenCap, shrink, sum, weighText } from "../measuring/weight.ts";
+
+export const REQUEST = "user-request";
+export const ANSWER = "question-and-answer";
+/** The tags around a request. */
+const FRAME_WEIGHT = 15;
+/** A request up to this size counts as a rule: it is never clipped, and is dropped only when nothing longer is left. */
+const RULE_WEIGHT = 120;
+const QUESTION_CHARS = 600;
+
+/** Something that the user said, in a message or through a tool that asks. */
+export interface Words extends SummaryPart {
+  /** The entry that holds them, if it is known. */
+  id?: string;
+  /** Only a "continue". */
+  isProd?: boolean;
+}
+
+export function usersWords(source: SummarySource, branch: readonly Entry[], profile: HostProfile): Words[] {
+  const { history, inherited, isUsers } = source;
+  const answered = answeredIn(branch, isUsers);
+  const calls = callsByResult(history);
+  const said = history.flatMap((message): Words[] => {
+    const { id, text } = message;
+    if (!text.trim()) return [];
+    if (isUsers(message))
+      return [{ name: REQUEST, id, text, isAnswered: answered.has(id), isProd: !isSubstantive(message) }];
+    const call = message.kind === "result" && !message.isError ? calls.get(message) : undefined;
+    if (!call || profile.useOf(call).kind !== "question") return [];
+    const question = keepEnds(JSON.stringify(call.args), QUESTION_CHARS);
+    return [{ name: ANSWER, id, text: `You asked with ${call.tool}: ${question}\nIt returned: ${text}` }];
+  });
+  if (!inherited) return said;
+
+  const ids = new Map(branch.flatMap((entry) => (entry.kind === "user" ? [[entry.text, entry.id] as const] : [])));
+  const before = inherited
+    .filter(({ name }) => name === REQUEST || name === ANSWER)
+    .map((part) => ({ ...part, id: ids.get(part.text) }))
+    .map((words) => ({ ...words, isAnswered: words.isAnswered || answered.has(words.id ?? "") }));
+  return [...before, ...said];
+}
+
+/** The ids of the user's messages whose run finished. A run that broke off counts only if a bare "continue" resumed it. */
+function answeredIn(branch: readonly Entry[], isUsers: SummarySource["isUsers"]): Set<string> {
+  const answered = new Set<string>();
+  let open: string[] = [];
+  let hasBrokenOff = false;
+  for (const entry of branch) {
+    const outcome = decisionIn(entry)?.outcome;
+    if (outcome === "finished") for (const id of open.splice(0)) answered.add(id);
+    if (outcome) hasBrokenOff = outcome !== "asking" && outcome !== "waiting";
+    if (entry.kind === "reply") hasBrokenOff = entry.calls.length === 0;
+    if (!isUsers(entry)) continue;
+    if (hasBrokenOff && isSubstantive(entry)) open = [];
+    hasBrokenOff = false;
+    open.push(entry.id);
+  }
+  return answered;
+}
+
+/**
+ * The user's words, as they are and in order, within `budget`. The first and the newest request come first, with a
+ * quarter each at the least, and stay whatever the budget. Long ones are clipped before any is dropped. Then go, oldest
+ * first, each bare "continue", the long ones, and last the rules.
+ */
+export function carryRequests(
+  said: readonly Words[],
+  budget: number,
+  canRecall: boolean,
+): { parts: SummaryPart[]; dropped: number; isWhole: boolean } {
+  const all = said.map((words) => ({ ...words, weight: weighText(words.text) + FRAME_WEIGHT }));
+  type Weighed = (typeof all)[number];
+  const requests = all.filter(({ name }) => name === REQUEST);
+  const ends = new Set([requests[0], requests.at(-1), requests.findLast(({ isProd }) => !isProd)]);
+  const assured = (words: Weighed): number =>
+    Math.min(words.weight, Math.max(RULE_WEIGHT, ends.has(words) ? budget / 4 : 0));
+
+  const worth = ({ isProd, weight }: Weighed): number => (isProd ? 0 : weight > RULE_WEIGHT ? 1 : 2);
+  const expendable = all.filter((words) => !ends.has(words)).sort((a, b) => worth(a) - worth(b));
+  const kept = new Set(all);
+  let spare = budget - sum(all, assured);
+  for (const words of expendable) {
+    if (spare >= 0) break;
+    kept.delete(words);
+    spare += assured(words);
+  }
+
+  const extra = evenCap(
+    [...kept].map((words) => words.weight - assured(words)),
+    Math.max(0, spare),
+  );
+  const parts = [...kept].map((words) => {
+    const marker = (): string => (words.id ? `[… ${howToGet(words.id, canRecall)} …]` : "[…]");
+    return { ...words, text: shrink(words.text, assured(words) + extra - FRAME_WEIGHT, marker) };
+  });
+  return { parts, dropped: all.length - kept.size, isWhole: sum(all, ({ weight }) => weight) <= budget };
+}

@@ -1,0 +1,51 @@
+import type { Clock } from "../../ports/clock.ts";
+import type { Companion } from "../../ports/companion.ts";
+import type { FileSystem } from "../../ports/file-system.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { LoopCompanion } from "../../ports/work-loop.ts";
+import type { LlmHost } from "../../ports/llm-host.ts";
+import type { Places } from "../../ports/places.ts";
+import type { ProcessRunner } from "../../ports/process-runner.ts";
+import type { SessionArchive } from "../../ports/session-archive.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
+import type { Reply } from "../../ports/transcript.ts";
+import type { Decision } from "../policies/decision.ts";
+import type { ProviderFault } from "../reading/errors/index.ts";
+import type { Compactor } from "../compaction/compactor.ts";
+import type { Keeper } from "./contract.ts";
+import type { Recovery } from "../recovery/index.ts";
+import type { Settings } from "../settings/schema.ts";
+import type { Waits } from "./waits.ts";
+import type { Watchdog } from "./watchdog.ts";
+
+/** All that the core is given. Each part takes the few that it needs. */
+export interface Ports {
+  session: SessionStore;
+  host: LlmHost;
+  /** Asked at every use, so a change takes effect at once. */
+  settings: () => Settings;
+  clock: Clock;
+  files: FileSystem;
+  processes: ProcessRunner;
+  places: Places;
+  /** Saved sessions other than the open one. */
+  archive: SessionArchive;
+  profile: HostProfile;
+  companions: readonly Companion[];
+  loops: readonly LoopCompanion[];
+}
+
+/** One session's keeper, and the parts that it asks. Each part also works alone. */
+export interface Stamina {
+  keeper: Keeper;
+  watchdog: Watchdog & {
+    /** Decides about the reply that ended a run, as `keeper.stopped` does. With `standDown`, nothing is sent. */
+    judge(reply: Reply, standDown?: string): Promise<Decision>;
+  };
+  waits: Waits & {
+    /** Decides about a failed request. A wait is only planned here: `beforeTurn` sits it out. */
+    afterFault(fault: ProviderFault): Promise<Decision>;
+  };
+  compactor: Compactor;
+  recovery: Recovery;
+}

@@ -1,0 +1,122 @@
+import * as v from "valibot";
+import type { LlmHost, Outgoing } from "../../ports/llm-host.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
+import type { Draft, Edit, Entry } from "../../ports/transcript.ts";
+import type { Message } from "../session/context.ts";
+import { followBranch, isOurs } from "../compaction/recall/history.ts";
+
+const SENT = "stamina:sent";
+
+/** What the host's filters changed in a message. Empty when they left it alone, and null when they took it out. */
+const Change = v.nullable(
+  v.object({
+    text: v.optional(v.string()),
+    command: v.optional(v.string()),
+    calls: v.optional(v.array(v.object({ id: v.string(), tool: v.string(), args: v.record(v.string(), v.unknown()) }))),
+    hidesImages: v.optional(v.boolean()),
+  }),
+);
+type Change = v.InferOutput<typeof Change>;
+const SentRecord = v.object({ changes: v.record(v.string(), Change) });
+
+/**
+ * Messages as the provider gets them. A host may filter each request, for instance to remove secrets, and the session
+ * keeps the unfiltered text. So whatever we quote to a model is taken from here, never from the session.
+ */
+export interface Sent {
+  /** The same object if it goes out unchanged. Null if it is taken out, and undefined if we have not seen it go out. */
+  of: (message: Message) => Message | null | undefined;
+  /** Takes in edits that have yet to be appended, and which the filters therefore have not seen. */
+  expect(pending: readonly Draft[]): void;
+  /** Records what is known of messages that are about to leave the context, as the filters will not see them again. */
+  save(messages: readonly Message[]): void;
+}
+
+export function followSent({ host, session }: { host: LlmHost; session: SessionStore }): Sent {
+  if (!host.outgoing) return { of: (message) => message, expect() {}, save() {} };
+  const seen = new Map<string, Change>();
+  let lastSeen: readonly Outgoing[] | undefined;
+  const saved = followBranch(session, () => new Map<string, Change>(), readRecord);
+
+  function changeOf(message: Message): Change | undefined {
+    const outgoing = host.outgoing?.() ?? [];
+    if (outgoing !== lastSeen) {
+      lastSeen = outgoing;
+      for (const { stored, sent } of outgoing) seen.set(keyOf(stored), sent && changeBetween(stored, sent));
+    }
+    const key = keyOf(message);
+    if (seen.has(key)) return seen.get(key);
+    if (saved().has(key)) return saved().get(key);
+    // A summary that we have only just written holds nothing but filtered text.
+    return message.kind === "summary" && isOurs(message) && outgoing.length > 0 ? {} : undefined;
+  }
+
+  return {
+    of(message) {
+      const change = changeOf(message);
+      if (!change) return change;
+      if (Object.keys(change).length === 0) return message;
+      const { hidesImages, ...changed } = change;
+      return { ...message, ...changed, ...(hidesImages && { images: undefined }) } as Message;
+    },
+
+    expect(pending) {
+      const edits = new Map(
+        pending.flatMap((draft) => (draft.kind === "edit" ? [[draft.targetId, draft] as const] : [])),
+      );
+      for (const pair of edits.size > 0 ? (host.outgoing?.() ?? []) : []) {
+        const edit = edits.get(pair.stored.id);
+        if (typeof edit?.text !== "string") continue;
+        const change = pair.sent && { ...changeBetween(pair.stored, pair.sent), text: filteredText(edit, pair) };
+        if (change?.text === edit.text) Reflect.deleteProperty(change, "text");
+        seen.set(keyOf({ ...pair.stored, text: edit.text } as Entry), change);
+      }
+    },
+
+    save(messages) {
+      const changes = messages.flatMap((message) => {
+        const change = changeOf(message);
+        const isNew = change !== undefined && JSON.stringify(saved().get(keyOf(message))) !== JSON.stringify(change);
+        return isNew ? [[keyOf(message), change] as const] : [];
+      });
+      if (changes.length > 0) session.record(SENT, { version: 1, changes: Object.fromEntries(changes) });
+    },
+  };
+}
+
+/** Those of `messages` that are known to have gone out, in that form. */
+export function asSent(messages: readonly Message[], sent: Sent): Message[] {
+  return messages.flatMap((message) => sent.of(message) ?? []);
+}
+
+/** The text of an edit of ours. A repair may start with the stored text, whose place the filtered text then takes. */
+export function filteredText({ text }: Edit, { stored, sent }: Outgoing): string {
+  const [edited, original] = [text ?? "", textOf(stored)];
+  const quoted = [original, original.trimStart(), original.toWellFormed()].find((form) => edited.startsWith(form));
+  return quoted ? textOf(sent).toWellFormed() + edited.slice(quoted.length) : edited;
+}
+
+const textOf = (draft: Draft | null): string => (draft && "text" in draft && draft.text) || "";
+
+function readRecord(changes: Map<string, Change>, entry: Entry): void {
+  const read = entry.kind === "record" && entry.type === SENT ? v.safeParse(SentRecord, entry.data) : undefined;
+  if (read?.success) for (const [key, change] of Object.entries(read.output.changes)) changes.set(key, change);
+}
+
+/** A message keeps its id when it is clipped, so the length tells the clipped form from the whole one. */
+function keyOf(message: Entry): string {
+  return `${message.id}:${textOf(message).length}`;
+}
+
+function changeBetween(stored: Draft, sent: Draft): Change {
+  const change: Change = {};
+  // What a filter only adds, such as a label, it will add again.
+  if (!textOf(sent).includes(textOf(stored))) change.text = textOf(sent);
+  if (stored.kind === "shell" && sent.kind === "shell" && sent.command !== stored.command)
+    change.command = sent.command;
+  if (stored.kind === "reply" && sent.kind === "reply" && JSON.stringify(sent.calls) !== JSON.stringify(stored.calls))
+    change.calls = [...sent.calls];
+  const imagesOf = (draft: Draft): string[] => ("images" in draft && draft.images?.map(({ data }) => data)) || [];
+  if (imagesOf(stored).some((data) => !imagesOf(sent).includes(data))) change.hidesImages = true;
+  return change;
+}

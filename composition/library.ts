@@ -58,16 +58,12 @@ export type { RecallRequest, Recalled } from "../core/compaction/recall/recall.t
 export type { BackgroundState } from "../core/compaction/measuring/occupancy.ts";
 export type { ContinuingAction, Decision, EndingAction, NudgeCandidate, Ruling } from "../core/policies/decision.ts";
 export type { CallHistory, Repeat } from "../core/journal/calls.ts";
-export type { Journal, Step, Streaks, Timed, Trouble } from "../core/journal/journal.ts";
-export type {
-  Away,
-  Block,
-  Launch,
-  Lesson,
-  Outcome,
-  RecordedDecision,
-  RecordedOutcome,
-} from "../core/journal/records.ts";
+export type { Journal, Step, Streaks } from "../core/journal/journal.ts";
+export type { Timed } from "../core/journal/records.ts";
+export type { Trouble } from "../core/journal/trouble.ts";
+export type { Outcome, RecordedDecision, RecordedOutcome } from "../core/journal/records.ts";
+export type { Launch } from "../core/journal/launch.ts";
+export type { Away, Block, Lesson } from "../core/journal/failure-records.ts";
 export type { Report } from "../core/journal/report.ts";
 export type { Tally } from "../core/journal/tally.ts";
 export type { Halt, Keeper, Stop } from "../core/keeper/contract.ts";

@@ -1,4 +1,4 @@
-import type { Draft, Entry, ModelRef } from "./transcript.ts";
+import type { Draft, Entry, ModelRef, Usage } from "./transcript.ts";
 
 /** A model with the thinking level that it runs at. */
 export interface ModelChoice extends ModelRef {
@@ -20,7 +20,7 @@ export interface Model extends ModelChoice {
 }
 
 export interface SideRequest {
-  purpose?: "summary" | "verdict" | "probe";
+  purpose?: "summary" | "verdict" | "closing" | "loop" | "doubt" | "probe";
   system: string;
   /** Sent in the user's role. It opens with `<side_request purpose="…">`, so that logs can tell it from the agent's. */
   prompt: string;
@@ -38,9 +38,10 @@ export interface SideRequest {
 /** A `Headers` object is taken as it is. */
 export type HttpHeaders = Readonly<Record<string, string | undefined>> | Iterable<readonly [string, string]>;
 
+/** `usage` is for a host that leaves the booking of the cost to us. */
 export type Completion =
-  | { ok: true; text: string }
-  | { ok: false; error: string; status?: number; headers?: HttpHeaders };
+  | { ok: true; text: string; usage?: Usage }
+  | { ok: false; error: string; status?: number; headers?: HttpHeaders; usage?: Usage };
 
 /** A message of the context, and what a host's filters made of it. `sent` is null if they took it out. */
 export interface Outgoing {

@@ -1,16 +1,9 @@
 import type { EntryOf, Usage } from "../../ports/transcript.ts";
-import { draftsOnTrial } from "../session/trial.ts";
-import { troubleIfReplyFailed, type Journal, newStreaks, newTrouble, type Timed } from "./journal.ts";
-import {
-  awayIn,
-  decisionIn,
-  FALLBACK,
-  launchIn,
-  lessonIn,
-  queuedIn,
-  type RecordedDecision,
-  spentIn,
-} from "./records.ts";
+import { STANDING_ANSWER } from "../session/own-names.ts";
+import { foldFailureDecision, foldFailureRecord } from "./fold-failures.ts";
+import { type Journal, newStreaks } from "./journal.ts";
+import { launchIn } from "./launch.ts";
+import { decisionIn, queuedIn, type RecordedDecision, spentIn, type Timed } from "./records.ts";
 import { addUsage, newTally } from "./tally.ts";
 
 const RECENT_KEPT = 10;
@@ -20,11 +13,7 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
   const decision = decisionIn(record);
   if (decision) return foldDecision(journal, { ...decision, at: record.at });
 
-  const lesson = lessonIn(record);
-  if (lesson) journal.lessons.set(lesson.model, { ...lesson, at: record.at });
-  const trial = draftsOnTrial(record);
-  if (trial) journal.trouble.trial = trial;
-  if (trial?.length === 0) journal.proven = undefined;
+  foldFailureRecord(journal, record);
   const queued = queuedIn(record);
   if (queued) journal.queued.push(queued.text);
   const spent = spentIn(record);
@@ -32,7 +21,6 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
     spend(journal, spent);
     addUsage(journal.booked, spent);
   }
-  if (record.type === FALLBACK) journal.away = awayIn(record);
 
   const launch = launchIn(record);
   if (!launch) return;
@@ -48,14 +36,13 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
 }
 
 function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void {
-  const { policy, action, rule, outcome, block, waitUntil } = decision;
+  const { policy, action, rule, outcome, waitUntil } = decision;
   remember(journal, decision);
   if (rule) {
     journal.sinceProgress.rules.push(rule);
     if (action === "warn" || policy === "check" || policy === "stall") journal.rulesSinceRequest.push(rule);
   }
-  if (decision.error !== undefined) foldFailure(journal, decision);
-  if (block) journal.blocks.set(block.model, block);
+  foldFailureDecision(journal, decision);
   if (decision.check) journal.check = decision.check;
   if (waitUntil !== undefined) journal.wait = { until: waitUntil, label: decision.waitLabel ?? "wait" };
   if (action === "wait") count(journal, "waits");
@@ -65,38 +52,15 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
     journal.tallies.request.wasWarned = journal.tallies.launch.wasWarned = true;
   // A wait outlasts the run, since the limit does: a run that is resumed sits out the rest, unless the user says not to.
   if (rule === "wait-ended" || rule === "model-chosen") journal.wait = undefined;
-  if (rule === "model-chosen") {
-    journal.blocks.clear();
-    journal.trouble = newTrouble();
-  }
+  if (rule === STANDING_ANSWER) journal.assumed.push(decision.question ?? "");
   if (!outcome) return;
 
   journal.ending = decision;
   // Work that finishes after its check has failed was not held to that check.
   if (outcome === "finished" && !journal.check?.passed) journal.check = undefined;
-  journal.trouble = newTrouble();
   journal.calls.round++;
   journal.sinceProgress.repeatsSinceWarning = undefined;
-  if (rule === "content") journal.refusal = "stands";
   if (outcome === "finished" || outcome === "asking") journal.sinceProgress = newStreaks();
-}
-
-function foldFailure(journal: Journal, decision: Timed<RecordedDecision>): void {
-  const { reply } = journal.step;
-  // An error that came as a reply is no answer for a later, empty reply to stand on.
-  if (!journal.step.followedBy && journal.sinceWork.answer === reply?.text) journal.sinceWork.answer = undefined;
-  // The reply that seemed to end the trouble was one more error.
-  if (
-    reply?.stop === "stop" &&
-    reply.calls.length === 0 &&
-    !journal.step.followedBy &&
-    journal.trouble.decisions.length === 0
-  ) {
-    journal.trouble = troubleIfReplyFailed(journal);
-    journal.proven = undefined;
-  }
-  journal.trouble.since ??= decision.at;
-  journal.trouble.decisions.push(decision);
 }
 
 export function remember({ recent }: Journal, item: Journal["recent"][number]): void {

@@ -2,12 +2,13 @@ import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry, EntryOf, Image, Usage } from "../../ports/transcript.ts";
 import { isUsersWords } from "../session/authorship.ts";
 import { succeeded } from "../session/context.ts";
-import { nameOf } from "../session/model-names.ts";
 import { ANSWER_TOOL, CHECK_NOTE, isOwnTool, NUDGE, RECOVERY_MARK, RETRY_NOTE } from "../session/own-names.ts";
 import { addCall, type FinishedCall, newCallHistory, type Repeat } from "./calls.ts";
-import { believedCount, mostTokensIn } from "./counts.ts";
+import { mostTokensIn } from "./counts.ts";
+import { foldPassedRequest } from "./fold-failures.ts";
 import { count, foldRecord, remember, spend } from "./fold-records.ts";
-import { type Journal, latestChange, newStep, newStreaks, newTrouble } from "./journal.ts";
+import { type Journal, newStep, newStreaks } from "./journal.ts";
+import { newTrouble } from "./trouble.ts";
 import { resumedIn } from "./records.ts";
 import { newTally, usageBeyond } from "./tally.ts";
 
@@ -45,6 +46,7 @@ function foldMessage(journal: Journal, message: EntryOf<"user">, isUsers: boolea
   if (tallies.task.startedAt === 0 || (isUsers && ending?.outcome === "finished")) {
     tallies.task = newTally(message.at);
     journal.check = undefined;
+    journal.assumed = [];
   }
   if (isUsers || isRecovery || tallies.request.startedAt === 0) startRequest(journal, message.at);
   if (isUsers) {
@@ -68,7 +70,7 @@ function foldResumption(journal: Journal, record: EntryOf<"record">): void {
   if (!resumed) return;
   journal.ending = undefined;
   if (resumed.afterCrash) count(journal, "restarts");
-  else startRequest(journal, record.at);
+  else if (!resumed.isWake) startRequest(journal, record.at);
 }
 
 /** The user has asked for something, so every cap and allowance starts afresh. */
@@ -95,7 +97,7 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   if (journal.idleCompaction) journal.idleCompaction.isAfterReply = false;
   if (!succeeded(reply)) return void journal.trouble.failures++;
 
-  passed(journal, reply);
+  foldPassedRequest(journal, reply);
   count(journal, "turns");
   for (const { id } of reply.calls) journal.step.openCalls.add(id);
   if (reply.ownToolRuns) progressed(journal);
@@ -103,28 +105,6 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   if (typeof selfCheck?.args.done === "boolean") sinceWork.saidDone = selfCheck.args.done;
   sinceWork.selfChecks =
     selfCheck && reply.calls.every(({ tool }) => tool === ANSWER_TOOL) ? sinceWork.selfChecks + 1 : 0;
-}
-
-/** A request has passed: that ends the trouble, proves what was on trial, and may outdate what was learnt. */
-function passed(journal: Journal, reply: EntryOf<"reply">): void {
-  const { trouble } = journal;
-  const change = latestChange(trouble);
-  // An error may clear by itself just as a smaller request goes out. So history is given up only when that helps twice.
-  journal.smallerHelped = change?.isGuess === true && !journal.smallerHelped;
-  if (trouble.trial.length > 0 && !journal.smallerHelped)
-    journal.proven = { drafts: trouble.trial, lesson: change?.lessonIfPassed };
-  journal.troubleBeforeReply = trouble;
-  journal.trouble = newTrouble();
-  journal.refusal = undefined;
-
-  const model = reply.model && nameOf(reply.model);
-  const tokens = believedCount(journal, reply, model !== journal.accepted.model);
-  if (model !== journal.accepted.model || tokens > journal.accepted.tokens) journal.accepted = { model, tokens };
-  for (const [name, { until }] of journal.blocks) {
-    if (name === model || (until ?? Infinity) <= reply.at) journal.blocks.delete(name);
-  }
-  const learnt = journal.lessons.get(model ?? "");
-  if (learnt?.windowTokens && tokens > learnt.windowTokens * 1.1) learnt.windowTokens = undefined;
 }
 
 function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostProfile): void {

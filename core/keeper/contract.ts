@@ -1,15 +1,19 @@
 import type { Draft, Reply, Summary } from "../../ports/transcript.ts";
 import type { FitOptions } from "../compaction/compactor.ts";
 import type { Decision } from "../policies/decision.ts";
+import type { GiveUpCause } from "../journal/records.ts";
 import type { Report } from "../journal/report.ts";
 import type { CompactionCause, Cut } from "../policies/policy.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
 import type { Happening } from "./happenings.ts";
 
 export interface Halt {
-  outcome: "gave-up" | "over-budget" | "asking" | "stopped";
+  outcome: "gave-up" | "over-budget" | "asking" | "stopped" | "waiting";
   /** In words for the user. */
   reason: string;
+  giveUpCause?: GiveUpCause;
+  /** Names the halt on record. */
+  rule?: string;
 }
 
 /** How a run came to stop, as far as the session does not show it. */
@@ -57,6 +61,8 @@ export interface Keeper {
    */
   setCheck(command: string | undefined, task?: { hasBegun: boolean }): void;
   check(): string | undefined;
+  /** Names the answer that an unattended run gives to the model's questions. Undefined clears it. */
+  setStandingAnswer(text: string | undefined): void;
   /** Switched off, the keeper only keeps the budget and records outcomes. For this session only. */
   setEnabled(enabled: boolean): void;
   isEnabled(): boolean;

@@ -1,7 +1,8 @@
 import type { Draft, SessionRecord } from "../../ports/transcript.ts";
 import type { Decision } from "../policies/decision.ts";
 import { lessonRecord } from "../journal/lessons.ts";
-import { type Lesson, recordOf } from "../journal/records.ts";
+import { recordOf } from "../journal/records.ts";
+import type { Lesson } from "../journal/failure-records.ts";
 import { draftsOnTrial, trialRecord } from "../session/trial.ts";
 import type { NamedRuling } from "./decide.ts";
 import type { KeeperPorts } from "./parts.ts";

@@ -16,9 +16,12 @@ export type Happening =
   /** Content has come. With the new text or thinking, a reply that repeats itself without end is cut. */
   | { type: "content"; text?: string }
   | ({ type: "response" } & HttpResponse)
-  | { type: "tool-started"; call: ToolCall }
+  /** `hasOwnTimeout`: the host ends this call by itself when it takes too long, so our timeout does not apply. */
+  | { type: "tool-started"; call: ToolCall; hasOwnTimeout?: boolean }
   | { type: "tool-progressed" | "tool-ended"; callId: string }
-  | { type: "dialog-opened" | "dialog-closed" }
+  /** `callId` names the call that has opened it, whose result is then the user's own answer. */
+  | { type: "dialog-opened"; callId?: string }
+  | { type: "dialog-closed" }
   /** The user has sent a message that is meant for now, or has chosen a model. Either ends a wait. */
   | { type: "user-input" | "model-selected" }
   /** The user has queued a message for after the task. */

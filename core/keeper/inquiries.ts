@@ -23,12 +23,7 @@ type Finder<Topic extends Inquiry["ask"]> = (
 
 /** How each kind of evidence is found. What few runs need is loaded on first use. */
 export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
-  async verdict(ports, { journal }, { signal }) {
-    const { askVerdict } = await sideRequests();
-    const user = (journal.request && ports.compactor.asSent(journal.request)) ?? "(not available)";
-    return askVerdict({ user, reply: journal.step.reply?.text.trim() || "(the reply was empty)" }, ports, signal);
-  },
-
+  verdict: async (ports, _situation, { signal }) => (await sideRequests()).askVerdict(ports, signal),
   probe: async (ports, _situation, { signal }) => (await prober()).sendProbe(ports, signal),
 
   async check(ports, { event, settings, audience }, { signal }) {

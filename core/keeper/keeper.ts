@@ -2,11 +2,11 @@ import type { Draft } from "../../ports/transcript.ts";
 import { type Decision, end, goOn } from "../policies/decision.ts";
 import { deadlineOf, spendingOf, tightestAllowance } from "../journal/allowance.ts";
 import { hasCalled } from "../journal/calls.ts";
-import type { Journal } from "../journal/journal.ts";
-import { QUEUED, recordOf } from "../journal/records.ts";
+import { QUEUED, recordOf, RESUMED } from "../journal/records.ts";
 import { reportOf } from "../journal/report.ts";
 import { NEARLY_SPENT } from "../policies/budget.ts";
 import { audienceOf, timeoutSeconds } from "../settings/limits.ts";
+import { USER_ANSWER } from "../session/authorship.ts";
 import { oneLine } from "../text/quoting.ts";
 import { trialRecord } from "../session/trial.ts";
 import type { Keeper } from "./contract.ts";
@@ -62,11 +62,6 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     live.hasChosenModel = live.isTrialSent = false;
   }
 
-  function currentEnding(): Journal["ending"] {
-    const { ending } = journal();
-    return ending === live.outdatedEnding ? undefined : ending;
-  }
-
   function observe(happening: Happening): void {
     switch (happening.type) {
       case "response":
@@ -81,11 +76,18 @@ export function createKeeper(ports: KeeperPorts): Keeper {
         return live.isTrialSent ? undefined : recordChosenModel();
       case "request-sent":
         live.isTrialSent = journal().trouble.trial.length > 0;
-        live.outdatedEnding = journal().ending;
+        // Other software has woken a run that had ended. If the process dies now, that ending must not stand.
+        if (journal().ending) session.record(RESUMED, { version: 1, afterCrash: false, isWake: true });
         return watch.observe(happening);
       case "interrupted":
-        if ((currentEnding()?.outcome ?? "stopped") !== "stopped") return;
+        if ((journal().ending?.outcome ?? "stopped") !== "stopped") return;
         return recordUsers(INTERRUPTED);
+      case "dialog-opened": {
+        const call = journal().step.reply?.calls.find(({ id }) => id === happening.callId);
+        if (call && ports.profile.useOf(call).kind === "other")
+          session.record(USER_ANSWER, { version: 1, callId: call.id });
+        return watch.observe(happening);
+      }
       case "queued":
         return session.record(QUEUED, { version: 1, text: happening.text });
       case "opened":
@@ -106,6 +108,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
   return {
     observe,
     setCheck,
+    setStandingAnswer: (text) => void (live.standingAnswer = text),
     check: () => live.check?.command,
     isEnabled: () => live.isEnabled,
     setEnabled: (enabled) => void (live.isEnabled = enabled),
@@ -163,10 +166,11 @@ export function createKeeper(ports: KeeperPorts): Keeper {
       waits.interrupt();
       if (stop.halt) {
         const { outcome, reason } = stop.halt;
-        const action = outcome === "asking" ? "ask" : outcome === "stopped" ? "leave" : "give-up";
-        return commit({ ...end(action, reason, { outcome }), policy: "host" });
+        const action =
+          outcome === "asking" ? "ask" : outcome === "stopped" || outcome === "waiting" ? "leave" : "give-up";
+        return commit({ ...end(action, reason, stop.halt), policy: "host" });
       }
-      const ending = currentEnding();
+      const { ending } = journal();
       // We end a run by aborting it, and that abort must not pass for the user's.
       if (stop.aborted && ending && !watch.cut())
         return { ...ending, action: ending.action as Decision["action"], entries: [], continue: false };

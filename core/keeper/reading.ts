@@ -1,5 +1,6 @@
 import { succeeded } from "../session/context.ts";
-import { type Journal, troubleIfReplyFailed } from "../journal/journal.ts";
+import type { Journal } from "../journal/journal.ts";
+import { troubleIfReplyFailed } from "../journal/trouble.ts";
 import type { StopEvent } from "../policies/policy.ts";
 import { isBabble } from "../reading/babble.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";

@@ -1,7 +1,7 @@
 import type { Draft, Summary } from "../../ports/transcript.ts";
 import type { FitOptions } from "../compaction/compactor.ts";
 import { succeeded, trialIn } from "../session/context.ts";
-import { answeringModel } from "../journal/journal.ts";
+import { answeringModel } from "../journal/lessons.ts";
 import { CUT } from "../session/own-names.ts";
 import type { CompactionCause } from "../policies/policy.ts";
 import { trialRecord } from "../session/trial.ts";

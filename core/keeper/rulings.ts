@@ -1,7 +1,6 @@
 import type { Draft, Entry } from "../../ports/transcript.ts";
 import { succeeded } from "../session/context.ts";
 import { end } from "../policies/decision.ts";
-import type { Journal } from "../journal/journal.ts";
 import { nameOf, parseModelName } from "../session/model-names.ts";
 import { ANSWER_TOOL } from "../session/own-names.ts";
 import type { CompactionCause, Cut, Evidence, RunEvent, StopEvent } from "../policies/policy.ts";
@@ -21,8 +20,7 @@ export interface Live {
   check?: StopEvent["check"];
   /** A request has been begun, after this reply. */
   turn?: { after: Entry | undefined };
-  /** Another extension has woken the run since this ending, which stays in the journal until a reply comes. */
-  outdatedEnding?: Journal["ending"];
+  standingAnswer?: string;
   /** The latest request tries out a change to history, and the keeper has yet to hear how it went. */
   isTrialSent?: boolean;
   /** The user has chosen a model, and that is not yet on record. */

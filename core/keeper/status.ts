@@ -1,5 +1,6 @@
 import type { CompactionState } from "../compaction/compactor.ts";
-import { type Journal, LESSON_LASTS_MS } from "../journal/journal.ts";
+import type { Journal } from "../journal/journal.ts";
+import { LESSON_LASTS_MS } from "../journal/lessons.ts";
 import type { Tally } from "../journal/tally.ts";
 import type { Settings } from "../settings/schema.ts";
 import { count, duration, localTime } from "../text/wording.ts";

@@ -3,7 +3,7 @@ import type { LlmHost, ModelChoice } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { ReadJournal } from "../journal/reader.ts";
-import { type Away, FALLBACK } from "../journal/records.ts";
+import { type Away, FALLBACK } from "../journal/failure-records.ts";
 import { nameOf } from "../session/model-names.ts";
 import { audienceOf, longestWait } from "../settings/limits.ts";
 import type { Settings } from "../settings/schema.ts";

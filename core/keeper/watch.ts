@@ -3,9 +3,9 @@ import type { HostProfile } from "../../ports/host-profile.ts";
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { ToolCall } from "../../ports/transcript.ts";
 import { deadlineOf, spendingOf } from "../journal/allowance.ts";
-import { answeringModel, lessonFor } from "../journal/journal.ts";
+import { answeringModel, lessonFor } from "../journal/lessons.ts";
 import type { ReadJournal } from "../journal/reader.ts";
-import type { Lesson } from "../journal/records.ts";
+import type { Lesson } from "../journal/failure-records.ts";
 import type { Cut } from "../policies/policy.ts";
 import { isBabble } from "../reading/babble.ts";
 import { audienceOf, timeoutSeconds } from "../settings/limits.ts";
@@ -45,7 +45,7 @@ type Timer = "stream" | "stream-begins" | "tools" | "deadline";
 export function createWatch(ports: WatchPorts): Watch {
   const { host, clock, settings, profile, journal } = ports;
   const timers = new Map<Timer, AbortController>();
-  const tools = new Map<string, ToolCall>();
+  const tools = new Map<string, ToolCall & { isUntimed: boolean }>();
   const pulse = { isStreaming: false, heardAt: 0, dialogs: 0, text: "", lookedAt: 0, allowanceMs: 0 };
   let cut: Cut | undefined;
 
@@ -126,13 +126,17 @@ export function createWatch(ports: WatchPorts): Watch {
     pulse.heardAt = now;
   }
 
-  /** The shell has a timeout of its own, and an agent or a question may rightly take any time. */
+  /** An abort ends every running call, so no timer runs while one of them may rightly take longer. */
   function watchTools(): void {
     const seconds = timeoutSeconds(settings().watchdog.toolTimeoutSeconds, audienceOf(host));
-    const isBounded = (call: ToolCall): boolean => !["shell", "agent", "question"].includes(profile.useOf(call).kind);
     pulse.heardAt = clock.now();
     if (cut) return;
-    if (seconds === undefined || tools.size === 0 || !ports.isOn() || ![...tools.values()].every(isBounded))
+    if (
+      seconds === undefined ||
+      tools.size === 0 ||
+      !ports.isOn() ||
+      [...tools.values()].some(({ isUntimed }) => isUntimed)
+    )
       return cancel("tools");
     const afterMs = seconds * 1000;
     void abortAt(
@@ -167,9 +171,12 @@ export function createWatch(ports: WatchPorts): Watch {
         case "reply-ended":
           pulse.isStreaming = false;
           return cancel("stream");
-        case "tool-started":
-          tools.set(happening.call.id, happening.call);
+        case "tool-started": {
+          const { call, hasOwnTimeout = false } = happening;
+          // A question is an open dialog, also on a host that reports none.
+          tools.set(call.id, { ...call, isUntimed: hasOwnTimeout || profile.useOf(call).kind === "question" });
           return watchTools();
+        }
         case "tool-ended":
           tools.delete(happening.callId);
           return watchTools();

@@ -1,6 +1,7 @@
 import type { ModelChoice } from "../../ports/llm-host.ts";
 import type { Draft } from "../../ports/transcript.ts";
-import type { Lesson, RecordedDecision, RecordedOutcome } from "../journal/records.ts";
+import type { RecordedDecision, RecordedOutcome } from "../journal/records.ts";
+import type { Lesson } from "../journal/failure-records.ts";
 
 /** "leave" is for a stop that is not ours to judge: the user ended the run, or something else continues it. */
 export type EndingAction = "leave" | "done" | "ask" | "give-up";

@@ -1,8 +1,8 @@
 import type { ModelChoice } from "../../ports/llm-host.ts";
 import type { ModelRef } from "../../ports/transcript.ts";
 import { end, goOn, type Ruling } from "./decision.ts";
-import type { Trouble } from "../journal/journal.ts";
-import type { Block } from "../journal/records.ts";
+import type { Trouble } from "../journal/trouble.ts";
+import type { Block } from "../journal/failure-records.ts";
 import { nameOf } from "../session/model-names.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
 import { longestWait } from "../settings/limits.ts";

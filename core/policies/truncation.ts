@@ -1,5 +1,5 @@
 import { goOn } from "./decision.ts";
-import { answeringModel, lessonFor } from "../journal/journal.ts";
+import { answeringModel, lessonFor } from "../journal/lessons.ts";
 import { TRUNCATED } from "../session/own-names.ts";
 import type { Policy, RequestSize } from "./policy.ts";
 

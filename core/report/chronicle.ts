@@ -2,8 +2,10 @@ import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import { type BranchReader, hasPlainResult } from "../session/active-branch.ts";
 import { fold } from "../journal/fold.ts";
-import { type Journal, newJournal, type Timed } from "../journal/journal.ts";
-import { decisionIn, launchIn } from "../journal/records.ts";
+import { type Journal, newJournal } from "../journal/journal.ts";
+import type { Timed } from "../journal/records.ts";
+import { decisionIn } from "../journal/records.ts";
+import { launchIn } from "../journal/launch.ts";
 
 /** Something that was done about a run. `action` is a decision's, or "compact" or "restart". */
 export type Incident = Timed<{ action: string; reason: string }>;

@@ -1,8 +1,12 @@
 import type { Entry, Note } from "../../ports/transcript.ts";
+import { isObject } from "../support/unknown.ts";
 
 /** Records that stand directly before a message in the user's role, and say who sent it. */
 export const AUTOMATIC_INPUT = "stamina:automatic-input";
 export const USER_INPUT = "stamina:user-input";
+
+/** The record that a call has put a question to the user, so that its result is their answer. */
+export const USER_ANSWER = "stamina:user-answer";
 
 /** Every message that we send to the model says this. */
 export const AUTOMATIC_DISCLAIMER = "This message is automatic. It is not from the user, and it approves nothing.";
@@ -34,6 +38,12 @@ export function userWordsIn(entries: readonly Entry[]): (entry: Entry) => boolea
       marks.set(entry.id, entry);
   }
   return (entry) => isUsersWords(entry, marks.get(entry.parentId));
+}
+
+/** The ids of the calls that are on record as having put a question to the user. */
+export function callsAnsweredByUser(entries: readonly Entry[]): Set<unknown> {
+  const records = entries.filter((entry) => entry.kind === "record").filter(({ type }) => type === USER_ANSWER);
+  return new Set(records.map(({ data }) => isObject(data) && data.callId));
 }
 
 export function isSubstantive(entry: Entry): boolean {

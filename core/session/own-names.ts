@@ -20,6 +20,8 @@ export const CLIPPED = "stamina:clipped";
 export const CUT = "stamina:cut";
 /** The rule of the decision that a server drops part of each request without an error. */
 export const TRUNCATED = "truncated";
+/** The rule of the decision that gives a question the answer which the user wrote beforehand. */
+export const STANDING_ANSWER = "standing-answer";
 
 /** Opens the prompt that the user asks for with `/recover` or `pi-stamina resume`. */
 export const RECOVERY_MARK = "[pi-stamina recovery prompt]";

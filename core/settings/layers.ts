@@ -33,6 +33,8 @@ const PROJECT_MAY: { [Name in keyof Settings]: Record<keyof Settings[Name], Perm
     loops: offOnly,
     // Without it there are more nudges, so this is not a feature that a project may switch off.
     secondOpinion: onOnly,
+    // Switched on it costs requests, and switched off it lets a failed run pass for a finished one.
+    closingQuestion: never,
   },
   waits: {
     enabled: offOnly,
@@ -53,7 +55,7 @@ const PROJECT_MAY: { [Name in keyof Settings]: Record<keyof Settings[Name], Perm
     debug: freely,
   },
   budget: { maxCost: tighterBound, maxHours: tighterBound, maxTurns: tighterBound },
-  notify: { command: never },
+  notify: { command: never, bell: offOnly },
   muse: { sandbox: onOnly, trustWorkspace: offOnly },
 };
 

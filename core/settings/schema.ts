@@ -23,7 +23,8 @@ export const SECTIONS = {
     bashTimeoutSeconds: v.optional(v.nullable(amount(0.1, 604_800, "Timeout for commands that set none.")), null),
     toolTimeoutSeconds: v.optional(v.nullable(amount(0.1, 604_800, "How long any other tool may stay silent.")), null),
     loops: v.optional(flag("Notice calls and text that repeat without progress."), true),
-    secondOpinion: v.optional(flag("Ask the model before a nudge that rests on wording."), true),
+    secondOpinion: v.optional(flag("Ask the model before acting on a suspicion."), true),
+    closingQuestion: v.optional(v.nullable(flag("Ask the model how a run ended. Null: under pi-stamina run.")), null),
   }),
   waits: section({
     enabled: v.optional(flag("Wait out limits and outages."), true),
@@ -63,6 +64,7 @@ export const SECTIONS = {
       ),
       null,
     ),
+    bell: v.optional(flag("Ring the TUI's bell when a run of over a minute ends, or a long wait starts."), true),
   }),
   muse: section({
     sandbox: v.optional(flag("Run Muse in its sandbox."), true),

@@ -3,7 +3,8 @@ import type { LlmHost, Outgoing } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Edit, Entry } from "../../ports/transcript.ts";
 import type { Message } from "../session/context.ts";
-import { followBranch, isOurs } from "../compaction/recall/history.ts";
+import { isOurs } from "../compaction/recall/history.ts";
+import { followBranch } from "../session/follow.ts";
 
 const SENT = "stamina:sent";
 

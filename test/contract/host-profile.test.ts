@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { piProfile } from "../../adapters/pi/profile.ts";
-import { genericProfile } from "../../adapters/system/profile.ts";
+import { genericProfile, namedProfile } from "../../adapters/system/profile.ts";
 import { fakeProfile, hostProfileContract, type HostProfileSubject } from "../../composition/testing.ts";
 import { PLACES, saved, scratchFolder } from "../unit/recovery/builders.ts";
 
@@ -14,7 +14,7 @@ const tools = (shell: string, read: string, change: string, pathKey = "path") =>
 const SUBJECTS: Record<string, () => HostProfileSubject> = {
   "the fake profile": () => ({ profile: fakeProfile(), ...tools("shell", "read", "change"), abortedError: "aborted" }),
   "the generic profile": () => ({
-    profile: genericProfile,
+    profile: namedProfile({ shell: ["bash"] }),
     ...tools("runCommand", "readFile", "write_file", "file_path"),
     abortedError: "This operation was aborted",
   }),

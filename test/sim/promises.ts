@@ -1,7 +1,7 @@
 // What must hold at every step, whatever has gone wrong. Each check throws when its promise is broken.
 import assert from "node:assert/strict";
 import { memorySession } from "../../composition/library.ts";
-import { lessonFor } from "../../core/journal/journal.ts";
+import { lessonFor } from "../../core/journal/lessons.ts";
 import { resolveSettings } from "../../core/settings/layers.ts";
 import { longestWait } from "../../core/settings/limits.ts";
 import { HOUR, MINUTE, pairsUp, textOf } from "./harness.ts";

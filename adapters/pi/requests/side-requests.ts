@@ -108,6 +108,6 @@ function alone(request: SideRequest, { pi, ctx, requests }: SideContext): ModelC
   };
 }
 
-const isShort = ({ purpose }: SideRequest): boolean => purpose === "verdict" || purpose === "probe";
+const isShort = ({ purpose }: SideRequest): boolean => purpose !== undefined && purpose !== "summary";
 const reasoningAt = (level: ModelThinkingLevel) => (level === "off" ? undefined : level);
 const asUser = (content: string) => ({ role: "user" as const, content, timestamp: Date.now() });

@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { type Launch, LAUNCH } from "../../../core/journal/records.ts";
+import { type Launch, LAUNCH } from "../../../core/journal/launch.ts";
 import { LOST_WORK_NOTE } from "../../../core/session/own-names.ts";
 import { type HoldPorts, holdForOwnWork, judgeAgain } from "../../../core/supervisor/hold.ts";
 import { HOLD_COMMAND } from "../../../core/supervisor/orders.ts";

@@ -1,10 +1,12 @@
 import type { Draft } from "../../../ports/transcript.ts";
 import { withPending } from "../../session/context.ts";
-import { lessonFor, squeezedTo } from "../../journal/journal.ts";
+import { lessonFor } from "../../journal/lessons.ts";
+import { squeezedTo } from "../../journal/trouble.ts";
 import { TRUNCATED } from "../../session/own-names.ts";
 import { type Budget, budgetFor, economyBudget } from "./budget.ts";
 import { createGauge } from "./gauge.ts";
-import { followBranch, isOurs } from "../recall/history.ts";
+import { isOurs } from "../recall/history.ts";
+import { followBranch } from "../../session/follow.ts";
 import type { Sent } from "../../side-requests/sent.ts";
 import type { CompactorPorts, Occupancy } from "./occupancy.ts";
 

@@ -1,4 +1,3 @@
-import type { SessionStore } from "../../../ports/session-store.ts";
 import type { Entry, EntryOf, Summary, ToolCall } from "../../../ports/transcript.ts";
 import { type Message, messagesOf } from "../../session/context.ts";
 import { isObject } from "../../support/unknown.ts";
@@ -8,23 +7,6 @@ export const AUTHOR = "pi-stamina";
 
 export function isOurs(summary: Summary): boolean {
   return isObject(summary.details) && summary.details.by === AUTHOR;
-}
-
-/** Keeps a state up to date with the active branch. Each entry is read once, until the user moves to another branch. */
-export function followBranch<State>(
-  session: SessionStore,
-  start: () => State,
-  take: (state: State, entry: Entry) => void,
-): () => State {
-  let [state, read] = [start(), 0];
-  let lastRead: Entry | undefined;
-  return () => {
-    const branch = session.branch();
-    if (branch[read - 1] !== lastRead) [state, read] = [start(), 0];
-    for (let entry = branch[read]; entry; entry = branch[++read]) take(state, entry);
-    lastRead = branch[read - 1];
-    return state;
-  };
 }
 
 /**

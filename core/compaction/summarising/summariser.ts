@@ -1,6 +1,6 @@
 import { userWordsIn } from "../../session/authorship.ts";
 import type { Message } from "../../session/context.ts";
-import { lessonFor } from "../../journal/journal.ts";
+import { lessonFor } from "../../journal/lessons.ts";
 import { heldByLastRequest } from "../../side-requests/last-request.ts";
 import { narrate, type Narrative } from "./narrative.ts";
 import { asSent, type Sent } from "../../side-requests/sent.ts";

@@ -1,5 +1,5 @@
 import type { Message } from "../../session/context.ts";
-import type { Lesson } from "../../journal/records.ts";
+import type { Lesson } from "../../journal/failure-records.ts";
 import type { ProviderFault, RejectionCause } from "../../reading/errors/index.ts";
 import {
   imagesOf,

@@ -1,7 +1,8 @@
 import type { Draft } from "../../../ports/transcript.ts";
 import { type Message, messagesOf, withPending } from "../../session/context.ts";
 import { end, goOn, type Ruling } from "../decision.ts";
-import { answeringModel, lessonFor, type Trouble } from "../../journal/journal.ts";
+import { answeringModel, lessonFor } from "../../journal/lessons.ts";
+import type { Trouble } from "../../journal/trouble.ts";
 import { nameOf } from "../../session/model-names.ts";
 import type { ProviderFault } from "../../reading/errors/index.ts";
 import { type Inquiry, type Policy, type Situation, type StopEvent, timesFired } from "../policy.ts";

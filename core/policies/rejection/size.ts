@@ -1,5 +1,6 @@
 import { end, goOn, type Ruling } from "../decision.ts";
-import { answeringModel, type Trouble } from "../../journal/journal.ts";
+import { answeringModel } from "../../journal/lessons.ts";
+import type { Trouble } from "../../journal/trouble.ts";
 import type { ProviderFault } from "../../reading/errors/index.ts";
 import type { Room, Situation, StopEvent } from "../policy.ts";
 

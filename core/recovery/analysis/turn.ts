@@ -1,7 +1,8 @@
 import type { Entry, EntryOf, ToolCall } from "../../../ports/transcript.ts";
 import { userWordsIn } from "../../session/authorship.ts";
 import { succeeded } from "../../session/context.ts";
-import { decisionIn, LAUNCH, type RecordedOutcome } from "../../journal/records.ts";
+import { decisionIn, type RecordedOutcome } from "../../journal/records.ts";
+import { LAUNCH } from "../../journal/launch.ts";
 import { ANSWER_TOOL, CHECK_NOTE, NUDGE, RETRY_NOTE } from "../../session/own-names.ts";
 import type { Vocabulary } from "../ports.ts";
 import type { TurnEnd } from "./findings.ts";

@@ -1,7 +1,9 @@
-import type { Ports } from "../core/keeper/stamina.ts";
+import * as v from "valibot";
+import { isObject } from "../core/support/unknown.ts";
+import { ids } from "./container.ts";
 
-/** The methods that each port must have. The ports that are plain data or lists have none. */
-const METHODS: { [Name in Exclude<keyof Ports, "settings">]: readonly (keyof Ports[Name] & string)[] } = {
+/** The methods that each port must have. */
+const METHODS: Record<string, readonly string[]> = {
   session: ["branch", "entries", "record"],
   host: ["model", "complete", "notify"],
   clock: ["now", "sleepUntil"],
@@ -9,24 +11,32 @@ const METHODS: { [Name in Exclude<keyof Ports, "settings">]: readonly (keyof Por
   processes: ["run"],
   archive: ["list", "describe", "read"],
   profile: ["useOf"],
-  places: [],
-  companions: [],
-  loops: [],
 };
 
-/** Names a missing port or method at once. It would otherwise fail hours later, when it is first needed. */
-export function checkPorts(ports: Partial<Ports> | undefined): void {
-  const given: Record<string, unknown> = ports ?? {};
-  const stray = Object.keys(given).find((name) => !Object.hasOwn(METHODS, name));
-  if (stray === "settings") throw new TypeError("createStamina takes the settings as its second argument.");
-  if (stray) throw new TypeError(`pi-stamina has no port "${stray}". It has: ${Object.keys(METHODS).join(", ")}.`);
+function portSchema(name: string, methods: readonly string[]) {
+  const missingIn = (port: unknown): string[] =>
+    methods.filter((method) => !isObject(port) || typeof port[method] !== "function");
+  return v.pipe(
+    v.custom(Boolean, `pi-stamina needs a ${name}, with the methods ${methods.join(", ")}.`),
+    v.check((port) => !(port instanceof Promise), `The ${name} given to pi-stamina is a promise. Await it first.`),
+    v.check(
+      (port) => missingIn(port).length === 0,
+      ({ input }) => `The ${name} given to pi-stamina has no method ${missingIn(input).join(", ")}.`,
+    ),
+  );
+}
 
-  for (const [name, methods] of Object.entries<readonly string[]>(METHODS)) {
-    const port = given[name];
-    if (port === undefined && name !== "session" && name !== "host") continue;
-    if (port instanceof Promise) throw new TypeError(`The ${name} given to pi-stamina is a promise. Await it first.`);
-    if (!port) throw new TypeError(`pi-stamina needs a ${name}, with the methods ${methods.join(", ")}.`);
-    const missing = methods.filter((method) => typeof (port as Record<string, unknown>)[method] !== "function");
-    if (missing.length > 0) throw new TypeError(`The ${name} given to pi-stamina has no method ${missing.join(", ")}.`);
-  }
+/** Names a missing port or method at once. It would otherwise fail hours later, when it is first needed. */
+export function checkPorts(ports: object | undefined): void {
+  const schemas = Object.keys(ids).map((name) => {
+    const schema = portSchema(name, METHODS[name] ?? []);
+    return [name, name === "session" || name === "host" ? schema : v.optional(schema)] as const;
+  });
+  const settings = v.optional(v.never("createStamina takes the settings as its second argument."));
+  const Ports = v.strictObject(
+    { ...Object.fromEntries(schemas), settings },
+    ({ received }) => `pi-stamina has no port ${received}.`,
+  );
+  const { issues } = v.safeParse(Ports, { session: undefined, host: undefined, ...ports }, { abortEarly: true });
+  if (issues) throw new TypeError(issues[0].message);
 }

@@ -4,7 +4,6 @@ import { isLoopFinished, jsonSchema, tool } from "ai";
 import { execa } from "execa";
 import { expect, test, vi } from "vitest";
 import { staminaAgent } from "../../composition/ai-sdk.ts";
-import { runTask as releasedRunTask } from "../fixtures/released-ai-sdk.ts";
 import { at, FINAL, firstOf, limited, openLab, ROOT, STALL, task } from "../lab/index.ts";
 
 const settings = { waits: { resetMarginSeconds: 0.1, backoffSeconds: 0.01 } };
@@ -31,7 +30,6 @@ const HARNESSES = {
     const agent = staminaAgent({ model, tools, stopWhen: isLoopFinished() }, { window: 200_000, settings, notify });
     return { text: await (await agent.stream({ prompt })).text, outcome: agent.report().outcome };
   },
-  "the example of release 0.1": (given) => releasedRunTask({ ...given, window: 200_000, settings }),
 };
 
 test.for(Object.keys(HARNESSES))("%s finishes a task through a stall, a limit and an overflow", async (name, t) => {

@@ -1,4 +1,5 @@
 // A whole harness on the fakes: the loop that any host runs around the keeper, with a scripted provider.
+import { namedProfile } from "../../adapters/system/profile.ts";
 import { contextOf, createStamina } from "../../composition/library.ts";
 import {
   manualClock,
@@ -14,6 +15,7 @@ const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const PLACES = { home: "/home", agentDir: "/agent", tmpDir: "/tmp", env: {} };
+export const PROFILE = namedProfile({ shell: ["bash"], poll: ["job_wait"], question: ["ask_user"] });
 const TOOLS = ["watchdog_answer", "stamina_recall"];
 
 export const model = (id, window = 200_000) => ({ provider: "fake", id, window });
@@ -80,7 +82,8 @@ export const inTurn =
 /**
  * `complete` answers summaries. By default a verdict is STALLED, the worst that it can be, and a probe fails. With
  * `filter`, the host passes each message through it before a request. With `readsAtMost`, the provider counts no
- * more tokens than that, as one does that silently drops the rest.
+ * more tokens than that, as one does that silently drops the rest. `ports` are further ports, or replace the usual.
+ * `opinions` answers the other side requests by purpose: by default none gets a readable answer.
  */
 export function createHarness(options = {}) {
   const { settings, files: initialFiles, env, entries, path, charsPerToken, profile, command, ...rest } = options;
@@ -92,6 +95,8 @@ export function createHarness(options = {}) {
     readsAtMost = Infinity,
     ...script
   } = rest;
+  const unreadable = { closing: OUTAGE, loop: OUTAGE, doubt: OUTAGE };
+  const answerers = { ...unreadable, summary: complete, verdict, probe, ...options.opinions };
   const filters = filter && filtersOf(filter);
   const clock = manualClock();
   const files = memoryFiles(initialFiles);
@@ -99,7 +104,7 @@ export function createHarness(options = {}) {
   let running = new AbortController();
   const host = scriptedHost({
     tools: TOOLS,
-    complete: (request, signal) => ({ verdict, probe }[request.purpose] ?? complete)(request, signal),
+    complete: (request, signal) => answerers[request.purpose](request, signal),
     onAbort: () => running.abort(),
     outgoing: filters?.outgoing,
     ...script,
@@ -112,7 +117,8 @@ export function createHarness(options = {}) {
     clock,
     files,
     processes,
-    profile,
+    profile: profile ?? PROFILE,
+    ...options.ports,
     archive: memoryArchive(),
     places: { ...PLACES, env: env ?? {} },
   };

@@ -1,8 +1,7 @@
 // One seed's host, settings and provider, and all that the simulation knows to be true of them.
-import { genericProfile } from "../../adapters/system/profile.ts";
 import { followJournal } from "../../core/journal/reader.ts";
 import { resolveSettings } from "../../core/settings/layers.ts";
-import { createHarness, filler, model, OUTAGE, resetCallIds, summariser, textOf } from "./harness.ts";
+import { createHarness, filler, model, OUTAGE, PROFILE, resetCallIds, summariser, textOf } from "./harness.ts";
 import { checkSideRequest } from "./promises.ts";
 import { redact, SECRET } from "./words.ts";
 
@@ -115,7 +114,7 @@ export function createWorld(seed) {
   });
   const { host, clock } = harness;
   const journalOf = (session) =>
-    followJournal({ session, profile: genericProfile, settings: () => resolveSettings(settings) });
+    followJournal({ session, profile: PROFILE, settings: () => resolveSettings(settings) });
 
   return Object.assign(world, {
     harness,

@@ -1,21 +1,12 @@
-import {
-  appendFile,
-  lstat,
-  mkdir,
-  open,
-  readdir,
-  readFile,
-  realpath,
-  rename,
-  rm,
-  stat,
-  writeFile,
-} from "node:fs/promises";
+import { appendFile, lstat, mkdir, open, readdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { onFirstUse } from "../../core/support/on-first-use.ts";
 import type { FileInfo, FileSystem } from "../../ports/file-system.ts";
 
 const PRIVATE_FILE = 0o600;
 const PRIVATE_FOLDER = 0o700;
+
+const atomicWriter = onFirstUse(async () => (await import("write-file-atomic")).default);
 
 export const diskFiles: FileSystem = {
   async readText(path, maxBytes) {
@@ -44,15 +35,13 @@ export const diskFiles: FileSystem = {
     const target = (await unlessMissing(realpath(path))) ?? path;
     // It would replace a pipe, a device or a link that leads nowhere just as readily.
     if ((await unlessMissing(lstat(target)))?.isFile() === false) throw new Error(`${path} is not a regular file`);
-    const draft = `${target}.${crypto.randomUUID()}.tmp`;
     await mkdir(dirname(target), { recursive: true, mode: PRIVATE_FOLDER });
-    try {
-      await writeFile(draft, text, { mode: PRIVATE_FILE, flag: "wx", flush: true });
-      await rename(draft, target);
-    } catch (error) {
-      await rm(draft, { force: true });
-      throw error;
-    }
+    const writeAtomically = await atomicWriter();
+    // The library writes its data with one call and ignores the count, so a disk that filled up midway would leave half
+    // a file in place of the old one. Node's `writeFile` fails there, so it is what fills the draft.
+    const fillDraft = (draft: string): Promise<void> => writeFile(draft, text);
+    // oxlint-disable-next-line typescript/no-misused-promises -- the library awaits it, though its types say otherwise
+    await writeAtomically(target, "", { mode: PRIVATE_FILE, tmpfileCreated: fillDraft });
   },
 
   async appendText(path, text) {

@@ -8,6 +8,7 @@ import type { Places } from "../../ports/places.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { PiHost } from "./host.ts";
 import type { ProcessRole } from "./process/role.ts";
+import type { HeldMessages } from "./telling/held-messages.ts";
 
 /** Everything that belongs to the session which Pi has open. */
 export interface Attached extends Stamina {
@@ -19,6 +20,9 @@ export interface Attached extends Stamina {
   settings: SettingsStore;
   role: ProcessRole;
   report: ReportFailure;
+  held: HeldMessages;
+  /** Brings the footer up to date with `/stamina off` and the watchdog's switch. */
+  showSwitches(): void;
   detach(): Promise<void>;
 }
 

@@ -1,17 +1,60 @@
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { Stamina } from "../../core/keeper/stamina.ts";
 import { staminaTools } from "../../core/keeper/tools.ts";
+import { RECALL_TOOL, ANSWER_TOOL, STATE_TOOL } from "../../core/session/own-names.ts";
+import { type Attached, guardWith } from "./attached.ts";
 
-/** Call at session start, not at load: a name that is registered twice stops Pi from starting. */
-export function registerTools(pi: ExtensionAPI, current: () => Stamina | undefined): void {
+/** OpenAI, and the many servers that follow it, reject a request with more tools than this. */
+const MOST_TOOLS = 128;
+/** Where there is room for only some of ours, the first of these get it. */
+const BY_IMPORTANCE = [RECALL_TOOL, ANSWER_TOOL, STATE_TOOL];
+
+/**
+ * Offers the model our tools whenever they cannot break a request. Returns what to call as a session starts:
+ * tools are registered then and not at load, where a name that is registered twice stops Pi from starting.
+ */
+export function offerTools(pi: ExtensionAPI, current: () => Attached | undefined): () => void {
+  const guard = guardWith(current);
+  const registered = new Set<string>();
+  /** Those that we switched off. One that the user or another extension switched off is not ours to bring back. */
+  let withheld: string[] = [];
+
+  function adjust(): void {
+    const active = pi.getActiveTools();
+    const others = active.filter((name) => !registered.has(name));
+    const wanted = BY_IMPORTANCE.filter((name) => registered.has(name) && [...active, ...withheld].includes(name));
+    const offered = wanted.slice(0, roomBeside(others.length));
+    withheld = wanted.slice(offered.length);
+    if (active.length === others.length + offered.length && offered.every((name) => active.includes(name))) return;
+    pi.setActiveTools([...others, ...offered]);
+  }
+
+  // Pi has chosen a request's tools by the time of `turn_start`, so these are the last moments before each.
+  pi.on("before_agent_start", guard(adjust));
+  pi.on("tool_execution_end", guard(adjust));
+
+  return () => register(pi, current).forEach((name) => registered.add(name));
+}
+
+/**
+ * How many of our tools fit beside the others. A session with no other tool may be on a model that takes none. One that
+ * is past the limit without ours is on a provider that allows more.
+ */
+function roomBeside(others: number): number {
+  if (others === 0) return 0;
+  return others > MOST_TOOLS ? Infinity : MOST_TOOLS - others;
+}
+
+/** Returns the names of those that were not taken already. */
+function register(pi: ExtensionAPI, current: () => Attached | undefined): string[] {
   const taken = new Set(pi.getAllTools().map(({ name }) => name));
-  for (const tool of staminaTools.filter(({ name }) => !taken.has(name))) {
+  const free = staminaTools.filter(({ name }) => !taken.has(name));
+  for (const tool of free) {
     pi.registerTool({
       name: tool.name,
       label: tool.label,
       description: tool.description,
       parameters: tool.parameters as ToolDefinition["parameters"],
-      // Scripts in code mode cannot call them, and the model still can when it has no other tool.
+      // Scripts in code mode cannot call them, and the model still can when scripts are its only other tool.
       exposure: "model-only",
       annotations: { readOnlyHint: true, openWorldHint: false },
       async execute(_callId, args) {
@@ -26,4 +69,5 @@ export function registerTools(pi: ExtensionAPI, current: () => Stamina | undefin
       },
     });
   }
+  return free.map(({ name }) => name);
 }

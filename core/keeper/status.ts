@@ -12,19 +12,20 @@ import type { Keeper } from "./contract.ts";
 const onOff = (enabled: boolean): string => (enabled ? "on" : "off");
 
 export function describeBudget(spent: Tally, { maxCost, maxHours, maxTurns }: Settings["budget"], now: number): string {
-  const bounds = [
+  const parts = [
     maxCost !== null && `$${spent.cost.toFixed(2)} of $${maxCost}`,
     maxHours !== null && `${duration(now - (spent.startedAt || now))} of ${duration(Math.round(maxHours * 3_600_000))}`,
     maxTurns !== null && `${spent.turns} of ${count(maxTurns, "turn")}`,
   ].filter(Boolean);
-  return `Budget: ${bounds.join("; ") || "none"}`;
+  return `Budget: ${parts.join("; ") || "none"}`;
 }
 
-export function describeWatchdog(state: WatchdogState, settings: Settings): string[] {
+/** `loopName` is what the user calls the extension whose loops are followed. */
+export function describeWatchdog(state: WatchdogState, settings: Settings, loopName: string): string[] {
   const { activeLoop: loop, tracking } = state;
   return [
     `Watchdog: ${onOff(state.enabled)}; stall streak ${state.assistantIdleRecoveryStreak} of ${settings.watchdog.maxNudges}`,
-    `  Ralph loop: ${loop ? `${loop.name}, iteration ${loop.iteration} of ${loop.maxIterations || "any number"}` : "none active"}`,
+    `  ${loopName} loop: ${loop ? `${loop.name}, iteration ${loop.iteration} of ${loop.maxIterations || "any number"}` : "none active"}`,
     `  Tracking: ${onOff(tracking.enabled)}${tracking.enabled && tracking.log ? `, logged to ${tracking.logPath}` : ""}`,
   ];
 }

@@ -1,26 +1,24 @@
-import type { LlmHost } from "../../ports/llm-host.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
+import { type TrackedEvent, type Tracker, TRACKING_OFF, type TrackingConfig } from "../../ports/tracker.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import type { LoopCompanion, WorkLoop } from "../../ports/work-loop.ts";
 import { isSubstantive, isUsersWords } from "../session/authorship.ts";
 import type { Ruling } from "../policies/decision.ts";
 import type { ReportFailure } from "../support/failures.ts";
 import type { ReadJournal } from "../journal/reader.ts";
-import { onFirstUse } from "../support/on-first-use.ts";
 import { NUDGE } from "../session/own-names.ts";
 import type { Evidence } from "../policies/policy.ts";
 import { endingReader } from "../reading/readers.ts";
 import type { Settings } from "../settings/schema.ts";
 import { isObject } from "../support/unknown.ts";
-import type { TrackedEvent, Tracking, TrackingConfig, TrackingPorts } from "./tracking.ts";
 
-const trackingModule = onFirstUse(() => import("./tracking.ts"));
-
-const STATUS_KEY = "compaction-continue";
 /** A model that only ever answers the watchdog would never stop, and so never be judged. */
 const MOST_SELF_CHECKS = 3;
 
-export interface WatchdogPorts extends TrackingPorts {
-  host: LlmHost;
+export interface WatchdogPorts {
+  session: SessionStore;
+  profile: HostProfile & { tracker?: Tracker };
   settings: () => Settings;
   journal: ReadJournal;
   loops: readonly LoopCompanion[];
@@ -51,7 +49,7 @@ export interface Watchdog {
   setEnabled(enabled: boolean): void;
   /** Sends no more nudges, because something else does. */
   yieldNudges(): void;
-  /** As a clause, if there is a reason. */
+  /** Why no nudge is sent, as a clause such as "the watchdog is off". Undefined when nudges are sent. */
   whyNoNudges(): string | undefined;
   /** The iteration of a companion's loop that has not ended, and that the user has not moved on from. */
   openIteration(): Promise<Evidence["iteration"]>;
@@ -61,30 +59,18 @@ export interface Watchdog {
 }
 
 export function createWatchdog(ports: WatchdogPorts): Watchdog {
-  const { session, host, settings, journal, loops, report } = ports;
+  const { session, profile, settings, journal, loops, report } = ports;
   const switches: { enabled?: boolean; hasYielded?: boolean } = {};
   const isEnabled = (): boolean => switches.enabled ?? settings().watchdog.enabled;
-  const showStatus = (): void => host.status?.(STATUS_KEY, `watchdog:${isEnabled() ? "on" : "off"}`);
+  const track: Tracker["track"] = async (kind, fields) =>
+    profile.tracker?.track(kind, fields).catch((error: unknown) => report("save a tracking event", error));
 
-  let loading: Promise<Tracking> | undefined;
-  const tracking = (): Promise<Tracking> =>
-    (loading ??= trackingModule().then(({ createTracking }) =>
-      createTracking(ports, (text) => host.notify({ level: "warning", text })),
-    ));
-  const track: Tracking["track"] = async (kind, fields) =>
-    (await tracking()).track(kind, fields).catch((error: unknown) => report("save a tracking event", error));
-
-  showStatus();
   return {
     isEnabled,
     yieldNudges: () => void (switches.hasYielded = true),
     whyNoNudges: () =>
       !isEnabled() ? "the watchdog is off" : switches.hasYielded ? "another extension nudges" : undefined,
-
-    setEnabled(enabled) {
-      switches.enabled = enabled;
-      showStatus();
-    },
+    setEnabled: (enabled) => void (switches.enabled = enabled),
 
     async track({ skipReason, ...candidate }) {
       const fields = { source: candidate.compactionId ? "compaction" : "assistant-stall", ...candidate };
@@ -119,8 +105,7 @@ export function createWatchdog(ports: WatchdogPorts): Watchdog {
         assistantIdleRecoveryStreak: journal().sinceProgress.nudges,
         lastRecoveredCompactionId: session.branch().map(compactionNudgedBy).findLast(Boolean) ?? null,
         activeLoop: saved.flat().find((loop) => loop.active) ?? null,
-        tracking: await (await tracking()).config(),
-        recentEvents: (await tracking()).recent(),
+        ...((await profile.tracker?.state()) ?? { tracking: TRACKING_OFF, recentEvents: [] }),
       };
     },
   };

@@ -8,7 +8,23 @@ import { overlay } from "./layers.ts";
 import { defaultSettings, type PartialSettings, type Settings } from "./schema.ts";
 
 const MOST_WARNINGS = 10;
-const LIKE_A_BOUND = /^(?:budget|max[-_ ]?(?:cost|hour|time|turn))/i;
+const LIKE_A_BUDGET = /^(?:budget|max[-_ ]?(?:cost|hour|time|turn))/i;
+
+/** A file of the user's in another program's format. */
+export interface InheritedSettings {
+  path: string;
+  /** Gives its values in our format. `user` holds those of the user's own file. */
+  translate(values: Record<string, unknown>, user: Record<string, unknown>): Record<string, unknown>;
+}
+
+/** Where settings come from. A later source wins, but a project's file may only make us do less. */
+export interface SettingsSources {
+  inherited?: InheritedSettings;
+  userPath: string;
+  /** From a program that embeds the host, or from the command line. */
+  given?: PartialSettings;
+  projectPath: string;
+}
 
 interface Layer {
   path: string;
@@ -22,22 +38,25 @@ export interface SettingsStore {
   current(): Settings;
   /** Reads the files, and returns a warning for each thing in them that was left out. */
   load(): Promise<string[]>;
-  /** Those of the latest warnings through which a bound of the budget may have been lost. */
+  /** What was wrong at the latest load that may have cost the user a budget: it is unreadable or misplaced. */
+  budgetProblems(): string[];
   lostBounds(): string[];
   /** Changes the user's file and keeps the rest. Rejects, and writes nothing, when it does not parse or has comments. */
   saveCompaction(change: Partial<Settings["compaction"]>): Promise<void>;
 }
 
-/** `given` are the settings of a program that embeds the host, or of the command line. They win over the user's file. */
-export function createSettingsStore(
-  files: FileSystem,
-  places: Places,
-  cwd: string,
-  given: PartialSettings = {},
-): SettingsStore {
-  const userPath = `${places.agentDir}/stamina.json`;
+export function createSettingsStore(files: FileSystem, places: Places, cwd: string, given?: PartialSettings) {
+  return settingsStore(files, {
+    userPath: `${places.agentDir}/stamina.json`,
+    given,
+    projectPath: `${cwd}/.pi/stamina.json`,
+  });
+}
+
+export function settingsStore(files: FileSystem, sources: SettingsSources): SettingsStore {
+  const { inherited, userPath, given = {}, projectPath } = sources;
   let current = defaultSettings();
-  let lostBounds: string[] = [];
+  let budgetProblems: string[] = [];
   let saving: Promise<unknown> = Promise.resolve();
 
   async function load(): Promise<string[]> {
@@ -46,22 +65,23 @@ export function createSettingsStore(
         (values = {}) => ({ path, values }),
         (error: unknown) => ({ path, values: {}, error: messageOf(error) }),
       );
-    const [autoCompact, user, project] = await Promise.all([
-      read(`${places.agentDir}/auto-compact-settings.json`),
+    const [old, user, project] = await Promise.all([
+      inherited && read(inherited.path),
       read(userPath),
-      read(`${cwd}/.pi/stamina.json`),
+      read(projectPath),
     ]);
-    autoCompact.values = fromAutoCompact(autoCompact.values, user.values);
+    const layers: Layer[] = [user, { path: "the program's settings", values: given }, project];
+    if (inherited && old) layers.unshift({ ...old, values: inherited.translate(old.values, user.values) });
 
-    const warnings = [autoCompact, user, project].flatMap(({ error }) => error ?? []);
+    const warnings = layers.flatMap(({ error }) => error ?? []);
     let settings = defaultSettings();
-    for (const file of [autoCompact, user, { path: "the program's settings", values: given }, project]) {
+    for (const file of layers) {
       const laid = overlay(settings, file.values, file === project ? "project" : "user");
       settings = laid.settings;
       warnings.push(...laid.problems.slice(0, MOST_WARNINGS).map((problem) => `${file.path}: ignored ${problem}`));
     }
     current = settings;
-    lostBounds = [user, project].flatMap(budgetProblems);
+    budgetProblems = [user, project].flatMap(budgetProblemsIn);
     return warnings;
   }
 
@@ -78,7 +98,8 @@ export function createSettingsStore(
   return {
     current: () => current,
     load,
-    lostBounds: () => lostBounds,
+    budgetProblems: () => budgetProblems,
+    lostBounds: () => budgetProblems,
     // A menu saves on every key press, and each save must start from the one before.
     saveCompaction(change) {
       const saved = saving.then(() => save(change));
@@ -88,36 +109,23 @@ export function createSettingsStore(
   };
 }
 
-/** Read as the user's: where a project only tries to loosen a bound, the tighter one holds and nothing is lost. */
-function budgetProblems({ path, values, error }: Layer): string[] {
+/** Even a project's file is read as if it were the user's, since one that only tries to raise a budget loses none. */
+function budgetProblemsIn({ path, values, error }: Layer): string[] {
   if (error) return [error];
   const { problems } = overlay(defaultSettings(), { budget: values.budget }, "user");
-  const strays = strayBounds(values).map((name) => `${oneLine(name, 60)} (bounds go in "budget")`);
+  const strays = misplacedBudgets(values).map((name) => `${oneLine(name, 60)} (it belongs in "budget")`);
   return [...problems, ...strays].map((problem) => `${path}: cannot read ${problem}`);
 }
 
-/** The keys outside `budget` that are no settings, and are named like the budget or one of its bounds. */
-function strayBounds(values: Record<string, unknown>): string[] {
+/** The keys outside `budget` that are no settings, and are named like it or like one of its keys. */
+function misplacedBudgets(values: Record<string, unknown>): string[] {
   const known: Record<string, object | undefined> = defaultSettings();
   return Object.entries(values).flatMap(([name, section]) => {
     if (name === "budget") return [];
-    if (LIKE_A_BOUND.test(name)) return name;
+    if (LIKE_A_BUDGET.test(name)) return name;
     const keys = isObject(section) ? Object.keys(section) : [];
     return keys
-      .filter((key) => LIKE_A_BOUND.test(key) && !Object.hasOwn(known[name] ?? {}, key))
+      .filter((key) => LIKE_A_BUDGET.test(key) && !Object.hasOwn(known[name] ?? {}, key))
       .map((key) => `${name}.${key}`);
   });
-}
-
-/** The settings of pi-auto-compact, whose token limit applies only where the percentage is 0. */
-function fromAutoCompact(old: Record<string, unknown>, user: Record<string, unknown>): Record<string, unknown> {
-  const hasOwnThreshold = isObject(user.compaction) && "thresholdPercent" in user.compaction;
-  const compaction = {
-    thresholdPercent: old.autoCompactPercent || undefined,
-    thresholdTokens: (old.autoCompactPercent === 0 && !hasOwnThreshold && old.autoCompactTokenLimit) || undefined,
-    keepRecentPercent: old.keepRecentPercent,
-    strategy: old.strategy,
-    debug: old.debug,
-  };
-  return { compaction: Object.fromEntries(Object.entries(compaction).filter(([, value]) => value !== undefined)) };
 }

@@ -1,22 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import type { Recovery, RecoveryRequest } from "../../../core/recovery/index.ts";
-
-import type { LlmHost } from "../../../ports/llm-host.ts";
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { RecoveryRequest } from "../../../core/recovery/index.ts";
+import { type Invocation, requireUser } from "./invocation.ts";
 
 const USAGE = "Usage: /recover [--dry] [path | id]";
 /** Pi starts the run some time after it is handed a message, and never does if it has no model or credentials. */
 const RUN_STARTS_WITHIN_MS = 15_000;
 
 /** `/recover [--dry] [path | id]`. Rejects with a message for the user. */
-export async function recoverCommand(
-  args: string,
-  ctx: ExtensionCommandContext,
-  pi: ExtensionAPI,
-  recovery: Recovery,
-  host: LlmHost,
-): Promise<void> {
-  const outcome = await recovery.recover(parseRequest(args));
+export async function recoverCommand(invocation: Invocation): Promise<void> {
+  const { args, ctx, pi, attached } = invocation;
+  const { recovery, host } = attached;
+  const request = parseRequest(args);
+  requireUser(invocation, "start a recovery");
+  const outcome = await recovery.recover(request);
   if (!outcome) return;
   host.notify({ level: "info", text: outcome.summary });
   if (outcome.prompt === undefined) return;
@@ -37,9 +34,9 @@ function parseRequest(args: string): RecoveryRequest {
 
 /** Print mode exits as soon as the command returns, which would end the run that the command has just started. */
 async function runEnded(ctx: ExtensionCommandContext, leafId: string | null): Promise<void> {
-  const deadline = Date.now() + RUN_STARTS_WITHIN_MS;
+  const deadline = performance.now() + RUN_STARTS_WITHIN_MS;
   while (ctx.isIdle() && !repliedSince(ctx, leafId)) {
-    if (Date.now() > deadline) throw new Error("Pi did not take the recovery prompt");
+    if (performance.now() > deadline) throw new Error("Pi did not take the recovery prompt");
     await sleep(5);
   }
   await ctx.waitForIdle();

@@ -4,12 +4,21 @@ import { messageOf } from "../../../core/support/unknown.ts";
 import type * as Handlers from "./handlers.ts";
 import type { Attached } from "../attached.ts";
 import { show } from "../telling/notices.ts";
+import { commandSender } from "../undocumented.ts";
+import { NotFromUser } from "./invocation.ts";
 
-export const COMMANDS: Record<string, { description: string; handler: keyof typeof Handlers; words: string[] }> = {
+interface SlashCommand {
+  description: string;
+  handler: keyof typeof Handlers;
+  /** The arguments that are offered as completions. */
+  words: string[];
+}
+
+const COMMANDS: Record<string, SlashCommand> = {
   stamina: {
-    description: "Show what pi-stamina is doing or how the task went, or switch it off: [report | on | off]",
+    description: "Show what pi-stamina is doing or how the task went, or switch it off: [report | on | off | help]",
     handler: "stamina",
-    words: ["report", "on", "off"],
+    words: ["report", "on", "off", "help"],
   },
   until: {
     description: "Count the task as done only when this shell command passes: [command | off]",
@@ -18,11 +27,6 @@ export const COMMANDS: Record<string, { description: string; handler: keyof type
   },
   "compaction-continue": {
     description: "Show the stall watchdog, or switch it on or off",
-    handler: "watchdog",
-    words: ["on", "off"],
-  },
-  "ralph-compact-watchdog": {
-    description: "The same as /compaction-continue",
     handler: "watchdog",
     words: ["on", "off"],
   },
@@ -40,14 +44,24 @@ export const COMMANDS: Record<string, { description: string; handler: keyof type
 
 const handlers = onFirstUse(() => import("./handlers.ts"));
 
-/**
- * Pi fires no `input` event for a command and does not tell its handler who sent it, so the call stack is the only
- * evidence. An extension's message comes through the first of these, or through the second if sent as a run settles.
- */
-const RELAYS = /\b(?:sendUserMessage|_emitAgentSettled)\b/;
+export interface CommandSetting {
+  current: () => Attached | undefined;
+  /** Why there is no session to work on, where that is known. */
+  whyDetached: () => string | undefined;
+  /** Further names, and the command that each stands for. */
+  aliases: Record<string, string>;
+}
 
-export function registerCommands(pi: ExtensionAPI, current: () => Attached | undefined): void {
-  for (const [name, { description, handler, words }] of Object.entries(COMMANDS)) {
+/** Returns the description of each command, by its name. */
+export function registerCommands(pi: ExtensionAPI, setting: CommandSetting): Map<string, string> {
+  const { current, whyDetached, aliases } = setting;
+  const commands = new Map(Object.entries(COMMANDS));
+  for (const [alias, name] of Object.entries(aliases)) {
+    const command = commands.get(name);
+    if (command) commands.set(alias, { ...command, description: `The same as /${name}` });
+  }
+
+  for (const [name, { description, handler, words }] of commands) {
     pi.registerCommand(name, {
       description,
       getArgumentCompletions(typed) {
@@ -55,17 +69,18 @@ export function registerCommands(pi: ExtensionAPI, current: () => Attached | und
         return matches.length > 0 ? matches.map((word) => ({ value: word, label: word })) : null;
       },
       async handler(args, ctx) {
-        const isRelayed = RELAYS.test(new Error().stack ?? "");
+        const sender = commandSender();
         try {
           const attached = current();
-          if (!attached) throw new Error("pi-stamina has not started in this session");
-          await (await handlers())[handler]({ args: args.trim(), ctx, pi, attached, isRelayed });
+          if (!attached) throw new Error(whyDetached() ?? "pi-stamina has not started in this session");
+          await (await handlers())[handler]({ args: args.trim(), ctx, pi, attached, sender });
         } catch (error) {
-          const reason = `/${name} failed: ${messageOf(error)}`;
-          show(ctx, [`pi-stamina: ${reason}`], "error");
-          current()?.role.concluded({ outcome: "gave-up" });
+          show(ctx, [`pi-stamina: /${name} failed: ${messageOf(error)}`], "error");
+          // The exit code tells how the user's own prompts went.
+          if (!(error instanceof NotFromUser)) current()?.role.concluded({ outcome: "gave-up" });
         }
       },
     });
   }
+  return new Map([...commands].map(([name, { description }]) => [name, description]));
 }

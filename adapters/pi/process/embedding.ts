@@ -1,4 +1,5 @@
 import { registerSessionResourceCleanup } from "@earendil-works/pi-ai";
+import * as v from "valibot";
 import type { PartialSettings } from "../../../core/settings/schema.ts";
 
 const AUDIENCES = ["interactive", "supervised", "script"] as const;
@@ -13,13 +14,20 @@ export interface Embedding {
   agentDir?: string;
 }
 
-export function checkEmbedding({ settings: _checkedElsewhere, audience, agentDir, ...rest }: Embedding): void {
-  const [unknown] = Object.keys(rest);
-  if (unknown) throw new TypeError(`piStamina takes settings, audience and agentDir, but got "${unknown}".`);
-  if (audience !== undefined && !AUDIENCES.includes(audience))
-    throw new TypeError(`piStamina: audience must be one of ${AUDIENCES.join(", ")}, but is "${audience}".`);
-  if (agentDir !== undefined && (typeof agentDir !== "string" || agentDir === ""))
-    throw new TypeError("piStamina: agentDir must be the path of a folder.");
+/** Throws, naming the option, on a bad one. The keys inside `settings` are checked where they are laid over the rest. */
+export function checkEmbedding(options: Embedding): void {
+  const schema = v.strictObject(
+    {
+      settings: v.optional(v.looseObject({}, "settings must be an object")),
+      audience: v.optional(
+        v.picklist(AUDIENCES, ({ received }) => `audience must be one of ${AUDIENCES.join(", ")}, but is ${received}`),
+      ),
+      agentDir: v.optional(v.message(v.pipe(v.string(), v.nonEmpty()), "agentDir must be the path of a folder")),
+    },
+    ({ received }) => `the options are settings, audience and agentDir, but it got ${received}`,
+  );
+  const { issues } = v.safeParse(schema, options);
+  if (issues) throw new TypeError(`piStamina: ${issues[0].message}.`);
 }
 
 /** `session.dispose()` sends extensions no event, but it does run these clean-ups. Returns a way to stop listening. */

@@ -1,10 +1,10 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { EXIT_CODES } from "../../../core/journal/outcome.ts";
 import type { RecordedOutcome } from "../../../core/journal/records.ts";
 import { type Orders, ORDERS_VARIABLE } from "../../../core/supervisor/orders.ts";
 import type { Audience } from "../../../ports/llm-host.ts";
 
 const PROBE = "pi-stamina:probe";
-const EXIT_CODES: Partial<Record<RecordedOutcome, number>> = { "gave-up": 1, asking: 3, "over-budget": 4 };
 
 /** Subagents run inside their parent's process and load our modules anew, so what sessions share is global. */
 interface ProcessState {
@@ -62,8 +62,9 @@ export function claimRole(ctx: ExtensionContext): ProcessRole {
     concluded({ outcome }) {
       // Pi's own command sets this variable. A program that embeds Pi, and finds us installed, keeps its exit code.
       if (!isHeadlessRoot || !outcome || !(orders || process.env.PI_CODING_AGENT === "true")) return;
-      // A plain `pi -p` that prints a question has done its job.
-      const code = outcome === "asking" && !orders ? undefined : EXIT_CODES[outcome];
+      // A plain `pi -p` that prints a question has done its job, and Pi has its own codes for an answer and a signal.
+      const isOursToTell = outcome === "gave-up" || outcome === "over-budget" || (outcome === "asking" && orders);
+      const code = isOursToTell ? EXIT_CODES[outcome] : undefined;
       if (code !== undefined || state.ownsExitCode) process.exitCode = code;
       state.ownsExitCode = code !== undefined;
     },

@@ -1,7 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isSpent } from "../../../core/journal/allowance.ts";
-import { SPENT } from "../../../core/journal/records.ts";
-import { NO_USAGE, usageBeyond } from "../../../core/journal/tally.ts";
+import { NO_USAGE } from "../../../core/journal/tally.ts";
+import { type ChargeParent, type PayingSession, subagentAccount } from "../../../core/subagents/spending.ts";
 import { isObject } from "../../../core/support/unknown.ts";
 import type { Usage } from "../../../ports/transcript.ts";
 import { type Attached, guardWith } from "../attached.ts";
@@ -23,11 +22,10 @@ interface AgentRecord {
   session?: { sessionId?: string };
 }
 
-/** Books what subagents spend in their parent's session, and stops them when the parent's allowance is spent. */
+/** Books what subagents spend in their parent's session, and stops them when the parent's budget is spent. */
 export function shareBudget(pi: ExtensionAPI, current: () => Attached | undefined): void {
   const family = processWide<Family>("pi-stamina.family.v1", () => ({ selfBooking: new Set() }));
   const guard = guardWith(current);
-  let booked = NO_USAGE;
 
   pi.on(
     "session_start",
@@ -35,41 +33,42 @@ export function shareBudget(pi: ExtensionAPI, current: () => Attached | undefine
       if (role.isProcessRoot) family.parent = current;
       if (role.audience !== "child" || !family.parent) return;
       family.selfBooking.add(session.id);
-      booked = { ...journal().tallies.launch };
-      pi.on("tool_execution_start", guard(bookOwn));
-      pi.on("agent_settled", guard(bookOwn));
+      const charge = subagentAccount(journal().tallies.launch);
+      const chargeParent = (_event: unknown, child: Attached): ReturnType<ChargeParent> => {
+        const parent = family.parent?.();
+        return parent ? charge(child.journal().tallies.launch, asPayer(parent)) : "go-on";
+      };
+      pi.on(
+        "tool_execution_start",
+        guard((event, child) => void chargeParent(event, child)),
+      );
+      pi.on(
+        "agent_settled",
+        guard((event, child) => void chargeParent(event, child)),
+      );
       pi.on(
         "turn_start",
-        guard((event, attached, ctx) => {
-          bookOwn(event, attached);
-          if (hasNothingLeft(family.parent?.())) ctx.abort();
-        }),
+        guard((event, child, ctx) => (chargeParent(event, child) === "stop" ? ctx.abort() : undefined)),
       );
     }),
   );
-
-  function bookOwn(_event: unknown, { journal }: Attached): void {
-    const total = { ...journal().tallies.launch };
-    book(usageBeyond(total, booked), family.parent?.());
-    booked = total;
-  }
 
   followAgents(pi, current, family);
 }
 
 /** An agent of pi-subagents does not load us when it is isolated, or when we were named only on the command line. */
 function followAgents(pi: ExtensionAPI, current: () => Attached | undefined, family: Family): void {
-  const booked = new Map<string, Usage>();
+  const accounts = new Map<string, ChargeParent>();
 
   /** Returns whether the agent needs another look. */
   function look(agentId: string, parent: Attached): boolean {
     const record = recordOf(agentId);
     if (!record || family.selfBooking.has(record.session?.sessionId ?? "")) return false;
-    const total = { ...NO_USAGE, ...record.lifetimeUsage };
-    book(usageBeyond(total, booked.get(agentId) ?? NO_USAGE), parent);
-    booked.set(agentId, total);
+    const charge = accounts.get(agentId) ?? subagentAccount();
+    accounts.set(agentId, charge);
+    const verdict = charge({ ...NO_USAGE, ...record.lifetimeUsage }, asPayer(parent));
     if (record.status !== "running") return false;
-    if (hasNothingLeft(parent)) pi.events.emit("subagents:rpc:stop", { requestId: crypto.randomUUID(), agentId });
+    if (verdict === "stop") pi.events.emit("subagents:rpc:stop", { requestId: crypto.randomUUID(), agentId });
     return true;
   }
 
@@ -95,10 +94,6 @@ function recordOf(agentId: string): AgentRecord | undefined {
   return shared[Symbol.for("pi-subagents:manager")]?.getRecord?.(agentId);
 }
 
-function book(usage: Usage, parent: Attached | undefined): void {
-  if (Object.values(usage).some((amount) => amount > 0)) parent?.session.record(SPENT, { version: 1, ...usage });
-}
-
-function hasNothingLeft(parent: Attached | undefined): boolean {
-  return parent !== undefined && isSpent(parent.journal(), parent.settings.current(), parent.role.audience, Date.now());
+function asPayer({ session, journal, settings, role }: Attached): PayingSession {
+  return { session, journal, settings: settings.current(), audience: role.audience, now: Date.now() };
 }

@@ -18,8 +18,6 @@ export function piRecoveryPorts(
   const archive = piSessionFiles(places, { cwd: manager.getCwd(), sessionDir: manager.getSessionDir() });
   const profile: HostProfile = {
     ...piProfile(base, places),
-    trackingFiles: () => trackingFiles(places, manager.getCwd(), manager.getSessionId()),
-
     history: () => piHistory(manager),
 
     spawnedBy() {
@@ -31,13 +29,4 @@ export function piRecoveryPorts(
       pi.sendMessage({ customType: type, content: text, display: true }, { triggerTurn: false }),
   };
   return { archive, profile };
-}
-
-function trackingFiles({ env, home, agentDir }: Places, cwd: string, sessionId: string) {
-  const folder = env.PI_COMPACTION_CONTINUE_DIR || `${env.XDG_CACHE_HOME || `${home}/.cache`}/pi-compaction-continue`;
-  const named = env.PI_COMPACTION_CONTINUE_CONFIG ? [env.PI_COMPACTION_CONTINUE_CONFIG] : [];
-  return {
-    configs: [...named, `${agentDir}/compaction-continue.json`, `${cwd}/.pi/compaction-continue.json`],
-    log: env.PI_COMPACTION_CONTINUE_LOG || `${folder}/${sessionId.replace(/[^\w.-]/g, "_")}.jsonl`,
-  };
 }

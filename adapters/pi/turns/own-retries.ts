@@ -1,22 +1,29 @@
-import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import {
+  type AssistantMessage,
+  isContextOverflow,
+  isRetryableAssistantError,
+  retryDelayMs,
+} from "@earendil-works/pi-ai";
+import { type ExtensionAPI, SettingsManager } from "@earendil-works/pi-coding-agent";
 import type { Attached } from "../attached.ts";
 
-/** Pi's defaults for `retry`. */
-const DEFAULTS = { enabled: true, maxRetries: 3, baseDelayMs: 2000, maxAgentDelayMs: 60_000 };
+/** A timer may fire this much early. */
+const TIMER_SLACK_MS = 20;
 
 /** What Pi does by itself about a failed reply. */
 export type OwnRecovery = { kind: "retry"; afterMs: number } | { kind: "compact" };
 
-/** Follows Pi's count of its own retries, which it tells no extension. Call it for every reply, in order. */
+/** Follows Pi's count of its own retries, which it tells no extension. Call the result for every reply, in order. */
 export function followOwnRetries(
   pi: ExtensionAPI,
 ): (reply: AssistantMessage, attached: Attached) => OwnRecovery | undefined {
   let retries = 0;
   let hasCompacted = false;
-  pi.on("agent_settled", () => void ([retries, hasCompacted] = [0, false]));
+  let latest: OwnRecovery | undefined;
+  pi.on("agent_settled", () => void ([retries, hasCompacted, latest] = [0, false, undefined]));
+  abortEarlyRetry(pi, () => (latest?.kind === "retry" ? latest.afterMs : 0));
 
-  return (reply, { host, compactor }) => {
+  function recoveryFrom(reply: AssistantMessage, { host, compactor }: Attached): OwnRecovery | undefined {
     if (reply.stopReason !== "error") {
       [retries, hasCompacted] = [0, false];
       return undefined;
@@ -30,10 +37,26 @@ export function followOwnRetries(
       hasCompacted = true;
       return isPisToTry ? { kind: "compact" } : undefined;
     }
-    const { enabled, maxRetries, baseDelayMs, maxAgentDelayMs } = { ...DEFAULTS, ...pi.getSettings().retry };
-    retries = enabled && retries < maxRetries && isRetryableAssistantError(reply) ? retries + 1 : 0;
-    return retries > 0
-      ? { kind: "retry", afterMs: Math.min(baseDelayMs * 2 ** (retries - 1), maxAgentDelayMs) }
-      : undefined;
-  };
+    // The manager fills in Pi's defaults.
+    const policy = SettingsManager.inMemory({ retry: pi.getSettings().retry }).getRetrySettings();
+    retries = policy.enabled && retries < policy.maxRetries && isRetryableAssistantError(reply) ? retries + 1 : 0;
+    return retries > 0 ? { kind: "retry", afterMs: retryDelayMs(policy, retries) } : undefined;
+  }
+
+  return (reply, attached) => (latest = recoveryFrom(reply, attached));
+}
+
+/**
+ * With a message queued, Esc in Pi's countdown does not end the run: it makes Pi retry at once. The only sign is a turn
+ * that starts before the delay is over. The delay is measured on the monotonic clock, as the wall clock may be set back.
+ */
+function abortEarlyRetry(pi: ExtensionAPI, delayMs: () => number): void {
+  let dueAt = 0;
+  pi.on("agent_end", (_event, ctx) => void (dueAt = ctx.hasUI ? performance.now() + delayMs() : 0));
+  pi.on("agent_before_settle", () => void (dueAt = 0));
+  pi.on("agent_settled", () => void (dueAt = 0));
+  pi.on("turn_start", (_event, ctx) => {
+    if (performance.now() < dueAt - TIMER_SLACK_MS) ctx.abort();
+    dueAt = 0;
+  });
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionAPI, SourceInfo } from "@earendil-works/pi-coding-agent";
-import { COMMANDS } from "./commands/register.ts";
+import { COMMAND_ALIASES } from "./index.ts";
 
 const WATCHDOG = "pi-compaction-continue";
 /** One extension under its two names. It has our provider and our flag. */
@@ -18,8 +18,11 @@ export interface Predecessors {
   nudges: boolean;
 }
 
-/** The replaced extensions that are loaded beside us, and other extensions that take a command of ours. */
-export function findPredecessors(pi: ExtensionAPI): Predecessors | undefined {
+/**
+ * The replaced extensions that are loaded beside us, and other extensions that take a command of ours. `ours` gives the
+ * description of each of our commands, by which it is told from another of the same name.
+ */
+export function findPredecessors(pi: ExtensionAPI, ours: ReadonlyMap<string, string>): Predecessors | undefined {
   const cures = new Map<string, string>();
   const clashes: string[] = [];
   // Some register only a provider, and so show up nowhere but here. An entry with filters may load nothing.
@@ -30,11 +33,11 @@ export function findPredecessors(pi: ExtensionAPI): Predecessors | undefined {
   for (const { name: invocation, source, description, sourceInfo } of pi.getCommands()) {
     // Pi tells commands of one name apart as "recover:1" and "recover:2".
     const command = invocation.replace(/:\d+$/, "");
-    if (source !== "extension" || description === COMMANDS[command]?.description) continue;
+    if (source !== "extension" || description === ours.get(command)) continue;
     const name =
       command === "compaction-continue" ? WATCHDOG : (replacedIn(sourceInfo.source) ?? replacedIn(sourceInfo.path));
     if (name) cures.set(name, removal(sourceInfo));
-    else if (Object.hasOwn(COMMANDS, command) && command !== "ralph-compact-watchdog") clashes.push(command);
+    else if (ours.has(command) && !Object.hasOwn(COMMAND_ALIASES, command)) clashes.push(command);
   }
 
   const nudges = cures.has(WATCHDOG);

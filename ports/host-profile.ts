@@ -25,7 +25,7 @@ export interface HostProfile {
   /** Whether a failed reply or result is only the host's way of saying that it was aborted. */
   wasAborted?(failed: Reply | ToolResult): boolean;
   /** How the user's shell is given a command. Default: `sh -c`. */
-  shell?(command: string): { program: string; args: string[] };
+  shell?(command: string): { program: string; args: string[]; env?: Record<string, string> };
   /** What the user types. */
   commands: {
     compact?: string;

@@ -10,8 +10,6 @@ import type { Inputs } from "./inputs.ts";
 import { followOwnRetries, type OwnRecovery } from "./own-retries.ts";
 
 const HOLD = "stamina:hold";
-/** A timer may fire this much early. */
-const TIMER_SLACK_MS = 20;
 
 /**
  * Finds the moment at which Pi's run stops, and applies the keeper's decision there:
@@ -37,8 +35,6 @@ export interface Stops {
 
 interface PiTurn {
   ownRecovery?: OwnRecovery;
-  /** When Pi's own retry is due, in epoch ms. */
-  retryAt?: number;
   decision?: Decision;
   /** Whether a tool has ended that does not ask to end the run. */
   toolGoesOn?: boolean;
@@ -78,14 +74,7 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
     return decision.entries.filter(({ kind }) => kind !== "note");
   }
 
-  pi.on(
-    "turn_start",
-    guard((_event, _attached, ctx) => {
-      // With a message queued, Esc in Pi's countdown only makes it retry at once.
-      if (Date.now() < (turn.retryAt ?? 0) - TIMER_SLACK_MS) ctx.abort();
-      turn = {};
-    }),
-  );
+  pi.on("turn_start", () => void (turn = {}));
 
   pi.on("tool_execution_end", ({ result, parentToolCallId }) => {
     turn.toolGoesOn ||= !parentToolCallId && (result as { terminate?: boolean } | undefined)?.terminate !== true;
@@ -94,7 +83,6 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
   pi.on(
     "agent_end",
     guard(async (_event, attached, ctx) => {
-      if (turn.ownRecovery?.kind === "retry") turn.retryAt = Date.now() + turn.ownRecovery.afterMs;
       if (turn.ownRecovery || turn.decision || ctx.signal?.aborted) return;
       await attached.keeper.prepareStop(ctx.signal);
       if (holdsFollowUp(ctx) && !ctx.signal?.aborted) await decideEarly({}, attached, ctx);
@@ -108,7 +96,6 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
       if (turn.decision) return turn.decision.continue ? { continue: true } : undefined;
       // Pi hides a failed reply and then counts down. If it comes here without having retried, Esc ended the countdown.
       const aborted = turn.ownRecovery?.kind === "retry" && journal().step.isHidden;
-      turn.retryAt = undefined;
       const decision = await keeper.stopped({
         aborted,
         continuing: event.continue || event.context.pendingMessages.length > 0,

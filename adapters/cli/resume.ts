@@ -14,22 +14,26 @@ import { conduct, settingsFor } from "./conduct.ts";
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 import { absolute } from "./pin.ts";
 import { endOf } from "./run-ends.ts";
-import { parseRunArguments, runOptionsFrom } from "./run-options.ts";
+import { parseWithText, resumedOptions, RUN_FLAGS, runOptionsFrom } from "./run-options.ts";
 import { newestRun, type Run, runOf } from "./saved-runs.ts";
 
 /** `pi-stamina resume`: takes up a run with the options that it had, and a fresh allowance. */
-export async function resume(args: string[], usualPorts: CommandPorts): Promise<number> {
-  const startedAt = usualPorts.clock.now();
-  const { flags: values, texts: messages } = parseRunArguments(args, ["session", "session-dir", "agent-dir"]);
+export async function resume(args: string[], ports: CommandPorts): Promise<number> {
+  const startedAt = ports.clock.now();
+  const { flags: values, texts: messages } = parseWithText(args, {
+    ...RUN_FLAGS,
+    session: { type: "string" },
+    "session-dir": { type: "string" },
+    model: { type: "string" },
+  });
   if (messages.some((message) => !message.trim())) throw new UsageError("The message is empty");
   if (values.session === "") throw new UsageError("--session needs a path or an id");
-  const given = runOptionsFrom(values, usualPorts.cwd);
-  const ports = values["agent-dir"] ? usualPorts.inAgentDir(values["agent-dir"]) : usualPorts;
+  const given = runOptionsFrom(values, ports.cwd);
   const givenDir = values["session-dir"] && absolute(values["session-dir"], ports);
 
   const { session, run: earlier } = await findRun(values.session, givenDir, ports);
   const { cwd = session.cwd, sessionDir = givenDir, piOptions = [], withheld } = earlier ?? {};
-  const options = { ...earlier?.options, ...given };
+  const options = resumedOptions(earlier?.options ?? {}, given);
   const run = { cwd, sessionDir, pin: { path: session.path }, startedAt, options, piOptions, withheld, prompts: [] };
   refuseIfLive(run.pin, session, ports);
   if ((await ports.files.info(cwd))?.kind !== "folder") throw new Refusal(`The run's folder, ${cwd}, is gone`);

@@ -1,14 +1,19 @@
 import { resolve } from "node:path";
-import { parseArgs } from "node:util";
+import { parseArgs, type ParseArgsOptionsConfig } from "node:util";
 import * as v from "valibot";
 import { SECTIONS } from "../../core/settings/schema.ts";
 import { UsageError, wholeNumber } from "./console.ts";
 import { OPTION } from "./pi-arguments.ts";
 
 const text = { type: "string" } as const;
+const toggle = { type: "boolean" } as const;
 /** What `run` and `resume` both take. */
-const RUN_FLAGS = {
-  until: text,
+export const RUN_FLAGS = {
+  until: { type: "string", multiple: true },
+  protect: { type: "string", multiple: true },
+  review: toggle,
+  "review-model": text,
+  "if-asked": text,
   "max-cost": text,
   "max-time": text,
   "max-turns": text,
@@ -16,16 +21,30 @@ const RUN_FLAGS = {
   notify: text,
   report: text,
   pi: text,
-};
+  progress: toggle,
+  detach: toggle,
+  "allow-sleep": toggle,
+} as const;
+export type RunFlags = ReturnType<typeof parseWithText<typeof RUN_FLAGS>>["flags"];
+type TextFlag = {
+  [Name in keyof RunFlags]-?: RunFlags[Name] extends string | undefined ? Name : never;
+}[keyof RunFlags];
 
 const { maxCost, maxHours, maxTurns } = SECTIONS.budget.entries;
 const HOURS_IN: Record<string, number> = { s: 1 / 3600, m: 1 / 60, h: 1, d: 24 };
 const DECIMAL = String.raw`\d+(?:\.\d+)?|\.\d+`;
 
-/** Only what the user has given, so that one set can be laid over another. Paths are absolute. */
+/**
+ * The options that are saved with a run. It holds only what the user has given, so that one set can be laid over
+ * another. Paths are absolute. `--progress` and `--detach` are about one call of the command, and are not saved.
+ */
 export const RunOptions = v.partial(
   v.object({
     until: v.string(),
+    protect: v.array(v.string()),
+    review: v.boolean(),
+    reviewModel: v.string(),
+    ifAsked: v.string(),
     maxCost: maxCost.wrapped.wrapped,
     maxHours: maxHours.wrapped.wrapped,
     maxTurns: maxTurns.wrapped.wrapped,
@@ -33,45 +52,47 @@ export const RunOptions = v.partial(
     notify: v.string(),
     report: v.string(),
     pi: v.string(),
+    allowSleep: v.boolean(),
   }),
 );
 export type RunOptions = v.InferOutput<typeof RunOptions>;
 
-/** Takes apart the arguments of `run` or `resume`. `more` names the options that only this command has. */
-export function parseRunArguments<More extends string = never>(args: readonly string[], more: readonly More[] = []) {
+/** `parseArgs` for a command that takes the user's own text, which may start with a dash as a list does. */
+export function parseWithText<const Options extends ParseArgsOptionsConfig>(args: readonly string[], options: Options) {
   // `parseArgs` takes all that starts with a dash for an option. So text is hidden behind a NUL, which no argument holds.
   const hidden = args.map((arg) => (arg === "--" || OPTION.test(arg) ? arg : `\0${arg}`));
-  const shown = (arg: string): string => arg.replace("\0", "");
-  const options = { ...RUN_FLAGS, ...Object.fromEntries(more.map((name) => [name, text])) };
-  const { tokens, positionals } = parseArgs({ args: hidden, options, allowPositionals: true, tokens: true });
-
-  const flags: Partial<Record<string, string>> = {};
-  for (const { name, value = "" } of tokens.filter((token) => token.kind === "option")) {
-    if (name === "until" && name in flags)
-      throw new UsageError('--until is given twice. Join the checks, as in --until "first && second"');
-    flags[name] = shown(value);
-  }
-  return { flags: flags as Partial<Record<keyof typeof RUN_FLAGS | More, string>>, texts: positionals.map(shown) };
+  const { values, positionals } = parseArgs({ args: hidden, options, allowPositionals: true });
+  const shown = (value: unknown): unknown =>
+    typeof value === "string" ? value.replace("\0", "") : Array.isArray(value) ? value.map(shown) : value;
+  const flags = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, shown(value)]));
+  return { flags: flags as typeof values, texts: shown(positionals) as string[] };
 }
 
-export function runOptionsFrom(flags: Partial<Record<keyof typeof RUN_FLAGS, string>>, cwd: string): RunOptions {
-  const options: RunOptions = {};
+export function runOptionsFrom(flags: RunFlags, cwd: string): RunOptions {
+  // An empty value is most often a variable that was not set, and must not pass for "no budget" or "no check".
+  for (const [name, value] of Object.entries(flags))
+    if ([value].flat().some((each) => typeof each === "string" && !each.trim()))
+      throw new UsageError(`--${name} is empty`);
+  const [until, secondCheck] = flags.until ?? [];
+  if (secondCheck) throw new UsageError('--until is given twice. Join the checks, as in --until "first && second"');
 
-  function take<Key extends keyof RunOptions>(
-    flag: keyof typeof RUN_FLAGS,
-    key: Key,
-    read: (given: string) => RunOptions[Key],
-  ): void {
+  const options: RunOptions = {
+    ...(until && { until }),
+    ...(flags.protect && { protect: flags.protect }),
+    ...((flags.review || flags["review-model"]) && { review: true }),
+    ...(flags["allow-sleep"] && { allowSleep: true }),
+  };
+
+  function take<Key extends keyof RunOptions>(flag: TextFlag, key: Key, read: (given: string) => RunOptions[Key]) {
     const given = flags[flag];
     if (given === undefined) return;
-    // An empty value is most often a variable that was not set, and must not pass for "no bound" or "no check".
-    if (!given.trim()) throw new UsageError(`--${flag} is empty`);
     options[key] = read(given);
     const [issue] = v.safeParse(RunOptions, options).issues ?? [];
-    if (issue) throw new UsageError(`--${flag} cannot be "${given}" (${key}: ${issue.message})`);
+    if (issue) throw new UsageError(`--${flag} cannot be "${given}" (${issue.message})`);
   }
 
-  take("until", "until", (command) => command);
+  take("review-model", "reviewModel", (model) => model);
+  take("if-asked", "ifAsked", (answer) => answer);
   take("max-cost", "maxCost", dollars);
   take("max-time", "maxHours", hours);
   take("max-turns", "maxTurns", (given) => wholeNumber("--max-turns", given, 1));
@@ -80,6 +101,13 @@ export function runOptionsFrom(flags: Partial<Record<keyof typeof RUN_FLAGS, str
   take("report", "report", (path) => resolve(cwd, path));
   take("pi", "pi", (program) => (/[/\\]/.test(program) ? resolve(cwd, program) : program));
   return options;
+}
+
+/** The options of a resumed run. Those given replace the saved ones, except that globs add up: a later one wins. */
+export function resumedOptions(saved: RunOptions, given: RunOptions): RunOptions {
+  const added = given.protect ?? [];
+  const protect = [...(saved.protect ?? []).filter((glob) => !added.includes(glob)), ...added];
+  return { ...saved, ...given, ...(protect.length > 0 && { protect }) };
 }
 
 function dollars(given: string): number {

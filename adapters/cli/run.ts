@@ -9,13 +9,13 @@ import { type CommandPorts, UsageError, warn } from "./console.ts";
 import { parsePiArguments } from "./pi-arguments.ts";
 import { absolute, findPinned, pinSession } from "./pin.ts";
 import { pipedInput } from "./piped-input.ts";
-import { parseRunArguments, runOptionsFrom } from "./run-options.ts";
+import { parseWithText, RUN_FLAGS, runOptionsFrom } from "./run-options.ts";
 import { runOf } from "./saved-runs.ts";
 
 /** `pi-stamina run`: runs `pi -p` to a true outcome, within bounds, and starts it again when it dies. */
 export async function run(args: string[], usualPorts: CommandPorts): Promise<number> {
   const startedAt = usualPorts.clock.now();
-  const { flags, texts } = parseRunArguments(args);
+  const { flags, texts } = parseWithText(args, RUN_FLAGS);
   const options = runOptionsFrom(flags, usualPorts.cwd);
   const { session, agentDir, files, messages, options: piOptions } = parsePiArguments(texts);
   const ports = agentDir ? usualPorts.inAgentDir(agentDir) : usualPorts;

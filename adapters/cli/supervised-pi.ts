@@ -38,6 +38,9 @@ export function supervisedPi(run: Run, { settings, announcement }: Briefing, por
       lastPrompt: run.prompts.length - 1,
       hasLostWork: run.hasLostWork && launch.firstPrompt === 0 && !launch.automatic,
       check,
+      protect: run.options.protect,
+      review: run.options.review ? { model: run.options.reviewModel } : undefined,
+      ifAsked: run.options.ifAsked,
       settings,
       // A session that was never saved gets a new id with each launch.
       announcement: launch.number === 0 || !saved ? announcement : undefined,

@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
-import { uptime } from "node:os";
 import type { ChildProcess } from "node:child_process";
 import type { Options, Result } from "execa";
 import type { Command, Exit, ProcessRunner } from "../../ports/process-runner.ts";
+import { isAlive } from "./liveness.ts";
 
 const MAX_OUTPUT_CHARS = 16_000_000;
 const SIGKILL_AFTER_MS = 4000;
@@ -53,24 +52,8 @@ export const systemProcesses: ProcessRunner = {
 
   killMarked: async (variables) => (await import("./marked-processes.ts")).killMarked(variables),
 
-  isAlive(pid, seenAt) {
-    const bootedAt = Date.now() - uptime() * 1000;
-    // Zero and below name groups of processes.
-    if (!Number.isInteger(pid) || pid <= 0 || seenAt < bootedAt) return false;
-    try {
-      return process.kill(pid, 0) && !isZombie(pid);
-    } catch {
-      return false; // Gone, or the id has passed to another user's process.
-    }
-  },
+  isAlive,
 };
-
-/** A dead process keeps its id until its parent asks after it, which in a container may be never. */
-function isZombie(pid: number): boolean {
-  if (process.platform !== "linux") return false;
-  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-  return stat.startsWith(") Z", stat.lastIndexOf(")"));
-}
 
 /**
  * execa signals only the child's process group, and waits for its pipes. So this kills the other groups of a child that

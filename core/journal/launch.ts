@@ -12,6 +12,10 @@ const Launch = v.object({
   prompt: v.optional(amount),
   /** The message that follows is the supervisor's own. */
   isAutomatic: v.optional(v.boolean()),
+  /** The flags that the user gave, by the setting that each replaces, such as "budget.maxCost": "--max-cost". */
+  flags: v.optional(v.record(v.string(), v.string())),
+  /** What counts against the run's budget from before this record: in an earlier session, or before a crash. */
+  spentBefore: v.optional(v.object({ cost: amount, turns: amount, restarts: amount })),
 });
 export type Launch = v.InferOutput<typeof Launch>;
 

@@ -26,6 +26,14 @@ export interface Orders {
   hasLostWork?: boolean;
   /** Must pass before the last prompt counts as finished. */
   check?: string;
+  /** The globs of the files that must not change. One that starts with `!` exempts files. */
+  protect?: string[];
+  /** Present when the changes are to be reviewed, by this model or else the run's own. */
+  review?: { model?: string };
+  /** The user's standing answer to the model's questions. */
+  ifAsked?: string;
+  /** The flags that the user gave, by the setting that each replaces, so that messages can name them. */
+  flags?: Record<string, string>;
   /** These win over the user's settings file. */
   settings: PartialSettings;
   /** The host is to say this once it can add the session's id. */

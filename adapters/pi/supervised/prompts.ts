@@ -42,6 +42,7 @@ export function followPrompts(pi: ExtensionAPI, state: Supervision, { current, c
       isAutomatic: isFirst && orders.automatic !== undefined,
     };
     session.record(LAUNCH, { version: 1, ...launch });
+    keeper.setStandingAnswer(orders.ifAsked);
     if (isLast() && orders.check) keeper.setCheck(orders.check);
   }
 

@@ -7,6 +7,7 @@ const ANSWERS = {
   "/stamina":
     /Check: none[^]*Budget: none[^]*Watchdog: on[^]*Waits: on[^]*Compaction: on[^]*Recovery[^]*Muse[^]*Recent decisions/,
   "/stamina report": /Outcome +finished: nothing has been asked/,
+  "/stamina help": /\/stamina report[^]*\/until COMMAND[^]*\/recover/,
   "/until": /Check: none/,
   "/compaction-continue": /Watchdog: on; stall streak 0[^]*Ralph loop: tidy[^]*Tracking: off/,
   "/compaction-continue off": /Watchdog: off/,
@@ -60,6 +61,10 @@ describe.concurrent("commands", () => {
   test("the watchdog's switch shows in the footer and decides about nudges, and /stamina gives the reasons", async (t) => {
     const lab = await openLab(t, { mode: "rpc", prompt: null, agent: firstOf(at(1, STALL), at(2, STALL)) });
     await lab.start();
+    expect(footer(lab)).toBe("watchdog:on");
+    await say(lab, "/stamina off");
+    expect(footer(lab)).toBe("watchdog:off");
+    await say(lab, "/stamina on");
     expect(footer(lab)).toBe("watchdog:on");
     await say(lab, "/compaction-continue off");
     await say(lab, task(4));

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { toEntry } from "../../adapters/pi/session/entries.ts";
 import { trackInputs } from "../../adapters/pi/turns/inputs.ts";
-import { findPredecessors } from "../../adapters/pi/predecessors.ts";
+import { findPredecessors } from "../../adapters/legacy/predecessors.ts";
 import { versionProblem } from "../../adapters/pi/process/version.ts";
 
 test("an older Pi is told which version is needed", () => {
@@ -42,7 +42,7 @@ test.for([
   ["npm:pi-recover-files", false],
   ["npm:pi-stamina", false],
 ])("%s is named for removal: %s", ([source, isReplaced]) => {
-  const found = findPredecessors({ getSettings: () => ({ packages: [source] }), getCommands: () => [] });
+  const found = findPredecessors({ getSettings: () => ({ packages: [source] }), getCommands: () => [] }, new Map());
   expect(found?.advice.endsWith(["pi remove", source].join(" ")) ?? false).toBe(isReplaced);
 });
 

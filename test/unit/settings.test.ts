@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { createStamina } from "../../composition/library.ts";
 import { memoryFiles, memorySession, scriptedHost } from "../../composition/testing.ts";
 import { defaultSettings, SECTIONS } from "../../core/settings/schema.ts";
-import { createSettingsStore } from "../../core/settings/store.ts";
+import { piSettings } from "../../composition/pi-stamina/settings.ts";
 import { PLACES } from "../sim/harness.ts";
 
 const PATHS = {
@@ -19,7 +19,7 @@ async function load(given) {
     typeof value === "string" ? value : JSON.stringify(value),
   ]);
   const files = memoryFiles(Object.fromEntries(texts));
-  const store = createSettingsStore(files, PLACES, "/project");
+  const store = piSettings(files, PLACES, "/project");
   return { warnings: await store.load(), settings: store.current(), store, files };
 }
 

@@ -1,16 +1,21 @@
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { shellWord } from "../../../core/text/quoting.ts";
 import { show, showAboveEditor } from "../telling/notices.ts";
-import { processWide } from "./role.ts";
+import { type ProcessRole, processWide } from "./role.ts";
 
 /**
- * Why this Pi must stay out of the session that it has opened, if it must: `runPid` is a `pi-stamina run` that holds it.
+ * Why this Pi must stay out of the session that it has opened, if it must: `run` is a `pi-stamina run` that holds it.
  * The answer outlasts the run and a `/reload`, since Pi has read the file only once and would go on from a stale entry.
  */
-export function whyInUse(sessionId: string, { reason }: SessionStartEvent, runPid?: number): string | undefined {
+export function whyInUse(
+  ctx: ExtensionContext,
+  { reason }: SessionStartEvent,
+  run?: { pid: number },
+): string | undefined {
+  const sessionId = ctx.sessionManager.getSessionId();
   const runs = processWide("pi-stamina.in-use.v1", () => new Map<string, number>());
   if (reason !== "reload") runs.delete(sessionId);
-  if (runPid !== undefined) runs.set(sessionId, runPid);
+  if (run) runs.set(sessionId, run.pid);
   const pid = runs.get(sessionId);
   if (pid === undefined) return undefined;
   const session = `--session ${shellWord(sessionId)}`;
@@ -21,8 +26,8 @@ export function whyInUse(sessionId: string, { reason }: SessionStartEvent, runPi
   ].join(" ");
 }
 
-/** Says `why`, and keeps this Pi from making any request in the session. `onRefused` hears of each prompt. */
-export function stayOut(pi: ExtensionAPI, opened: ExtensionContext, why: string, onRefused: () => void): void {
+/** Says `why`, and keeps this Pi from making any request in the session. A headless Pi that is given a prompt fails. */
+export function stayOut(pi: ExtensionAPI, opened: ExtensionContext, role: ProcessRole, why: string): undefined {
   const tell = (ctx: ExtensionContext, text: string): void => show(ctx, [`pi-stamina: ${text}`], "warning");
   const refuse = (ctx: ExtensionContext): { cancel: true } => {
     tell(ctx, "Not sent: a run was at work on this session when you opened it.");
@@ -33,10 +38,11 @@ export function stayOut(pi: ExtensionAPI, opened: ExtensionContext, why: string,
 
   pi.on("input", ({ text, source }, ctx) => {
     refuse(ctx);
-    onRefused();
+    role.concluded({ outcome: "gave-up" });
     if (source === "interactive" && ctx.mode === "tui") ctx.ui.setEditorText(text);
     return { action: "handled" };
   });
+  pi.on("session_shutdown", () => role.release());
   // Another extension can start a turn with no input.
   pi.on("turn_start", (_event, ctx) => ctx.abort());
   pi.on("session_before_compact", (_event, ctx) => refuse(ctx));

@@ -108,11 +108,8 @@ export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => 
     report: get("report"),
     recovery: get("recovery"),
   });
-  part("watchdog", (get) => ({
-    ...createWatchdog(shared(get)),
-    judge: (_reply, standDown) => get("keeper").stopped({ continuing: standDown !== undefined }),
-  }));
-  part("waits", (get) => ({ ...createWaits(shared(get)), afterFault: (fault) => get("keeper").stopped({ fault }) }));
+  part("watchdog", (get) => createWatchdog(shared(get)));
+  part("waits", (get) => createWaits(shared(get)));
   part("compactor", (get) => createCompactor(shared(get)));
   const parts = (get: Get) => ({
     watchdog: get("watchdog"),

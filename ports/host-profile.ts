@@ -1,3 +1,4 @@
+import type { Tracker } from "./tracker.ts";
 import type { Entry, Reply, ToolCall, ToolResult } from "./transcript.ts";
 
 /** What a tool call does, whatever the host has named the tool. */
@@ -25,7 +26,7 @@ export interface HostProfile {
   /** Whether a failed reply or result is only the host's way of saying that it was aborted. */
   wasAborted?(failed: Reply | ToolResult): boolean;
   /** How the user's shell is given a command. Default: `sh -c`. */
-  shell?(command: string): { program: string; args: string[]; env?: Record<string, string> };
+  shell?(command: string, input?: string): ShellCommand;
   /** What the user types. */
   commands: {
     compact?: string;
@@ -36,8 +37,7 @@ export interface HostProfile {
     /** Opens a saved session, when followed by its path. */
     openSession?: string;
   };
-  /** pi-compaction-continue's files: its settings, of which later ones win, and the open session's log. */
-  trackingFiles?(): { configs: string[]; log: string };
+  tracker?: Tracker;
   holders?: SessionHolders;
   /** The open session's entries, for a host that would have to translate them all to answer `session.entries()`. */
   history?(): History;
@@ -45,6 +45,14 @@ export interface HostProfile {
   spawnedBy?(): string | undefined;
   /** Puts a note before the model and the user, without starting a turn. */
   tellModel?(type: string, text: string): void;
+}
+
+/** A shell and what it is given. `input` holds the standard input that was asked for, and may hold the command too. */
+export interface ShellCommand {
+  program: string;
+  args: string[];
+  env?: Record<string, string>;
+  input?: string;
 }
 
 /** Every entry of the open session, in the order written. */

@@ -26,8 +26,6 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
   if (!launch) return;
   const isSameRun = launch.runStartedAt === journal.launch?.runStartedAt;
   if (!isSameRun) journal.tallies.launch = newTally(launch.runStartedAt);
-  // The prompts of one supervised run are one task, and each launch must earn an outcome of its own.
-  if (isSameRun) journal.ending = undefined;
   if (launch.isRestart) {
     count(journal, "restarts");
     journal.sinceProgress.restarts++;
@@ -36,7 +34,7 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
 }
 
 function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void {
-  const { policy, action, rule, outcome, waitUntil } = decision;
+  const { policy, action, rule, outcome } = decision;
   remember(journal, decision);
   if (rule) {
     journal.sinceProgress.rules.push(rule);
@@ -44,18 +42,14 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
   }
   foldFailureDecision(journal, decision);
   if (decision.check) journal.check = decision.check;
-  if (waitUntil !== undefined) journal.wait = { until: waitUntil, label: decision.waitLabel ?? "wait" };
   if (action === "wait") count(journal, "waits");
   if (policy === "loop" && action === "warn" && !rule?.startsWith("stubborn-"))
     journal.sinceProgress.repeatsSinceWarning = 0;
   if (policy === "budget" && action === "warn")
     journal.tallies.request.wasWarned = journal.tallies.launch.wasWarned = true;
-  // A wait outlasts the run, since the limit does: a run that is resumed sits out the rest, unless the user says not to.
-  if (rule === "wait-ended" || rule === "model-chosen") journal.wait = undefined;
   if (rule === STANDING_ANSWER) journal.assumed.push(decision.question ?? "");
   if (!outcome) return;
 
-  journal.ending = decision;
   // Work that finishes after its check has failed was not held to that check.
   if (outcome === "finished" && !journal.check?.passed) journal.check = undefined;
   journal.calls.round++;

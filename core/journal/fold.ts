@@ -2,9 +2,10 @@ import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry, EntryOf, Image, Usage } from "../../ports/transcript.ts";
 import { isUsersWords } from "../session/authorship.ts";
 import { succeeded } from "../session/context.ts";
-import { ANSWER_TOOL, CHECK_NOTE, isOwnTool, NUDGE, RECOVERY_MARK, RETRY_NOTE } from "../session/own-names.ts";
+import { ANSWER_TOOL, CONTINUING_NOTES, isOwnTool, NUDGE, RECOVERY_MARK } from "../session/own-names.ts";
 import { addCall, type FinishedCall, newCallHistory, type Repeat } from "./calls.ts";
 import { mostTokensIn } from "./counts.ts";
+import { foldCourse } from "./course.ts";
 import { foldPassedRequest } from "./fold-failures.ts";
 import { count, foldRecord, remember, spend } from "./fold-records.ts";
 import { type Journal, newStep, newStreaks } from "./journal.ts";
@@ -15,6 +16,12 @@ import { newTally, usageBeyond } from "./tally.ts";
 /** Takes the next entry of a branch into the journal. `parent` is the entry before it. */
 export function fold(journal: Journal, entry: Entry, parent: Entry | undefined, profile: HostProfile): void {
   if (entry.kind !== "reply") journal.counts.added += mostTokensIn(entry);
+  foldByKind(journal, entry, parent, profile);
+  // Last, as the rest looks at the ending that stood before this entry.
+  foldCourse(journal, entry, parent, profile);
+}
+
+function foldByKind(journal: Journal, entry: Entry, parent: Entry | undefined, profile: HostProfile): void {
   switch (entry.kind) {
     case "user":
       return foldMessage(journal, entry, isUsersWords(entry, parent));
@@ -52,7 +59,6 @@ function foldMessage(journal: Journal, message: EntryOf<"user">, isUsers: boolea
   if (isUsers) {
     journal.request = message;
     journal.requests++;
-    journal.wait = undefined;
     journal.blocks.clear();
     const delivered = journal.queued.findIndex((text) => message.text.includes(text) || text.startsWith("/"));
     // A message of another kind after the run has ended shows that the user has moved on.
@@ -61,14 +67,13 @@ function foldMessage(journal: Journal, message: EntryOf<"user">, isUsers: boolea
   if (isRecovery && journal.refusal) journal.refusal = "recovering";
   journal.step.followedBy = isUsers ? "user" : "software";
   journal.sinceWork = { selfChecks: 0 };
-  journal.ending = journal.idleCompaction = undefined;
+  journal.idleCompaction = undefined;
   addImages(journal, message.images);
 }
 
 function foldResumption(journal: Journal, record: EntryOf<"record">): void {
   const resumed = resumedIn(record);
   if (!resumed) return;
-  journal.ending = undefined;
   if (resumed.afterCrash) count(journal, "restarts");
   else if (!resumed.isWake) startRequest(journal, record.at);
 }
@@ -93,7 +98,6 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   journal.step = newStep(reply, answersUser);
   if (reply.stop === "aborted") return;
 
-  journal.wait = journal.ending = undefined;
   if (journal.idleCompaction) journal.idleCompaction.isAfterReply = false;
   if (!succeeded(reply)) return void journal.trouble.failures++;
 
@@ -153,7 +157,7 @@ function progressed(journal: Journal): void {
 
 function foldNote(journal: Journal, note: EntryOf<"note">): void {
   addImages(journal, note.images);
-  if (note.type === NUDGE || note.type === RETRY_NOTE || note.type === CHECK_NOTE) journal.step.followedBy = "software";
+  if (CONTINUING_NOTES.includes(note.type)) journal.step.followedBy = "software";
   if (note.type !== NUDGE) return;
   journal.sinceProgress.nudges++;
   journal.sinceWork.selfChecks = 0;

@@ -1,5 +1,6 @@
 import type { EntryOf, Usage } from "../../ports/transcript.ts";
 import { type CallHistory, newCallHistory, type Repeat } from "./calls.ts";
+import { newCourse, type RunCourse } from "./course.ts";
 import type { Launch } from "./launch.ts";
 import type { RecordedDecision, Timed } from "./records.ts";
 import { newTally, NO_USAGE, type Tally } from "./tally.ts";
@@ -9,7 +10,7 @@ import { type FailureState, newFailureState } from "./trouble.ts";
 const MOST_PREAMBLE_TOKENS = 60_000;
 
 /** What a branch of a session says about its run, as plain data. Only `fold.ts` changes it. */
-export interface Journal extends FailureState {
+export interface Journal extends FailureState, RunCourse {
   /** The user's latest own message, and how many there have been. */
   request?: EntryOf<"user">;
   requests: number;
@@ -24,9 +25,6 @@ export interface Journal extends FailureState {
   counts: { latest: number; added: number; isDoubted: boolean };
   /** Upper bounds for any context: all the images of the branch. */
   images: { count: number; bytes: number };
-  wait?: { until: number; label: string };
-  /** The decision that ended the run, until something starts another. */
-  ending?: Timed<RecordedDecision>;
   /** A compaction after which nothing has set the model going. */
   idleCompaction?: { id: string; isAfterReply: boolean };
   /** Messages that the user queued for after the task, and that have not been delivered. */
@@ -88,6 +86,7 @@ export function newJournal(): Journal {
     sinceWork: { selfChecks: 0 },
     rulesSinceRequest: [],
     ...newFailureState(),
+    ...newCourse(),
     counts: { latest: MOST_PREAMBLE_TOKENS, added: 0, isDoubted: false },
     images: { count: 0, bytes: 0 },
     queued: [],

@@ -4,7 +4,6 @@ import type { Decision } from "../policies/decision.ts";
 import type { GiveUpCause } from "../journal/records.ts";
 import type { Report } from "../journal/report.ts";
 import type { CompactionCause, Cut } from "../policies/policy.ts";
-import type { ProviderFault } from "../reading/errors/index.ts";
 import type { Happening } from "./happenings.ts";
 
 export interface Halt {
@@ -25,8 +24,6 @@ export interface Stop {
   signal?: AbortSignal;
   /** Entries that the host is about to append. */
   pending?: readonly Draft[];
-  /** The harness's own reading of the failure, in place of ours. */
-  fault?: ProviderFault;
   /** The reply is data that the caller asked for, such as JSON, so its wording says nothing about the run. */
   isStructured?: boolean;
   /** Why the harness cannot use this ending, in words for the user. A run that would have finished gives up instead. */
@@ -40,11 +37,11 @@ export interface Keeper {
   /** Call first before each request. Sits out a wait that was decided on, until `signal` aborts. */
   beforeTurn(signal?: AbortSignal): Promise<void>;
   /** Call next, once all messages are in the session. If the decision does not `continue`, send nothing: the run is over. */
-  beforeRequest(pending?: readonly Draft[]): Promise<Decision | undefined>;
+  beforeRequest(pending?: readonly Draft[], signal?: AbortSignal): Promise<Decision | undefined>;
   /** Call last before each request. Returns the entries that make it fit the window. */
   fitContext(options?: FitOptions): Promise<Draft[]>;
-  /** Call when all of a reply's calls have their results. A decision brings a warning for the model. */
-  stepEnded(): Promise<Decision | undefined>;
+  /** Call when all of a reply's calls have their results. Append the decision's entries, and stop unless it says `continue`. */
+  stepEnded(signal?: AbortSignal): Promise<Decision | undefined>;
   /** For a host to which `stepEnded` is costly: false when it is sure to have nothing to say about this reply. */
   mayWarnAfter(reply: Reply): boolean;
   /** Call once whenever a reply ends the run: it has no tool call, or it failed or was aborted. */

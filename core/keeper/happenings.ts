@@ -28,6 +28,6 @@ export type Happening =
   | { type: "queued"; text: string }
   /** The session has been opened; its run is over, and nothing happens until the user says so. */
   | { type: "opened" | "idle" }
-  /** The process is told to end in the middle of a run. */
-  | { type: "interrupted" }
+  /** The process is told to end in the middle of a run. `reason` says how, where that is known. */
+  | { type: "interrupted"; reason?: string }
   | { type: "host-compacted"; cause: CompactionCause };

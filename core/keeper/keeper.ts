@@ -81,7 +81,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
         return watch.observe(happening);
       case "interrupted":
         if ((journal().ending?.outcome ?? "stopped") !== "stopped") return;
-        return recordUsers(INTERRUPTED);
+        return recordUsers({ ...INTERRUPTED, reason: happening.reason ?? INTERRUPTED.reason });
       case "dialog-opened": {
         const call = journal().step.reply?.calls.find(({ id }) => id === happening.callId);
         if (call && ports.profile.useOf(call).kind === "other")

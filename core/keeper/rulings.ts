@@ -118,7 +118,7 @@ async function stopEventOf(stop: Stop, cut: Cut | undefined, live: Live, ports: 
   const isLost = followedBy !== undefined || (live.turn !== undefined && live.turn.after === reply);
   const isAbort = reply?.stop === "aborted" || (reply?.stop === "error" && profile.wasAborted?.(reply) === true);
   const aborted = Boolean(stop.aborted) || (!isLost && isAbort);
-  const fault = stop.fault ?? (isLost ? LOST_REQUEST : undefined);
+  const fault = isLost ? LOST_REQUEST : undefined;
   const reading = aborted
     ? {}
     : fault

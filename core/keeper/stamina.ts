@@ -8,9 +8,6 @@ import type { Places } from "../../ports/places.ts";
 import type { ProcessRunner } from "../../ports/process-runner.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
-import type { Reply } from "../../ports/transcript.ts";
-import type { Decision } from "../policies/decision.ts";
-import type { ProviderFault } from "../reading/errors/index.ts";
 import type { Compactor } from "../compaction/compactor.ts";
 import type { Keeper } from "./contract.ts";
 import type { Recovery } from "../recovery/index.ts";
@@ -38,14 +35,8 @@ export interface Ports {
 /** One session's keeper, and the parts that it asks. Each part also works alone. */
 export interface Stamina {
   keeper: Keeper;
-  watchdog: Watchdog & {
-    /** Decides about the reply that ended a run, as `keeper.stopped` does. With `standDown`, nothing is sent. */
-    judge(reply: Reply, standDown?: string): Promise<Decision>;
-  };
-  waits: Waits & {
-    /** Decides about a failed request. A wait is only planned here: `beforeTurn` sits it out. */
-    afterFault(fault: ProviderFault): Promise<Decision>;
-  };
+  watchdog: Watchdog;
+  waits: Waits;
   compactor: Compactor;
   recovery: Recovery;
 }

@@ -1,6 +1,6 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Audience, Model } from "../../ports/llm-host.ts";
-import type { ModelRef } from "../../ports/transcript.ts";
+import type { ModelRef, Reply } from "../../ports/transcript.ts";
 import type { Message } from "../session/context.ts";
 import type { Ruling } from "./decision.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -14,6 +14,11 @@ export interface Policy {
   name: string;
   /** It is still asked after `/stamina off`. */
   isAlwaysOn?: boolean;
+  /**
+   * Asking at the end of a step slows some hosts down, so a policy may say when it need not be asked: never (`false`),
+   * or when this function, given the reply before its calls have run, returns false. By default it is asked at every step.
+   */
+  actsOnStep?: false | ((reply: Reply, situation: Situation) => boolean);
   /**
    * Pure: it changes nothing, and the same situation gets the same answer. Where it needs something found out first,
    * it returns an inquiry, and is asked again with the result in `evidence`.

@@ -9,6 +9,9 @@ export const NUDGE = "compaction-continue:watchdog-nudge";
 export const RETRY_NOTE = "stamina:retry";
 export const WARNING_NOTE = "stamina:warning";
 export const CHECK_NOTE = "stamina:check";
+export const STANDING_ANSWER_NOTE = "stamina:standing-answer";
+/** The notes with which we send the model back to work after it has stopped. */
+export const CONTINUING_NOTES = [NUDGE, RETRY_NOTE, CHECK_NOTE, STANDING_ANSWER_NOTE];
 /** A recovery prompt that goes before a message of the user's. */
 export const LOST_WORK_NOTE = "stamina:lost-work";
 /** Carries the user's words past a summary that the host wrote. */

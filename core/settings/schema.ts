@@ -87,10 +87,3 @@ export function defaultSettings(): Settings {
     muse: v.parse(SECTIONS.muse, {}),
   };
 }
-
-export const TRACKING = section({
-  enabled: v.optional(v.boolean(), false),
-  appendSessionEntries: v.optional(v.boolean(), true),
-  log: v.optional(v.boolean(), true),
-  maxRecentEvents: v.optional(whole(1, 100, "Events kept in memory."), 20),
-});

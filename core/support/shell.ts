@@ -1,7 +1,6 @@
-import type { HostProfile } from "../../ports/host-profile.ts";
-import type { Command } from "../../ports/process-runner.ts";
+import type { HostProfile, ShellCommand } from "../../ports/host-profile.ts";
 
-/** How to run a command line in the user's shell. Where the host names none, that is `sh -c`. */
-export function inUsersShell(profile: HostProfile, line: string): Pick<Command, "program" | "args" | "env"> {
-  return profile.shell?.(line) ?? { program: "sh", args: ["-c", line] };
+/** How to run a command line in the user's shell. Give its standard input here, as some shells read the line from there. */
+export function inUsersShell(profile: HostProfile, line: string, input?: string): ShellCommand {
+  return profile.shell?.(line, input) ?? { program: "sh", args: ["-c", line], input };
 }

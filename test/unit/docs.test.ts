@@ -19,7 +19,7 @@ const SDK_PRELUDE = `
   import { anyTool, call, DONE, scriptedModel, STALL } from "${ROOT}/test/unit/ai-sdk/script.ts";
   const [model, tools] = [scriptedModel([STALL, call("a"), DONE]), { work: anyTool(() => "ok") }];
 `;
-const SNIPPETS = ["docs/library.md", "docs/ai-sdk.md", "test/fixtures/released-library.md"].flatMap((page) =>
+const SNIPPETS = ["docs/library.md", "docs/ai-sdk.md"].flatMap((page) =>
   blocks(page, "ts").map((code, index) => [page, index + 1, code]),
 );
 

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { genericProfile } from "../../adapters/system/profile.ts";
 import { createHarness, filler, say, started, step, user, using } from "../sim/harness.ts";
 
 const PROMISE = say("I'll now run the tests.");
@@ -153,66 +152,6 @@ describe("after a compaction", () => {
 
   test("a run left idle by an overflow is nudged", async () => {
     expect((await compacted("overflow", [say("OK.")]))[0].entries[0].details.recoveryKind).toBe("overflow");
-  });
-});
-
-describe("tracking", () => {
-  const tracked = (harness) =>
-    harness.session.branch().flatMap((entry) => (entry.kind === "record" && entry.data.kind) || []);
-  const trackingFiles = () => ({
-    configs: ["/extra.json", "/agent/compaction-continue.json", "/project/.pi/compaction-continue.json"],
-    log: "/home/.cache/pi-compaction-continue/session.jsonl",
-  });
-  const profile = { ...genericProfile, trackingFiles };
-
-  test("is off by default", async () => {
-    const harness = started({ profile });
-    await harness.stop(PROMISE);
-    expect([tracked(harness), [...harness.files.contents]]).toEqual([[], []]);
-  });
-
-  test("records candidates, nudges, skips and answers, and keeps notes out of the log", async () => {
-    const harness = started({
-      profile,
-      files: { "/project/.pi/compaction-continue.json": '{"enabled":true,"maxRecentEvents":2}' },
-    });
-    await harness.stop(PROMISE);
-    await harness.watchdog.answer({ done: false, note: "a secret" });
-    await harness.stop(PROMISE, { continuing: true });
-
-    expect(tracked(harness)).toEqual(
-      ["candidate", "nudge", "answer", "candidate", "skip"].map((kind) => `watchdog_${kind}`),
-    );
-    const log = harness.files.contents.get("/home/.cache/pi-compaction-continue/session.jsonl");
-    expect(JSON.parse(log.split("\n")[2])).toMatchObject({
-      version: 1,
-      sessionId: "session",
-      noteLength: 8,
-      noteHash: expect.any(String),
-    });
-    expect(log).not.toContain("secret");
-    expect((await harness.watchdog.state()).recentEvents).toHaveLength(2);
-  });
-
-  test("reads its files in order, and names what it leaves out", async () => {
-    const files = {
-      "/extra.json": '{"enabled":true,"log":false}',
-      "/agent/compaction-continue.json": '{"tracking":{"log":true,"logPath":"/etc/x"}}',
-    };
-    expect((await started({ profile, files }).watchdog.state()).tracking).toMatchObject({
-      enabled: true,
-      log: true,
-      logPath: trackingFiles().log,
-      loadedPaths: Object.keys(files),
-      diagnostics: [expect.stringMatching(/compaction-continue.json.*logPath/)],
-    });
-  });
-
-  test("on a full disk is reported once, and the nudges go on", async () => {
-    const harness = started({ profile, files: { "/agent/compaction-continue.json": '{"enabled":true}' } });
-    harness.files.writeFailure = "no space left";
-    expect(await actions(harness, PROMISE, PROMISE)).toBe("nudge nudge");
-    expect(harness.notices().match(/no space left/g)).toHaveLength(1);
   });
 });
 

@@ -9,7 +9,11 @@ import { type Inputs, trackInputs } from "./inputs.ts";
 import { listenForRoom } from "../requests/room.ts";
 import { listenForStops } from "./stops.ts";
 
-export type AttachSession = (event: SessionStartEvent, ctx: ExtensionContext, inputs: Inputs) => Promise<Attached>;
+export type AttachSession = (
+  event: SessionStartEvent,
+  ctx: ExtensionContext,
+  inputs: Inputs,
+) => Promise<Attached | undefined>;
 
 /** Translates Pi's events for the keeper, and applies what it decides. Returns a way to reach the open session. */
 export function listen(pi: ExtensionAPI, attach: AttachSession): () => Attached | undefined {

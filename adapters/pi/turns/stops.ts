@@ -51,7 +51,7 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
   /** Steering goes before a follow-up, so a nudge is sent that way. Returns the other entries. */
   async function decideEarly(
     stop: { pending?: Draft[]; continuing?: boolean },
-    { keeper, host, journal }: Attached,
+    { keeper, held, journal }: Attached,
     ctx: ExtensionContext,
   ): Promise<Draft[]> {
     const decision = (turn.decision = await keeper.stopped({ ...stop, signal: ctx.signal }));
@@ -63,14 +63,7 @@ export function listenForStops(pi: ExtensionAPI, guard: Guard, inputs: Inputs): 
       ? [automaticNote(RETRY_NOTE, "Your last reply was lost on the way. Carry on from where you were.")]
       : notes)
       steer(note);
-    if (decision.outcome && decision.outcome !== "finished" && decision.outcome !== "waiting") {
-      const where = ctx.mode === "tui" ? "It is back in the editor" : "It stays queued";
-      host.notify({
-        level: "warning",
-        text: `Your queued message was not sent, as the task is not finished. ${where}.`,
-      });
-      ctx.abort();
-    }
+    if (decision.outcome && decision.outcome !== "finished" && decision.outcome !== "waiting") held.abortAndHold(ctx);
     return decision.entries.filter(({ kind }) => kind !== "note");
   }
 

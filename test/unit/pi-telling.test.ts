@@ -49,8 +49,8 @@ test.for([
 describe("a follow-up behind a question", () => {
   function held(id) {
     const screen = tui({ queued: "Now publish." });
-    const journal = { ending: { outcome: "asking" } };
-    const ports = { host: { notify() {} }, session: { id }, journal: () => journal };
+    const journal = { ending: { outcome: "asking" }, queued: [] };
+    const ports = { host: { notify() {} }, session: { id, record: vi.fn() }, journal: () => journal };
     screen.screen.editor = "Use Post";
     holdMessages(screen.pi, screen.ctx, ports).abortAndHold(screen.ctx);
     const settle = (outcome) => ((journal.ending = { outcome }), screen.fire("agent_settled"));
@@ -68,6 +68,12 @@ describe("a follow-up behind a question", () => {
     expect(screen.editor).toBe("");
     settle("finished");
     expect([screen.editor, aboveEditor()]).toEqual(["Now publish.", ""]);
+  });
+
+  test("is on record when Pi quits, so that the next opening offers it", () => {
+    const { fire, ports } = held("quit");
+    fire("session_shutdown");
+    expect(ports.session.record.mock.calls).toEqual([["stamina:queued", { version: 1, text: "Now publish." }]]);
   });
 
   test("outlasts a reload", () => {

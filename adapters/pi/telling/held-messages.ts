@@ -1,5 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ReadJournal } from "../../../core/journal/reader.ts";
+import { QUEUED } from "../../../core/journal/records.ts";
 import { oneLine } from "../../../core/text/quoting.ts";
 import type { LlmHost } from "../../../ports/llm-host.ts";
 import type { SessionStore } from "../../../ports/session-store.ts";
@@ -32,7 +33,7 @@ export function holdMessages(
   function showHeld(ctx: ExtensionContext): void {
     const held = heldBySession.get(session.id);
     if (held === undefined) return;
-    const text = `Held until the task is finished: ${oneLine(held, SHOWN_CHARS)}`;
+    const text = `This goes back to the editor once the task is finished: ${oneLine(held, SHOWN_CHARS)}`;
     showAboveEditor(ctx, WIDGET, [{ level: "info", text }]);
   }
 
@@ -47,7 +48,15 @@ export function holdMessages(
     host.notify({ level: "info", text: "The message that you had queued is back in the editor. Enter sends it." });
   }
 
+  /** The user's answer took it off the session's list of unsent messages, from which the next opening offers it. */
+  function keepPastClosing(): void {
+    const text = heldBySession.get(session.id);
+    heldBySession.delete(session.id);
+    if (text !== undefined && journal().queued.length === 0) session.record(QUEUED, { version: 1, text });
+  }
+
   if (opened.mode === "tui") {
+    pi.on("session_shutdown", ({ reason }) => (reason === "reload" ? undefined : keepPastClosing()));
     showHeld(opened);
     pi.on("agent_settled", (_event, ctx) => giveBack(ctx));
   }
@@ -59,7 +68,7 @@ export function holdMessages(
         warn(`${notSent} It stays queued.`);
         return ctx.abort();
       }
-      warn(`${notSent} It comes back to the editor when the task is.`);
+      warn(notSent);
       const draft = ctx.ui.getEditorText();
       ctx.ui.setEditorText("");
       ctx.abort();

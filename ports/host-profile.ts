@@ -1,5 +1,5 @@
 import type { Tracker } from "./tracker.ts";
-import type { Entry, Reply, ToolCall, ToolResult } from "./transcript.ts";
+import type { Entry, ModelRef, Reply, ToolCall, ToolResult } from "./transcript.ts";
 
 /** What a tool call does, whatever the host has named the tool. */
 export type ToolUse =
@@ -16,6 +16,15 @@ export type ToolUse =
   | { kind: "other" };
 
 /**
+ * What is known of a model's price:
+ * - `priced`: each reply has a cost, by a list price or as the provider reports it;
+ * - `subscription`: each reply is booked at the list price, although a plan pays for it;
+ * - `free`: it is known to cost nothing;
+ * - `unknown`: its replies seem free only because nobody has given it a price.
+ */
+export type Pricing = "priced" | "subscription" | "free" | "unknown";
+
+/**
  * The host's own tool names, commands, folders and wording, which the core does not know. No method throws. An optional
  * member is absent where the host has no such thing.
  */
@@ -27,8 +36,14 @@ export interface HostProfile {
   wasAborted?(failed: Reply | ToolResult): boolean;
   /** How the user's shell is given a command. Default: `sh -c`. */
   shell?(command: string, input?: string): ShellCommand;
+  /** Undefined for a model that the host does not know. Under a budget in money, an "unknown" fallback is skipped. */
+  pricingOf?(model: ModelRef): Pricing | undefined;
+  /** The user's redactors see only tools' results, so what a command prints must reach the model as one. */
+  redactsResults?: boolean;
   /** What the user types. */
   commands: {
+    /** The key that ends a run, and with it a wait. */
+    interrupt?: string;
     compact?: string;
     /** Picks up interrupted work. */
     recover?: string;
@@ -39,6 +54,8 @@ export interface HostProfile {
   };
   tracker?: Tracker;
   holders?: SessionHolders;
+  /** Makes `holders` that are kept in this folder, for a profile that is built on this one. */
+  holdersIn?(folder: string): SessionHolders;
   /** The open session's entries, for a host that would have to translate them all to answer `session.entries()`. */
   history?(): History;
   /** When the open session is a subagent's, the path of the session that started it. */
@@ -71,7 +88,7 @@ export interface History {
 
 /** Which process has which session open. */
 export interface SessionHolders {
-  /** Tells other processes that this one has the session open, until the function returned is called. */
+  /** Tells other processes that this one has the session open, until the function returned is called. The first keeps it. */
   hold(sessionId: string, boundary: number): () => void;
   /** The other process that said so, which may have died since. */
   holderOf(sessionId: string): Holder | undefined;

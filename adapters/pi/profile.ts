@@ -1,6 +1,5 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Places } from "../../ports/places.ts";
-import { sessionHolders } from "./session-files/holders.ts";
 
 /** How the result of a tool ends when Esc or a shutdown cut it short. */
 const ABORTED_TOOL = /(?:^|\n)(?:Command|Operation) aborted\s*$/;
@@ -19,15 +18,17 @@ export function piProfile(base: HostProfile, places: Places): HostProfile {
       if (QUESTION_TOOLS.includes(tool)) return { kind: "question" };
       return tool === "get_subagent_result" ? { kind: "poll" } : base.useOf(call);
     },
+    redactsResults: true,
     volatileText: /pi-(?:bash|powershell|output)-[0-9a-f]+/g,
     wasAborted: (failed) =>
       failed.kind === "result" ? ABORTED_TOOL.test(failed.text.slice(-40)) : base.wasAborted?.(failed) === true,
     commands: {
+      interrupt: "Esc",
       compact: "/compact",
       recover: "/recover",
       previewRecovery: "/recover --dry",
       openSession: "pi --session",
     },
-    holders: sessionHolders(places),
+    holders: base.holdersIn?.(`${places.agentDir}/stamina-open`),
   };
 }

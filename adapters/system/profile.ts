@@ -1,4 +1,5 @@
 import type { HostProfile, ToolUse } from "../../ports/host-profile.ts";
+import { holdersIn } from "./holders.ts";
 
 /** What fetch and the providers' SDKs throw when their signal is aborted. */
 const ABORTED_REQUEST = /^(?:(?:this |the )?operation|request)(?: was)? aborted\.?$/i;
@@ -28,6 +29,7 @@ export function namedProfile(names: ToolNames): HostProfile {
 
   return {
     commands: {},
+    holdersIn,
     wasAborted: (failed) => failed.kind === "reply" && ABORTED_REQUEST.test(failed.error ?? ""),
 
     useOf({ tool, args }): ToolUse {

@@ -19,7 +19,7 @@ export type RecordedOutcome = (typeof RECORDED_OUTCOMES)[number];
 /** With no outcome on record, a run is "running" or "waiting" while a process holds its session, and else "crashed". */
 export type Outcome = RecordedOutcome | "running" | "crashed";
 
-const GIVE_UP_CAUSES = [
+export const GIVE_UP_CAUSES = [
   "model",
   "check",
   "protected",

@@ -145,7 +145,7 @@ export interface Edit {
   images?: readonly Image[];
   /** For a reply: the ids of the calls that stay. Default: all. */
   callIds?: readonly string[];
-  /** For a reply: its thinking stays. Default: it goes. */
+  /** For a reply: its thinking stays. Default: it goes, with the signatures that other parts of the reply have for it. */
   keepsThinking?: boolean;
 }
 

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { RESTRICTION_FIELDS, Restrictions } from "../session/restrictions.ts";
 import { amount, positive, readerOf } from "./record-reader.ts";
 
 export const LESSON = "stamina:lesson";
@@ -8,8 +9,7 @@ const Lesson = v.object({
   /** "provider/id" of the model that answered. */
   model: v.string(),
   windowTokens: v.optional(positive),
-  maxImages: v.optional(amount),
-  maxImageBytes: v.optional(positive),
+  ...RESTRICTION_FIELDS,
   /** How long its stream must be allowed to stay silent. */
   silenceMs: v.optional(positive),
 });
@@ -33,6 +33,8 @@ const Away = v.object({
   using: v.string(),
   thinkingThere: v.optional(v.string()),
   returnAt: v.number(),
+  /** It costs nothing, so that a budget in money holds although it has no price. */
+  isFree: v.optional(v.boolean()),
 });
 /** We have left the user's own model, `home`, for the one named by `using`. */
 export type Away = v.InferOutput<typeof Away>;
@@ -49,12 +51,14 @@ export const FAILURE_FIELDS = {
   requestTokens: v.optional(amount),
   /** Until a request passes, keep requests below this many tokens. */
   squeezeTo: v.optional(positive),
-  /** Nothing but the failure itself says that the request was too large. */
+  /** The error did not name what this change is about, so the change is saved only if it helps twice. */
   isGuess: v.optional(v.boolean()),
   /** A probe passed just before. */
   wasProbed: v.optional(v.boolean()),
   /** What is learnt if the next request passes. */
   lessonIfPassed: v.optional(Lesson),
+  /** What requests keep to from here on, in place of any earlier restrictions. */
+  restrictions: v.optional(Restrictions),
 };
 
 export const lessonIn = readerOf(LESSON, Lesson);

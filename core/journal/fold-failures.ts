@@ -1,32 +1,59 @@
-import type { EntryOf } from "../../ports/transcript.ts";
+import type { Draft, EntryOf } from "../../ports/transcript.ts";
+import { isBlank } from "../session/context.ts";
 import { nameOf } from "../session/model-names.ts";
+import { restrictionsSetBy } from "../session/restrictions.ts";
 import { draftsOnTrial } from "../session/trial.ts";
 import { believedCount } from "./counts.ts";
-import { awayIn, FALLBACK, lessonIn } from "./failure-records.ts";
+import { awayIn, FALLBACK, type Lesson, lessonIn } from "./failure-records.ts";
 import type { Journal } from "./journal.ts";
 import type { RecordedDecision, Timed } from "./records.ts";
 import { latestChange, newTrouble, troubleIfReplyFailed } from "./trouble.ts";
 
 /** A request has passed: that ends the trouble, proves what was on trial, and may outdate what was learnt. */
 export function foldPassedRequest(journal: Journal, reply: EntryOf<"reply">): void {
-  const { trouble } = journal;
-  const change = latestChange(trouble);
-  // An error may clear by itself just as a smaller request goes out. So history is given up only when that helps twice.
-  journal.smallerHelped = change?.isGuess === true && !journal.smallerHelped;
-  if (trouble.trial.length > 0 && !journal.smallerHelped)
-    journal.proven = { drafts: trouble.trial, lesson: change?.lessonIfPassed };
-  journal.troubleBeforeReply = trouble;
+  const wasBlank = isBlank(reply);
+  journal.blankReplies = wasBlank ? journal.blankReplies + 1 : 0;
+  if (!wasBlank) journal.costlessReplies = reply.usage?.cost ? 0 : journal.costlessReplies + 1;
+  foldTrialPassed(journal, wasBlank);
+  journal.troubleBeforeReply = journal.trouble;
   journal.trouble = newTrouble();
   journal.refusal = undefined;
 
   const model = reply.model && nameOf(reply.model);
+  if (model) journal.answered.add(model);
   const tokens = believedCount(journal, reply, model !== journal.accepted.model);
-  if (model !== journal.accepted.model || tokens > journal.accepted.tokens) journal.accepted = { model, tokens };
+  if (model !== journal.accepted.model) journal.accepted = { model, tokens: 0 };
+  if (!wasBlank) journal.accepted.tokens = Math.max(journal.accepted.tokens, tokens);
   for (const [name, { until }] of journal.blocks) {
     if (name === model || (until ?? Infinity) <= reply.at) journal.blocks.delete(name);
   }
   const learnt = journal.lessons.get(model ?? "");
-  if (learnt?.windowTokens && tokens > learnt.windowTokens * 1.1) learnt.windowTokens = undefined;
+  if (!wasBlank && learnt?.windowTokens && tokens > learnt.windowTokens * 1.1) learnt.windowTokens = undefined;
+}
+
+/**
+ * An error may clear by itself just as a changed request goes out. So a change that the error did not name is at first
+ * only noted, and the next request goes out whole. It is proven when that one fails, and the same change helps again.
+ */
+function foldTrialPassed(journal: Journal, wasBlank: boolean): void {
+  const { trouble, helpedOnce } = journal;
+  const { trial } = trouble;
+  const change = latestChange(trouble);
+  // A blank reply may be the same rejection again.
+  if (wasBlank && (trial.length === 0 || change?.isGuess)) return;
+  const isFirstHelp = change?.isGuess === true && helpedOnce?.rule !== change.rule;
+  journal.helpedOnce = isFirstHelp ? { rule: change.rule, drafts: trial, lesson: change.lessonIfPassed } : undefined;
+  if (trial.length === 0 || isFirstHelp) return;
+
+  // Of two guesses at the window, the first was made from the smaller request.
+  let lesson: Lesson | undefined = (change?.isGuess ? helpedOnce?.lesson : undefined) ?? change?.lessonIfPassed;
+  const drafts: Draft[] = [];
+  for (const draft of trial) {
+    const learnt = lessonIn({ ...draft, id: "", parentId: null, at: 0 });
+    if (learnt) lesson = { ...lesson, ...learnt };
+    else if (!restrictionsSetBy(draft)) drafts.push(draft);
+  }
+  journal.proven = { drafts, lesson };
 }
 
 /** Takes in a lesson, a trial or a switch to a fallback model. Any other record is passed over. */
@@ -41,7 +68,8 @@ export function foldFailureRecord(journal: Journal, record: EntryOf<"record">): 
 
 /** Takes in what a decision says about failed requests. */
 export function foldFailureDecision(journal: Journal, decision: Timed<RecordedDecision>): void {
-  const { error, block, rule, outcome } = decision;
+  const { error, block, rule, outcome, restrictions } = decision;
+  if (restrictions) journal.restrictions = restrictions;
   if (error !== undefined) foldFailure(journal, decision);
   if (block) journal.blocks.set(block.model, block);
   if (rule === "model-chosen") journal.blocks.clear();

@@ -1,4 +1,5 @@
 import type { Draft } from "../../ports/transcript.ts";
+import type { Restrictions } from "../session/restrictions.ts";
 import type { Away, Block, Lesson } from "./failure-records.ts";
 import type { RecordedDecision, Timed } from "./records.ts";
 
@@ -9,10 +10,17 @@ export interface FailureState {
   troubleBeforeReply: Trouble;
   /** What was on trial when a request passed, until it has been appended. */
   proven?: { drafts: Draft[]; lesson?: Lesson };
-  /** The latest good reply answered a request that was made smaller on a guess, and that was not saved. */
-  smallerHelped?: boolean;
+  /** The latest good reply answered a request that was changed on a guess. The change has not been saved. */
+  helpedOnce?: { rule?: string; drafts: Draft[]; lesson?: Lesson };
+  /** The restrictions on record. */
+  restrictions: Restrictions;
+  /** Of the latest good replies, how many in a row had nothing in them, and how many stated no cost. */
+  blankReplies: number;
+  costlessReplies: number;
   /** The largest request that has passed since the answering model last changed. */
   accepted: { model?: string; tokens: number };
+  /** The models that have given a good reply. */
+  answered: Set<string>;
   lessons: Map<string, Timed<Lesson>>;
   blocks: Map<string, Block>;
   away?: Away;
@@ -35,7 +43,11 @@ export function newFailureState(): FailureState {
   return {
     trouble: newTrouble(),
     troubleBeforeReply: newTrouble(),
+    restrictions: {},
+    blankReplies: 0,
+    costlessReplies: 0,
     accepted: { tokens: 0 },
+    answered: new Set(),
     lessons: new Map(),
     blocks: new Map(),
   };

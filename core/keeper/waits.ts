@@ -1,4 +1,5 @@
 import type { Clock } from "../../ports/clock.ts";
+import type { HostProfile } from "../../ports/host-profile.ts";
 import type { LlmHost, ModelChoice } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -8,13 +9,17 @@ import { nameOf } from "../session/model-names.ts";
 import { audienceOf, longestWait } from "../settings/limits.ts";
 import type { Settings } from "../settings/schema.ts";
 import { duration, localTime } from "../text/wording.ts";
+import { pricingNotices } from "./fallbacks.ts";
 
 const STATUS_KEY = "stamina";
+/** A session may have come from elsewhere, so no wait in it counts for more than the longest that can be set. */
+const LONGEST_SAVED_WAIT_MS = 8 * 86_400_000;
 
 export interface WaitsPorts {
   session: SessionStore;
   host: LlmHost;
   clock: Clock;
+  profile: HostProfile;
   settings: () => Settings;
   journal: ReadJournal;
 }
@@ -40,9 +45,10 @@ export interface Waits {
   state(): WaitsState;
 }
 
-export function createWaits({ session, host, clock, settings, journal }: WaitsPorts): Waits {
+export function createWaits({ session, host, clock, profile, settings, journal }: WaitsPorts): Waits {
   let sleep: AbortController | undefined;
   let isSwitching = false;
+  let hasToldOfPrices = false;
 
   function dueWait(): Journal["wait"] {
     const { wait } = journal();
@@ -56,13 +62,13 @@ export function createWaits({ session, host, clock, settings, journal }: WaitsPo
   ): Promise<void> {
     sleep = new AbortController();
     const over = signal ? AbortSignal.any([signal, sleep.signal]) : sleep.signal;
-    // A session may have come from elsewhere, so no wait in it counts for more than the longest that can be set.
-    const end = Math.min(until, deadline, clock.now() + 8 * 86_400_000);
+    const end = Math.min(until, deadline, clock.now() + LONGEST_SAVED_WAIT_MS);
+    const howToEnd = profile.commands.interrupt ? ` (${profile.commands.interrupt} ends)` : "";
     for (let now = clock.now(); now < end && !over.aborted; now = clock.now()) {
       const step = until - now > 120_000 ? 60_000 : 1000;
       const left = Math.ceil((until - now) / step) * step;
       // The countdown comes first, as a narrow footer cuts the end.
-      host.status?.(STATUS_KEY, `${duration(left)} left (Esc ends): ${label}, resuming at ${localTime(until, now)}`);
+      host.status?.(STATUS_KEY, `${duration(left)} left${howToEnd}: ${label}, resuming at ${localTime(until, now)}`);
       await clock.sleepUntil(Math.min(end, until - left + step), over);
     }
     host.status?.(STATUS_KEY, undefined);
@@ -75,7 +81,14 @@ export function createWaits({ session, host, clock, settings, journal }: WaitsPo
     const switched = await host.switchModel?.(choice);
     isSwitching = false;
     if (!switched) return false;
-    const away = { home, using: nameOf(choice), thinkingThere: host.model().thinking, returnAt };
+    const isFree = profile.pricingOf?.(choice) === "free";
+    const away = {
+      home,
+      using: nameOf(choice),
+      thinkingThere: host.model().thinking,
+      returnAt,
+      ...(isFree && { isFree }),
+    };
     session.record(FALLBACK, { version: 1, ...(nameOf(choice) === nameOf(home) ? {} : away) });
     return true;
   }
@@ -112,6 +125,9 @@ export function createWaits({ session, host, clock, settings, journal }: WaitsPo
     }),
 
     async beforeTurn(signal, deadline = Infinity) {
+      if (!hasToldOfPrices)
+        for (const text of pricingNotices({ host, profile }, settings())) host.notify({ level: "info", text });
+      hasToldOfPrices = true;
       const wait = dueWait();
       if (wait) await countDown(wait, deadline, signal);
       const { away } = journal();

@@ -1,29 +1,46 @@
-/** This much of a text's end must be repetition. A model that recovers by itself does so sooner. */
+/** The longest stretch of text that is recognised when it comes again and again. */
+const LONGEST_PERIOD = 4000;
+/** This much of a reply's end must be repetition. A model that recovers by itself does so sooner. */
 const PROSE_CHARS = 8000;
-/** Tables, code and data repeat for good reasons, so they get far longer. */
+/** Tables, code, data and padding repeat for good reasons, so they get far longer. */
 const DATA_CHARS = 64_000;
-const LEAST_REPEATS = 8;
+const LEAST_REPEATS = 6;
 
 const DATA_LINE = /^\s*[|[{<]|\S[,;\t]\S|^[^\p{L}]*$/u;
-const SENTENCE_END = /\n|(?<=\p{L}[.!?]) |(?<=[。！？])/u;
 
-/** Whether a reply has degenerated into the same few words, over and over. Looks only at the end of a long text. */
+/**
+ * Whether a reply has degenerated into the same text, over and over. Only exact repetition counts: items that differ in
+ * a name or a number are an answer.
+ */
 export function isBabble(text: string): boolean {
-  if (!repeatsItself(text, PROSE_CHARS)) return false;
+  if (!endsInRepetition(text, PROSE_CHARS)) return false;
   const lines = text.slice(-PROSE_CHARS).split("\n").filter(Boolean);
-  const isInFence = (text.match(/^\s{0,8}```/gm)?.length ?? 0) % 2 === 1;
+  const isInFence = (text.match(/^ {0,8}```/gm)?.length ?? 0) % 2 === 1;
   const isData = isInFence || lines.filter((line) => DATA_LINE.test(line)).length > lines.length / 2;
-  return !isData || repeatsItself(text, DATA_CHARS);
+  return !isData || endsInRepetition(text, DATA_CHARS);
 }
 
-function repeatsItself(text: string, chars: number): boolean {
-  if (text.length < chars) return false;
-  const tail = text.slice(-chars);
-  const longest = chars / LEAST_REPEATS;
-  const period = tail.indexOf(tail.slice(0, longest), 1);
-  if (period > 0 && period <= longest && tail.startsWith(tail.slice(period))) return true;
-  // The same few sentences may also come in changing order.
-  let distinct = 0;
-  for (const sentence of new Set(tail.split(SENTENCE_END))) distinct += sentence.length;
-  return distinct <= longest;
+/**
+ * Whether at least the last `chars` characters are one stretch of up to 4,000 characters, repeated exactly and at least
+ * six times. Takes time by `chars`, however long the text is.
+ */
+export function endsInRepetition(text: string, chars: number): boolean {
+  // Two periods of the longest kind are enough to find any period, since no shorter one can then be a coincidence.
+  const period = shortestPeriod(text.slice(-Math.min(chars, 2 * LONGEST_PERIOD)));
+  const length = Math.max(chars, period * LEAST_REPEATS);
+  if (period > LONGEST_PERIOD || text.length < length) return false;
+  const tail = text.slice(-length);
+  return tail.startsWith(tail.slice(period));
+}
+
+/** By the prefix function of Knuth, Morris and Pratt: the length, less that of the longest start that is also its end. */
+function shortestPeriod(text: string): number {
+  const borders = new Uint16Array(text.length);
+  let border = 0;
+  for (let index = 1; index < text.length; index++) {
+    while (border > 0 && text[index] !== text[border]) border = borders[border - 1] ?? 0;
+    if (text[index] === text[border]) border++;
+    borders[index] = border;
+  }
+  return text.length - border;
 }

@@ -1,4 +1,6 @@
 import type { Draft, Edit, Entry, EntryOf, ToolCall } from "../../ports/transcript.ts";
+import { restrict } from "./restrict.ts";
+import { type Restrictions, restrictionsSetBy, withRestrictionsOf } from "./restrictions.ts";
 import { draftsOnTrial } from "./trial.ts";
 
 /** An entry that the model is shown. */
@@ -7,10 +9,16 @@ export type Message = EntryOf<"user" | "reply" | "result" | "note" | "shell" | "
 /**
  * What the model is shown of a branch: the latest summary, then the messages that it kept and those that came after,
  * with their edits applied. Failed and aborted replies are left out. Changes that are on trial are applied
- * too, and a call that never got its result is given one that says so. Takes time by the context, not by the session.
+ * too, what the current model cannot take is left out, and a call that never got its result is given one that says so.
  */
 export function contextOf(branch: readonly Entry[]): Message[] {
-  return withEveryResult(shownOf(withPending(branch, trialIn(branch))));
+  return restrict(withEveryResult(shownOf(withPending(branch, trialIn(branch)))), restrictionsIn(branch));
+}
+
+/** What the next request must keep to. The keeper brings this up to date in `beforeRequest`. */
+export function restrictionsIn(branch: readonly Entry[]): Restrictions {
+  const latest = branch.findLast((entry) => restrictionsSetBy(entry));
+  return withRestrictionsOf(trialIn(branch), (latest && restrictionsSetBy(latest)) ?? {});
 }
 
 /** The context as the entries alone leave it: with no trial applied, and no result made up. */
@@ -93,6 +101,12 @@ function isShown(entry: Entry): entry is Message {
 
 export function succeeded(reply: EntryOf<"reply">): boolean {
   return reply.stop !== "error" && reply.stop !== "aborted" && reply.stop !== "refusal";
+}
+
+/** Whether a reply ended normally with nothing at all in it, as some servers answer a request that is too large. */
+export function isBlank(reply: EntryOf<"reply">): boolean {
+  const { stop, text, thinking, calls, usage } = reply;
+  return stop === "stop" && !text.trim() && !thinking?.trim() && calls.length === 0 && !usage?.output;
 }
 
 /** The branch as it will be once `pending` has been appended. */

@@ -75,7 +75,7 @@ const REJECTIONS = {
 describe.each(Object.entries(REJECTIONS))("a rejection has the cause %s", (cause, sentences) => {
   test.each(sentences)("in %s", (sentence) => {
     for (const message of [`400 ${sentence}`, enveloped(sentence)]) {
-      expect(classify(message)).toEqual({
+      expect(classify(message)).toMatchObject({
         kind: "other",
         cause,
         curable: false,

@@ -50,6 +50,39 @@ describe("the kind of an error", () => {
   });
 });
 
+describe("Retry-After", () => {
+  const headers = { "Retry-After": "40" };
+
+  test.each(["402 Too much credit is reserved by open requests", "404 Not Found", "403 Forbidden", "400 No"])(
+    "outranks the status of %s",
+    (message) => {
+      expect(classify(message, { headers })).toMatchObject({ kind: "rate-limit", resetAt: now + 40_000 });
+      expect(classify(message).curable).toBe(false);
+    },
+  );
+
+  test.each(["401 Invalid API key", "400 Unsupported parameter: top_k", "400 The prompt is too long"])(
+    "does not outrank the words of %s",
+    (message) => expect(classify(message, { headers }).curable).toBe(false),
+  );
+});
+
+test.each([
+  ["400 This model does not support images.", { maxImages: 0 }],
+  ["404 No endpoints found that support image input", { maxImages: 0 }],
+  ["400 This model does not support images of type bmp", { maxImages: undefined }],
+  ["400 'tools' may hold 64 items at most", { namesTools: true }],
+  ["400 tiny-9 does not support tools", { namesTools: true }],
+  ["400 Function call is missing a thought_signature", { wantsThinking: true }],
+  ["400 Invalid signature in thinking block", { wantsThinking: undefined }],
+  ["400 The deployment is currently unavailable.", { kind: "overloaded" }],
+  ["400 That model is unavailable in your region", { curable: false }],
+  ["Unable to reach the upstream", { curable: true }],
+])("%s is read as %o", (message, expected) => {
+  const fault = classify(message);
+  for (const [key, value] of Object.entries(expected)) expect(fault[key]).toBe(value);
+});
+
 describe("waiting", () => {
   test.each([
     "500 Oops",
@@ -153,7 +186,7 @@ test("any input gives a well-formed fault", async () => {
   );
 });
 
-test.for(["provider-errors", "provider-errors-more"])(
+test.for(["provider-errors", "provider-errors-more", "provider-errors-2026"])(
   "every error in %s gets its labelled kind and reset",
   (name, { skip, onTestFinished }) => {
     const file = new URL(`../../../shared/data/${name}.jsonl`, import.meta.url);
@@ -165,9 +198,11 @@ test.for(["provider-errors", "provider-errors-more"])(
       .split("\n")
       .map((line) => JSON.parse(line));
     const wrong = rows.filter((row) => {
-      const { kind, resetAt, curable, cause } = classifyProviderError({ ...row, now: Date.parse(row.now) });
+      const { kind, resetAt, curable, cause, status } = classifyProviderError({ ...row, now: Date.parse(row.now) });
       const onTime = row.resetAt ? Math.abs((resetAt ?? 0) - Date.parse(row.resetAt)) <= 1000 : resetAt === undefined;
-      const isTriedAgain = curable || cause === undefined || cause === "sample";
+      const isTriedAgain = curable || (!name.endsWith("2026") && (cause === undefined || cause === "sample"));
+      // Whether a 500 is an outage is left to a probe.
+      if (row.note?.includes("Not curable by waiting") && curable && status !== 500) return true;
       return kind !== row.kind || !onTime || (row.note?.includes("Curable by waiting") && !isTriedAgain);
     });
     expect(wrong).toEqual([]);

@@ -68,9 +68,7 @@ describe("a wait", () => {
       await harness.stop(limit(3570));
       const waiting = harness.keeper.beforeTurn(esc.signal);
       await harness.clock.advance(10 * MINUTE);
-      expect(harness.host.statuses.get("stamina")).toMatch(
-        /^50m left \(Esc ends\): usage limit, resuming at .*\d\d:\d\d:\d\d$/,
-      );
+      expect(harness.host.statuses.get("stamina")).toMatch(/^50m left: usage limit, resuming at .*\d\d:\d\d:\d\d$/);
 
       if (cause === "abort") esc.abort();
       else if (cause === "close") harness.keeper.close();

@@ -1,7 +1,7 @@
 import type { ImageContent, TextContent, ThinkingContent, ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import type { Draft, Edit, Note } from "../../../ports/transcript.ts";
-import { contentOf, toEntry } from "./entries.ts";
+import { contentOf, NO_SIGNATURE, toEntry, toReply } from "./entries.ts";
 
 type PiPart = TextContent | ImageContent | ThinkingContent | ToolCall;
 
@@ -44,14 +44,16 @@ export function fromBoundaryDrafts(drafts: readonly SessionBoundaryDraft[]): Dra
   return drafts.map((draft) => toEntry({ ...draft, fromHook: true }));
 }
 
-/** The content of a message after an edit. The parts of a reply that stay are kept as they are, with their signatures. */
+/** The content of a message after an edit. The parts of a reply that stay keep their signatures, unless its thinking goes. */
 export function editedContent(message: { role?: string; content?: unknown }, edit: Edit, text: string): PiPart[] {
   const written: PiPart[] = text ? [{ type: "text", text }] : [];
   if (message.role !== "assistant" || !Array.isArray(message.content)) {
     return [...written, ...(edit.images ?? []).map((image): PiPart => ({ type: "image", ...image }))];
   }
   const isSameText = contentOf(message.content).text === text;
-  const kept = (message.content as PiPart[]).filter((part) => {
+  const losesThinking = !edit.keepsThinking && toReply(message).thinking !== undefined;
+  const parts = message.content as PiPart[];
+  const kept = (losesThinking ? parts.map(unsigned) : parts).filter((part) => {
     if (part.type === "toolCall") return edit.callIds?.includes(part.id) ?? true;
     return part.type === "thinking"
       ? edit.keepsThinking
@@ -59,4 +61,14 @@ export function editedContent(message: { role?: string; content?: unknown }, edi
   });
   const callsAt = kept.findIndex(({ type }) => type === "toolCall");
   return isSameText ? kept : kept.toSpliced(callsAt < 0 ? kept.length : callsAt, 0, ...written);
+}
+
+/**
+ * Gemini signs calls and text with its thinking, and rejects a call with no signature at all. OpenAI's Responses ties
+ * the ids of text and calls to a reasoning item: `withoutOrphanedItemIds` finds those calls by the same mark.
+ */
+function unsigned(part: PiPart): PiPart {
+  if (part.type === "text") return { type: "text", text: part.text };
+  const isTiedToThinking = part.type === "toolCall" && (part.thoughtSignature !== undefined || part.id.includes("|"));
+  return isTiedToThinking ? { ...part, thoughtSignature: NO_SIGNATURE } : part;
 }

@@ -5,6 +5,8 @@ type Stored = Record<string, unknown>;
 
 /** The type of the note that stands for a branch which the user left with `/tree`. */
 const BRANCH_SUMMARY = "branch-summary";
+/** Gemini takes this in place of a call's signature. Other providers never get it, so it marks their calls too. */
+export const NO_SIGNATURE = "skip_thought_signature_validator";
 const REFUSALS: readonly unknown[] = ["refusal", "sensitive", "content_filter"];
 const STOPS: readonly unknown[] = ["stop", "length", "toolUse", "error", "aborted"] satisfies Reply["stop"][];
 
@@ -104,6 +106,9 @@ export function toReply(stored: object): Reply {
   let thinking: string | undefined;
   for (const part of partsOf(message.content)) {
     if (part.type === "thinking") thinking = (thinking ?? "") + string(part.thinking);
+    // Gemini may show nothing of its thinking but a signature on a call or on the text.
+    const signature = part.thoughtSignature ?? (string(message.api).startsWith("google") && part.textSignature);
+    if (signature && signature !== NO_SIGNATURE) thinking ??= "";
     if (part.type !== "toolCall") continue;
     calls.push({ id: string(part.id), tool: string(part.name), args: isObject(part.arguments) ? part.arguments : {} });
   }

@@ -1,104 +1,140 @@
-import type { Message } from "../../session/context.ts";
-import type { Lesson } from "../../journal/failure-records.ts";
+import type { Draft } from "../../../ports/transcript.ts";
+import { answeringModel, knownRestrictions } from "../../journal/lessons.ts";
+import type { Trouble } from "../../journal/trouble.ts";
 import type { ProviderFault, RejectionCause } from "../../reading/errors/index.ts";
+import { type Message, messagesOf, withPending } from "../../session/context.ts";
+import { withRestrictionsOf } from "../../session/restrictions.ts";
+import { goOn, type Ruling } from "../decision.ts";
+import type { Inquiry, Situation, StopEvent } from "../policy.ts";
 import {
-  imagesOf,
-  type Repair,
-  unprovenFrom,
+  type RejectedRequest,
+  withFewerImageBytes,
   withFewerImages,
-  withoutBrokenCalls,
-  withoutEmptyBlocks,
-  withoutImages,
-  withoutThinking,
-} from "./repairs.ts";
+  withoutAnyImages,
+  withoutImagesOf,
+  withoutOwnNotes,
+  withoutOwnTools,
+  withThinkingOnEveryCall,
+} from "./leave-out.ts";
+import { type Repair, unprovenFrom, withoutBrokenCalls, withoutEmptyBlocks, withoutThinking } from "./repairs.ts";
 
-/** A repair to try, under a name that is used once in each run of failures. */
-export interface Experiment extends Repair {
-  rule: string;
-  lesson?: Omit<Lesson, "model">;
+export type Remedy = Ruling | Inquiry | undefined;
+
+export interface Rejection extends Situation<StopEvent> {
+  fault: ProviderFault;
+  trouble: Trouble;
+  /** The rules that have been tried on it. */
+  tried: (string | undefined)[];
 }
 
-type Plan = (context: readonly Message[], fault: ProviderFault) => (Repair & Pick<Experiment, "lesson">) | undefined;
+type Experiment = (request: RejectedRequest, rejection: Rejection) => Repair | undefined;
 
 const unproven = (context: readonly Message[]): readonly Message[] => context.slice(unprovenFrom(context));
 
-function fewerImages(share: number): Plan {
-  return (context, { maxImages }) => {
-    const held = context.flatMap(imagesOf).length;
-    const isStated = share === 0.5 && maxImages !== undefined && maxImages < held;
-    const count = isStated ? maxImages : Math.floor(held * share);
-    const repair = withFewerImages(context, { count, bytes: Infinity });
-    return repair && { ...repair, lesson: count > 0 ? { maxImages: count } : undefined };
-  };
-}
-
-function fewerBytes(share: number): Plan {
-  return (context) => {
-    const held = context.flatMap(imagesOf).reduce((total, { data }) => total + data.length, 0);
-    const text = context.reduce((total, message) => total + message.text.length, 0);
-    const bytes = Math.floor(held * share);
-    const repair = held > text / 4 ? withFewerImages(context, { count: Infinity, bytes }) : undefined;
-    return repair && { ...repair, lesson: bytes > 0 ? { maxImageBytes: bytes } : undefined };
-  };
-}
-
-/** Each takes away more than the one before it. */
-const PLANS = {
-  "new-images": (context) => withoutImages(unproven(context)),
-  "all-images": (context) => withoutImages(context),
-  "fewer-images": fewerImages(0.5),
-  "far-fewer-images": fewerImages(0.15),
-  "fewer-bytes": fewerBytes(0.7),
-  "far-fewer-bytes": fewerBytes(0.25),
-  // A compaction unbinds the thinking that it kept, which is all that there is when the next request fails.
-  "new-thinking": (context) => (isJustCompacted(context) ? undefined : withoutThinking(unproven(context))),
-  "all-thinking": (context) => withoutThinking(context),
-  "nameless-calls": (context) => withoutBrokenCalls(context, () => false),
-  "new-failed-calls": (context) => withoutBrokenCalls(unproven(context), ({ isError }) => isError),
-  "all-failed-calls": (context) => withoutBrokenCalls(context, ({ isError }) => isError),
-  "empty-blocks": (context) => withoutEmptyBlocks(context, () => false),
-  "new-blocks": (context) => {
+/** By the name of its rule. Each is tried once in a run of failures, and only if it has something to change. */
+const EXPERIMENTS = {
+  "own-notes": withoutOwnNotes,
+  "own-tools": (request, { event }) => (event.canAnswer ? withoutOwnTools(request) : undefined),
+  "new-images": (request) => withoutImagesOf(unproven(request.context), request),
+  "all-images": (request) => withoutImagesOf(request.context, request),
+  "no-images": withoutAnyImages,
+  "fewer-images": (request, { fault }) => withFewerImages(request, 0.5, fault.maxImages),
+  "far-fewer-images": (request) => withFewerImages(request, 0.15),
+  "fewer-bytes": (request) => withFewerImageBytes(request, 0.7),
+  "far-fewer-bytes": (request) => withFewerImageBytes(request, 0.25),
+  "empty-thinking": (request, { fault }) => withThinkingOnEveryCall(request, fault.wantsThinking === true),
+  // A summary invalidates the signatures of all the thinking that it kept, so the newest is no likelier than the rest.
+  "new-thinking": ({ context }) => (isJustCompacted(context) ? undefined : withoutThinking(unproven(context))),
+  "all-thinking": ({ context }) => withoutThinking(context),
+  "nameless-calls": ({ context }) => withoutBrokenCalls(context, () => false),
+  "new-failed-calls": ({ context }) => withoutBrokenCalls(unproven(context), ({ isError }) => isError),
+  "all-failed-calls": ({ context }) => withoutBrokenCalls(context, ({ isError }) => isError),
+  "empty-blocks": ({ context }) => withoutEmptyBlocks(context, () => false),
+  "new-blocks": ({ context }) => {
     const suspects = new Set(unproven(context));
     return withoutEmptyBlocks(context, (message) => suspects.has(message));
   },
-} satisfies Record<string, Plan>;
+} satisfies Record<string, Experiment>;
 
-const BY_CAUSE: Partial<Record<RejectionCause, (keyof typeof PLANS)[]>> = {
-  image: ["new-images", "all-images"],
-  "image-count": ["fewer-images", "far-fewer-images", "all-images"],
+export type ExperimentName = keyof typeof EXPERIMENTS;
+
+/** In each list, an experiment takes away more than the one before it. */
+const BY_CAUSE: Partial<Record<RejectionCause, ExperimentName[]>> = {
+  image: ["new-images", "all-images", "no-images"],
+  "image-count": ["fewer-images", "far-fewer-images", "no-images"],
   bytes: ["fewer-bytes", "far-fewer-bytes"],
-  thinking: ["new-thinking", "all-thinking"],
+  thinking: ["new-thinking", "all-thinking", "empty-thinking"],
   call: ["nameless-calls", "new-failed-calls", "all-failed-calls"],
   "empty-block": ["empty-blocks", "nameless-calls", "new-blocks"],
 };
 
-/** With no reason given, the likeliest culprits are tried: what is plainly broken, then what is new. */
-const WITHOUT_CAUSE: (keyof typeof PLANS)[] = [
+/** With no reason given, the likeliest culprits are tried: what is plainly broken, then what is new, then what is ours. */
+const GUESSES: ExperimentName[] = [
   "nameless-calls",
   "empty-blocks",
-  "fewer-images",
   "new-images",
+  "fewer-images",
   "new-thinking",
+  "own-tools",
   "all-images",
   "all-thinking",
 ];
 
-export function hasRepairs({ cause }: ProviderFault): boolean {
-  return cause !== undefined && cause in BY_CAUSE;
+/** The experiments that the error's own words point to, mildest first. */
+export function namedExperiments(fault: ProviderFault): ExperimentName[] {
+  if (fault.cause === "image" && fault.maxImages === 0) return ["no-images"];
+  return [...losslessExperiments(fault), ...((fault.cause && BY_CAUSE[fault.cause]) || [])];
 }
 
-/** The mildest repair for this fault that has something to change and has not been tried. */
-export function nextExperiment(
-  context: readonly Message[],
-  fault: ProviderFault,
-  tried: readonly (string | undefined)[],
-): Experiment | undefined {
-  for (const rule of fault.cause ? (BY_CAUSE[fault.cause] ?? []) : WITHOUT_CAUSE) {
-    const repair = tried.includes(rule) ? undefined : (PLANS[rule] as Plan)(context, fault);
-    // With no reason given, a pass shows that the change helped, but not that a limit was the cause.
-    if (repair) return { ...repair, rule, lesson: fault.cause ? repair.lesson : undefined };
+/** Those among them that take nothing from the user's conversation. */
+export function losslessExperiments({ wantsThinking, namesTools, curable }: ProviderFault): ExperimentName[] {
+  if (wantsThinking) return ["empty-thinking"];
+  // After a server error, a probe must first show that the fault is in our request.
+  return namesTools && !curable ? ["own-tools"] : [];
+}
+
+/** The next experiment for an error that does not say what to change. What it changes is saved only if it helps twice. */
+export function guess(rejection: Rejection): Remedy {
+  const { cause, namesTools } = rejection.fault;
+  const answer = experiment(rejection, cause ? (namesTools ? ["own-tools"] : []) : GUESSES);
+  return answer && !("ask" in answer) ? { ...answer, isGuess: true } : answer;
+}
+
+/** Puts the first of `names` on trial that has not been tried, and has something to change. */
+export function experiment(rejection: Rejection, names: readonly ExperimentName[]): Remedy {
+  const { fault, trouble, tried, evidence, journal, model, now } = rejection;
+  const untried = names.filter((name) => !tried.includes(name));
+  if (untried.length === 0) return undefined;
+  if (!evidence.context) return { ask: "context" };
+  const kept = helpfulPart(trouble, fault);
+  const request = {
+    model: answeringModel(journal, model),
+    context: withEdits(evidence.context, kept),
+    restrictions: withRestrictionsOf(kept, knownRestrictions(journal, model, now)),
+  };
+  for (const rule of untried) {
+    const repair = (EXPERIMENTS[rule] as Experiment)(request, rejection);
+    if (!repair) continue;
+    return goOn("repair", `the provider rejected the request (${fault.gist}); trying ${repair.what}`, {
+      rule,
+      cause: fault.cause,
+      draftsKept: kept.length,
+      trial: [...kept, ...repair.drafts],
+    });
   }
   return undefined;
+}
+
+/** What stays on trial. The latest repair stays only if it has changed the error, as it then cured one fault of two. */
+export function helpfulPart({ decisions, trial }: Trouble, { cause }: ProviderFault): Draft[] {
+  const lastRepair = decisions.findLast(({ action }) => action === "repair");
+  const hasHelped = cause !== undefined && lastRepair?.cause !== cause;
+  return hasHelped ? trial : trial.slice(0, lastRepair?.draftsKept ?? 0);
+}
+
+function withEdits(context: readonly Message[], drafts: readonly Draft[]): Message[] {
+  const summary = context.filter(({ kind }) => kind === "summary");
+  return [...summary, ...messagesOf(withPending(context, drafts))];
 }
 
 function isJustCompacted(context: readonly Message[]): boolean {

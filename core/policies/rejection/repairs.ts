@@ -1,12 +1,13 @@
-import type { Draft, Edit, EntryOf, Image } from "../../../ports/transcript.ts";
+import type { Draft, Edit, EntryOf } from "../../../ports/transcript.ts";
 import type { Message } from "../../session/context.ts";
-import { CLIPPED, RECALL_TOOL } from "../../session/own-names.ts";
+import { CLIPPED } from "../../session/own-names.ts";
+import { imagesOf } from "../../session/restrict.ts";
 import { oneLine } from "../../text/quoting.ts";
 import { count } from "../../text/wording.ts";
 
 const EMPTY = "(empty)";
 
-/** Edits that may get a rejected request through. */
+/** A change that may get a rejected request through. */
 export interface Repair {
   /** Completes "trying …". */
   what: string;
@@ -21,64 +22,12 @@ function repair(what: string, edits: Edit[]): Repair | undefined {
   return { what, drafts: [{ kind: "record", type: CLIPPED, data: { version: 1, ids } }, ...edits] };
 }
 
-export function imagesOf(message: Message): readonly Image[] {
-  return ("images" in message && !(message.kind === "note" && message.fixed) && message.images) || [];
-}
-
 /** Where the messages start that no passing request has held: the last good reply, and what came after it. */
 export function unprovenFrom(context: readonly Message[]): number {
   return Math.max(
     0,
     context.findLastIndex(({ kind }) => kind === "reply"),
   );
-}
-
-export function withoutImages(messages: readonly Message[]): Repair | undefined {
-  const holders = messages.filter((message) => imagesOf(message).length > 0);
-  const total = holders.flatMap(imagesOf).length;
-  return repair(
-    `with a note in place of ${count(total, "image")}`,
-    holders.map((message) => keepImages(message, 0)),
-  );
-}
-
-/**
- * Keeps the newest images, down to half of the limits, so that history need not change again on the next turn. The
- * newest message has not been looked at yet, so it may fill the limits.
- */
-export function withFewerImages(
-  context: readonly Message[],
-  limits: { count: number; bytes: number },
-): Repair | undefined {
-  const edits: Edit[] = [];
-  const kept = { count: 0, bytes: 0 };
-  let dropped = 0;
-  for (const message of context.toReversed()) {
-    const images = imagesOf(message);
-    const share = kept.count === 0 ? 1 : 0.5;
-    let keeps = 0;
-    for (const { data } of images.toReversed()) {
-      if (dropped > 0 || kept.count + 1 > limits.count * share || kept.bytes + data.length > limits.bytes * share)
-        break;
-      kept.count++;
-      kept.bytes += data.length;
-      keeps++;
-    }
-    dropped += images.length - keeps;
-    if (keeps < images.length) edits.push(keepImages(message, keeps));
-  }
-  return repair(`without the oldest ${count(dropped, "image")}`, edits);
-}
-
-function keepImages(message: Message, newest: number): Edit {
-  const images = imagesOf(message);
-  const note = `[pi-stamina left out ${count(images.length - newest, "image")} that the provider would not take. ${RECALL_TOOL} has the entry "${message.id}".]`;
-  return {
-    kind: "edit",
-    targetId: message.id,
-    text: `${message.text}\n${note}`.trimStart(),
-    images: newest > 0 ? images.slice(-newest) : undefined,
-  };
 }
 
 export function withoutThinking(messages: readonly Message[]): Repair | undefined {

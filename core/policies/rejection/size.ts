@@ -56,7 +56,7 @@ export function noRoom({ event }: Situation<StopEvent>, detail: string, { standi
   const cure = standingDown
     ? `No summary was made, as ${standingDown}: ${compact}, or switch to a larger model`
     : "Nothing more can be left out: switch to a larger model, or load fewer tools and context files";
-  return end("give-up", `the context does not fit (${detail}). ${cure}`, { rule: "no-room" });
+  return end("give-up", `the context does not fit (${detail}). ${cure}`, { rule: "no-room", giveUpCause: "provider" });
 }
 
 function largestAccepted({ journal, model }: Situation): number {

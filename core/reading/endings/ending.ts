@@ -1,5 +1,5 @@
 import { lastBlocks } from "./markdown.ts";
-import { hints, isOwnStep, promises } from "./meaning.ts";
+import { hints, isOwnStep, offers, promises } from "./meaning.ts";
 import { endsInColon, isQuestion, says, type Sentence, sentencesOf } from "./sentence.ts";
 import { findWrittenCall } from "./written-call.ts";
 
@@ -66,7 +66,7 @@ function visibleText(text: string): string {
 function isPutToUser(sentence: Sentence, following: Sentence[]): boolean {
   if (!isQuestion(sentence)) return false;
   const next = following.find(({ kind }) => kind === "prose");
-  if (!next || says(sentence, "you", "offer", "question")) return true;
+  if (!next || offers(sentence) || says(sentence, "you", "question")) return true;
   if (sentence.kind === "item") return promises(next) && !says(next, "looks");
   if (says(sentence, "decision")) return true;
   return promises(next) ? !says(next, "looks") : !says(sentence, "rhetorical");

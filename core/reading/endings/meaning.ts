@@ -15,7 +15,7 @@ export function actsNow(sentence: Sentence | undefined): boolean {
 /** Whether the model waits, or will act after some event. "Standing by for further instructions" is an offer. */
 export function waits(sentence: Sentence | undefined): boolean {
   const actsAfterEvent = says(sentence, "event") && says(sentence, "step", "intent") && !says(sentence, "later");
-  return (says(sentence, "wait") || actsAfterEvent) && !says(sentence, "offer");
+  return (says(sentence, "wait") || actsAfterEvent) && !offers(sentence);
 }
 
 /** After "Understood.", "I'll run tests before pushing" is a habit for later, while "I'll run the tests" is a step. */
@@ -27,12 +27,26 @@ export function isForLater(promise: Sentence, before: Sentence | undefined): boo
 
 /** "If you want more, let me know which" is a courtesy, although it has the form of a request. */
 export function isRequest(sentence: Sentence): boolean {
-  return says(sentence, "request") && !isOptional(sentence);
+  return (says(sentence, "request") || handsOver(sentence)) && !isOptional(sentence);
+}
+
+/** "I can't tell; paste the log and I'll look" is an order. In "I'll read it, fix the bug and I'll report" there is none. */
+function handsOver(sentence: Sentence): boolean {
+  return sentence.words.split(/[;:—–]| - |,? (?=(?:so|but) )/).some((part) => {
+    const words = part.trim();
+    const start = findCue(sentence.language, "handsOver", words);
+    return start >= 0 && !says({ ...sentence, words: words.slice(0, start) }, "step", "intent");
+  });
+}
+
+/** Whether the model offers something that the user may take or leave. */
+export function offers(sentence: Sentence | undefined): boolean {
+  return says(sentence, "offer") || (says(sentence, "anythingElse") && !isOwnStep(sentence));
 }
 
 /** Whether an offer can go unanswered with the task still done. */
 export function isOptional(sentence: Sentence | undefined): boolean {
-  if (!says(sentence, "offer", "courtesy") || says(sentence, "decision")) return false;
+  if (!(offers(sentence) || says(sentence, "courtesy")) || says(sentence, "decision")) return false;
   return says(sentence, "extra") || !says(sentence, "mainWork");
 }
 

@@ -13,7 +13,7 @@ const SHORTEST_OPTION = 40;
 export function questionIn(text: string): string {
   const { visible, sentences, closing, questions } = endingOf(text);
   if (visible.length <= LONGEST) return visible;
-  const asking = questions[0] ?? closing.find((sentence) => says(sentence, "request")) ?? sentences.at(-1);
+  const asking = questions[0] ?? closing.find((sentence) => says(sentence, "request", "handsOver")) ?? sentences.at(-1);
   if (!asking) return clip(visible, LONGEST);
 
   const position = sentences.indexOf(asking);

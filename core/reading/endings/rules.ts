@@ -1,5 +1,15 @@
 import type { Ending } from "./ending.ts";
-import { actsNow, isForLater, isOptional, isOwnStep, isRequest, promises, reportsDone, waits } from "./meaning.ts";
+import {
+  actsNow,
+  isForLater,
+  isOptional,
+  isOwnStep,
+  isRequest,
+  offers,
+  promises,
+  reportsDone,
+  waits,
+} from "./meaning.ts";
 import { endsInColon, says } from "./sentence.ts";
 
 /**
@@ -51,13 +61,17 @@ export const RULES: Rule[] = [
     name: "user-acts-first",
     kind: "asks-user",
     applies: ({ closing }) => closing.some((sentence) => sentence.kind === "prose" && isRequest(sentence)),
-    examples: ["Once you confirm, I'll push.", "Run `gh auth login` and I'll continue."],
+    examples: [
+      "Once you confirm, I'll push.",
+      "Run `gh auth login` and I'll continue.",
+      "It is unclear; attach the trace and I'll dig in.",
+    ],
   },
   {
     name: "written-call",
     kind: "stalled",
     applies: ({ writtenCall }) => writtenCall,
-    examples: ['Listing it.\n{"name": "bash", "arguments": {"command": "ls"}}'],
+    examples: ['Listing it.\n{"name": "bash", "arguments": {"command": "ls"}}', "src/a.ts\n</parameter>\n</invoke>"],
   },
   {
     name: "cut-off-block",
@@ -85,14 +99,13 @@ export const RULES: Rule[] = [
     kind: "asks-user",
     classifiedAs: "done",
     applies: ({ last, closing }) =>
-      says(last, "offer") && !isOptional(last) && closing.some((sentence) => says(sentence, "unfinished")),
+      offers(last) && !isOptional(last) && closing.some((sentence) => says(sentence, "unfinished")),
     examples: ["Step 1 is done. I can continue with the rest if you want."],
   },
   {
     name: "offer",
     kind: "offers-more",
-    applies: ({ last, beforeLast }) =>
-      says(last, "offer") || (says(beforeLast, "offer") && !actsNow(last) && !endsInColon(last)),
+    applies: ({ last, beforeLast }) => offers(last) || (offers(beforeLast) && !actsNow(last) && !endsInColon(last)),
     examples: ["It is fixed. Let me know if you'd like any changes.", "If you want, I'll add a test."],
   },
   {
@@ -147,7 +160,11 @@ export const RULES: Rule[] = [
     name: "announced-step",
     kind: "stalled",
     applies: ({ last }) => promises(last),
-    examples: ["I'll now run the tests.", "Let me fix the import. It points at the old path."],
+    examples: [
+      "I'll now run the tests.",
+      "Let me fix the import. It points at the old path.",
+      "Let me see whether anything else calls it.",
+    ],
   },
   {
     name: "step-without-speaker",

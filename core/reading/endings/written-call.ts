@@ -23,6 +23,10 @@ const OPENER = new RegExp(
   "g",
 );
 const CLOSER = new RegExp(String.raw`</(?:${CALL_TAG}|${TOOL})>|[|｜]>|[}\])](?:\n\n| [A-Za-z]|[.,] |\.$)|\n\x60{3}`);
+/** Some servers take the start of a call for their own, fail to parse the rest, and pass that on as text. */
+const BARE_END = new RegExp(
+  String.raw`(?:^|[\n>}\]])[ \t]{0,20}</(?:${CALL_TAG}|(?:[\w-]{1,20}:)?parameter|arg_value)>$|<[|｜]tool[_▁ ]?calls?[\w▁ ]{0,12}end[|｜]>$`,
+);
 const CLOSED_END = /(?:[>}\]]|["'}]\)|\*\*\* End Patch);?$/;
 
 /** Finds the call with which a reply ends. One that is followed by prose, or quoted, is only being talked about. */
@@ -33,7 +37,7 @@ export function findWrittenCall(reply: string): WrittenCall | undefined {
   const text = fenced ? reply.slice(fence, -3).trimEnd() : reply;
   const starts = Array.from(text.matchAll(OPENER), ({ index }) => index).filter((start) => !isQuoted(text, start));
   const [first] = starts;
-  if (first === undefined) return undefined;
+  if (first === undefined) return !fenced && BARE_END.test(text.slice(-80)) ? { before: "", fenced } : undefined;
   if (fenced) {
     const opensBlock = /^```[\w-]*[\s[]*$/.test(text.slice(0, first));
     return opensBlock ? { before: reply.slice(0, fence), fenced } : undefined;

@@ -19,8 +19,12 @@ const CUT_REPLY = anyOf(
   /(?:invalid|not parse) \w+ (?:sse|web socket|streaming) (?:json|event)|unexpected end of json|invalid json response/,
 );
 
+const NOTHING_CAME =
+  /ended without|empty (?:response|content|completion)|no response body|response (?:has|with) no body/;
+
 const SERVER_TROUBLE = anyOf(
   /(?:server|internal) ?error|server had an error|on our (?:end|side)|bad gateway|temporar(?:y|ily) (?:\w+ )?(?:unavailable|error|failure)/,
+  /\b(?:fail\w*|unable|not) (?:to )?(?:get|reach|touch|contact|receive)\b[^.]{0,30}\b(?:upstream|provider|backend|origin)\b/,
   /forward upstream|retrying upstream|no healthy upstream|sharing \w+ unavailable|内部错误|服务(?:异常|不可用)/,
   /\b(?:retry|try|repeat) (?:your|the) request|retry delay/,
 );
@@ -35,7 +39,7 @@ const PERHAPS_TRANSIENT = anyOf(
 const ABORT =
   /\babort(?:ed| error)\b|\b(?:cancell?ed|interrupted) by (?:the )?user|(?:request|operation) (?:was )?cancell?ed/;
 const UNKNOWN_MODEL =
-  /\bmodel\b.{0,60}\b(?:not found|not exist|not supported)|\b(?:unknown|invalid|unsupported|no such) model|no endpoints found/;
+  /\bmodel\b.{0,60}\b(?:not found|not exist|not supported)|\b(?:unknown|invalid|unsupported|no such) model|no endpoints found|\bno (?:\w+ ){1,4}supporting (?:the )?model/;
 const BAD_REQUEST =
   /\binvalid (?:request|argument|param|value)|\bbad request|\bvalidation (?:error|exception)|content (?:policy|filter)/;
 
@@ -57,6 +61,10 @@ export function isCurable(kind: ProviderErrorKind, { words, status = 0 }: ErrorE
 
 export function isUnknownModel(words: string): boolean {
   return UNKNOWN_MODEL.test(words);
+}
+
+export function saysNothingCame(words: string): boolean {
+  return NOTHING_CAME.test(words);
 }
 
 /** Whether the connection failed, or the reply broke off. */

@@ -19,7 +19,7 @@ export interface ProviderError {
 }
 
 /**
- * - `usage-limit`: an allowance for hours, days or a month is spent.
+ * - `usage-limit`: a quota for hours, days or a month is spent.
  * - `rate-limit`: a throttle that lifts in seconds or minutes.
  * - `overloaded`: the provider has no capacity, whoever asks.
  * - `overflow`: this request is too large, and only a smaller one can succeed.
@@ -57,8 +57,14 @@ export interface ProviderFault {
   kind: ProviderErrorKind;
   /** Absent when the words give no reason that is known. A server error may have a cause and still be curable. */
   cause?: RejectionCause;
-  /** With the cause `image-count`: the most that the message says a request may hold. */
+  /** The most images that the message says a request may hold. Zero when it says that the model takes none. */
   maxImages?: number;
+  /** The rejection speaks of the tools that the request offers: their number, their schemas, or that there are any. */
+  namesTools?: boolean;
+  /** With the cause `thinking`: the thinking of an earlier call is missing, so taking more out cannot help. */
+  wantsThinking?: boolean;
+  /** The provider accepted the request, and then sent nothing. */
+  sentNothing?: boolean;
   /** When the provider says to come back, in epoch ms, with no margin. Curable faults only; it may be in the past. */
   resetAt?: number;
   /** The HTTP status, given or read from the text. */

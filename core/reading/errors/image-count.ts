@@ -14,6 +14,16 @@ const STATED_MAXIMUMS = [
   /\b(\d{1,4}) images? (?:per|max|(?:are |is )?allowed)/,
 ];
 
+/** About images as such, and not about one format or size. */
+const TAKES_NO_IMAGES = anyOf(
+  /(?:not|n't|no endpoints found that) (?:support|accept) (?:image (?:input|content)s?|images|vision|multi ?modal)(?: inputs?)?(?:$|[.,;:}]| (?:for|on|with) (?:this|the) model)/,
+  /\b(?:images|image (?:input|content)s?|vision) (?:is|are) not supported(?! in| for format)|\btext only model|\bnot an? (?:multi ?modal|vision) model/,
+);
+
+export function saysNoImages(words: string): boolean {
+  return TAKES_NO_IMAGES.test(words.replace(/ ([,}])/g, "$1"));
+}
+
 export function saysTooManyImages(words: string): boolean {
   return TOO_MANY.test(words) && !/\bper (?:min|hour|day|month)/.test(words);
 }

@@ -1,12 +1,13 @@
 import { diagnose } from "./cause.ts";
-import { isCurable } from "./curable.ts";
+import { isCurable, saysNothingCame } from "./curable.ts";
 import { evidenceOf } from "./evidence.ts";
 import type { ProviderError, ProviderFault } from "./fault.ts";
 import { gistOf } from "./gist.ts";
-import { statedMaxImages } from "./image-count.ts";
+import { saysNoImages, statedMaxImages } from "./image-count.ts";
 import { kindOf } from "./kind.ts";
 import { statedSizes } from "./overflow.ts";
 import { readReset } from "./reset.ts";
+import { namesTools, wantsThinking } from "./subject.ts";
 
 export { describeError, type ErrorDescription } from "./describe.ts";
 export type { ProviderError, ProviderErrorKind, ProviderFault, RejectionCause } from "./fault.ts";
@@ -26,15 +27,20 @@ export function classifyProviderError(error: ProviderError): ProviderFault {
   const reset = readReset(evidence);
   const { kind, cause } = diagnose(evidence, kindOf(evidence, reset));
   const curable = cause !== "content" && isCurable(kind, evidence);
-  const maxImages = cause === "image-count" ? statedMaxImages(evidence.words) : undefined;
+  const { words } = evidence;
+  const maxImages = cause === "image-count" ? statedMaxImages(words) : undefined;
   return {
     kind,
     curable,
     ...(cause && { cause }),
     ...(maxImages !== undefined && { maxImages }),
+    ...(cause === "image" && saysNoImages(words) && { maxImages: 0 }),
+    ...(kind === "other" && (!cause || cause === "request") && namesTools(words) && { namesTools: true }),
+    ...(cause === "thinking" && wantsThinking(words) && { wantsThinking: true }),
+    ...(curable && kind === "other" && saysNothingCame(words) && { sentNothing: true }),
     ...(evidence.status !== undefined && { status: evidence.status }),
     ...(curable && reset && { resetAt: reset.at }),
-    ...(kind === "overflow" && cause !== "bytes" && statedSizes(evidence.words)),
+    ...(kind === "overflow" && cause !== "bytes" && statedSizes(words)),
     gist: gistOf(evidence.message),
   };
 }

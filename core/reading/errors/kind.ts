@@ -3,6 +3,7 @@ import type { ProviderErrorKind } from "./fault.ts";
 import { isOverflow, outgrowsBucket, saysTooBig } from "./overflow.ts";
 import type { Reset } from "./reset.ts";
 import type { ErrorEvidence } from "./evidence.ts";
+import { subjectOf } from "./subject.ts";
 import { anyOf } from "./text.ts";
 
 /** A limit that lasts this long is a usage limit, even when the provider calls it a rate limit. */
@@ -67,8 +68,13 @@ const BUSY = anyOf(
   /overload|\bbusy\b|(?:high|heavy) (?:volume of )?(?:demand|load|traffic)|warming up|(?:currently|still) loading|admission ceiling|queue (?:is )?(?:full|exceeded)/,
   /\b(?:at|over|no|out of|insufficient) (?:\w+ )?capacity|capacity (?:exceeded|exhausted|constraints|limit)/,
   /service (?:is )?(?:\w+ )?unavailable|provider (?:is )?temporarily unavailable/,
-  /繁忙|过载|负载|拥挤|访问量过大/,
+  // The model or its workers are out of service, as opposed to unknown or not part of the plan.
+  /\b(?:model|function|deployment|endpoint|backend) (?:is )?(?:currently |temporarily )?(?:unavailable|degraded|down)\b(?! (?:in|for|to|on) )|\bdegraded (?:function|model|deployment)/,
+  /\b(?:worker|server|node|instance)s?\b[^.]{0,30}\brequests? limit/,
+  /繁忙|过载|负载|拥挤|访问量过大|容量(?:上限|不足|已满)/,
 );
+/** A proxy that shares accounts has none for this request. It says so with a 503, although nothing is overloaded. */
+const NO_ACCOUNT = /\bno (?:available )?(?:auth|accounts?|credentials) (?:available|with|supporting)\b/;
 
 /** The words decide before the status does: providers send limits as 400 and 403, and unpaid bills as 401 and 429. */
 export function kindOf(evidence: ErrorEvidence, reset: Reset | undefined): ProviderErrorKind {
@@ -77,16 +83,25 @@ export function kindOf(evidence: ErrorEvidence, reset: Reset | undefined): Provi
   const limited = speaksOfLimit(words, status, reset);
   if (limited ? outgrowsBucket(words) : isOverflow(evidence)) return "overflow";
   if (ZERO_QUOTA.test(words) && limited) return "billing";
+  // A 402 that asks for a retry is about the requests in flight, whose cost is reserved until they end.
+  if (status === 402 && reset?.asksForRetry) return limitKind(words, evidence, reset);
   // Credit that the message says will be renewed is a usage limit: waiting cures it.
   if (isUnpaid(evidence)) return reset?.inMessage && status !== 402 ? "usage-limit" : "billing";
-  if (BUSY.test(words) && !ALLOWANCE.test(words) && !isRefusal(status)) return "overloaded";
+  if (BUSY.test(words) && !ALLOWANCE.test(words) && !isRefusal(status) && !NO_ACCOUNT.test(words)) return "overloaded";
   if (status === 401 && BAD_CREDENTIALS.test(words)) return "auth";
   if (limited || status === 429) return limitKind(words, evidence, reset);
   if (status === 402 || words.includes("payment required")) return "billing";
   if (isUnknownModel(words) && status !== 401) return "other";
-  if (status === 503 || status === 529) return "overloaded";
+  if (status === 503 || status === 529) return NO_ACCOUNT.test(words) ? "other" : "overloaded";
+  if (asksToComeBack(evidence, reset)) return limitKind(words, evidence, reset);
   if (isAuth(words, status)) return "auth";
   return /\bbilling\b/.test(words) && (status ?? 0) < 500 ? "billing" : "other";
+}
+
+/** `Retry-After` outranks a status that says the request was wrong, though not words that say what is wrong with it. */
+function asksToComeBack({ words, status = 0 }: ErrorEvidence, reset: Reset | undefined): boolean {
+  const isExplained = BAD_CREDENTIALS.test(words) || REFUSED_CONTENT.test(words) || subjectOf(words) !== undefined;
+  return reset?.asksForRetry === true && status >= 400 && status < 500 && !isExplained;
 }
 
 function speaksOfLimit(words: string, status: number | undefined, reset: Reset | undefined): boolean {

@@ -11,6 +11,7 @@ const TOO_BIG = anyOf(
   /\b(?:prompt|inputs?|conversation|body|payload|message size|request size|total tokens)\b[^.]{0,60}\b(?:exceed\w*|(?:longer|larger|greater) than)\b[^.]{0,30}\b(?:max|length|size|bytes|model)/,
   /\b(?:prompt|input) tokens?\b[^.]{0,40}\bexceed|\bexceed\w* [^.]{0,20}\b(?:model token limit|max(?:imum)? (?:\w+ )?(?:input|prompt|message|model|sequence) (?:len|tokens))/,
   /\b(?:prompt|input)\b[^.]{0,30}\d tokens\b[^.]{0,40}\bcontext (?:size|window|length)/,
+  /\b(?:requires|needs)\b[^.]{0,30}\d tokens\b[^.]{0,40}\bcontext (?:limit|window|length|size)|\b(?:reduce|compact) (?:the |your )?(?:\w+ )?context\b/,
   // A server that takes the prompt from the window reports the overflow as a negative output budget.
   /max tokens must be at least 1, got -\d/,
   /\b(?:reduce|shorten) (?:the |your )?(?:length of (?:the |your )?)?(?:messages|conversation|input|prompt)/,

@@ -7,6 +7,8 @@ export interface Reset {
   at: number;
   /** Whether the message states it. That is stronger evidence than a header, which even an incurable error may carry. */
   inMessage: boolean;
+  /** The provider itself asks for the request to be sent again, with `Retry-After` or a field like it. */
+  asksForRetry?: boolean;
 }
 
 /** A reset further from now than this is taken for a misread number. */
@@ -34,14 +36,13 @@ export function readReset({ text, words, headers, provider, status, now }: Error
 
   const body = fieldsIn(text);
   const head = fieldsOf(Object.entries(headers));
-  const inMessage = [
-    statedReset(body, present, "reset"),
-    resetInWords(text, present),
-    statedReset(body, present, "retry"),
-  ].find(isPlausible);
+  const [retryInBody, retryInHead] = [statedReset(body, present, "retry"), statedReset(head, present, "retry")];
+  const inMessage = [statedReset(body, present, "reset"), resetInWords(text, present), retryInBody].find(isPlausible);
+  const asksForRetry = [retryInBody, retryInHead].some(isPlausible);
   // When the message and `retry-after` disagree, take the later: a retry at the earlier time would be refused again.
-  const stated = [inMessage, statedReset(head, present, "retry")].filter(isPlausible);
-  if (stated.length > 0) return { at: Math.round(Math.max(...stated)), inMessage: inMessage !== undefined };
+  const stated = [inMessage, retryInHead].filter(isPlausible);
+  if (stated.length > 0)
+    return { at: Math.round(Math.max(...stated)), inMessage: inMessage !== undefined, asksForRetry };
 
   const refused = status === 429 || /limit|quota|too many/.test(words);
   const refill = bucketReset(new Map([...body, ...head]), present, refused);

@@ -57,3 +57,15 @@ export function subjectOf(words: string): RejectionCause | undefined {
   if (subject) return subject;
   return NAMED_PARAMETER.test(words) || (NOT_OFFERED.test(words) && !SIZE.test(words)) ? "request" : undefined;
 }
+
+export function namesTools(words: string): boolean {
+  return (
+    TOOL_DEFINITION.test(words) || /\btools\b|\b(?:tool|function) (?:use|calling)\b[^.]{0,20}\b(?:not|un)/.test(words)
+  );
+}
+
+export function wantsThinking(words: string): boolean {
+  return /reasoning content\b[^.]{0,40}\b(?:passed back|missing|required)|\bmissing\b[^.]{0,20}\b(?:reasoning content|thought signature)/.test(
+    words,
+  );
+}

@@ -28,6 +28,7 @@ const thinking = (text, number) => {
 };
 const imagesIn = (messages) => messages.flatMap(({ images = [] }) => images.map(({ data }) => data.replace(/A+$/, "")));
 const thoughtsIn = (messages) => messages.flatMap((message) => message.thinking ?? []);
+const lastSent = ({ requests }) => requests.at(-1).messages;
 const saved = ({ session }) => shownOf(session.branch());
 
 /** A provider that rejects with `error` every request that `isBad` finds fault with. */
@@ -40,15 +41,16 @@ async function runAgainst(history, isBad, error, options) {
 
 describe("a repair", () => {
   test.for(["400 Could not process image", "400 Something is off."])(
-    "replaces the new image and no other (%s)",
+    "sends a note in place of the new image and no other, and keeps both in the session (%s)",
     async (error) => {
       const harness = await runAgainst(
         [picture("good"), picture("bad")],
         (messages) => imagesIn(messages).includes("bad"),
         error,
       );
-      expect([harness.decision.outcome, imagesIn(saved(harness))]).toEqual(["finished", ["good"]]);
-      const id = /entry "(\w+)"/.exec(textOf(saved(harness)))[1];
+      expect([harness.decision.outcome, imagesIn(lastSent(harness))]).toEqual(["finished", ["good"]]);
+      expect(imagesIn(saved(harness))).toEqual(["good", "bad"]);
+      const id = /entry "(\w+)"/.exec(textOf(lastSent(harness)))[1];
       expect(imagesIn([harness.compactor.recall({ id })])).toEqual(["bad"]);
     },
   );
@@ -70,7 +72,7 @@ describe("a repair", () => {
       tooMany,
       error,
     );
-    expect(imagesIn(saved(harness))).toEqual(["d", "e"]);
+    expect(imagesIn(lastSent(harness))).toEqual(["d", "e"]);
     expect(harness.compactor.state().budget.window).toBe(200_000);
 
     harness.reopen();
@@ -86,7 +88,7 @@ describe("a repair", () => {
       (messages) => imagesIn(messages).length > 2,
       "413 Request Entity Too Large",
     );
-    expect([imagesIn(saved(harness)), harness.compactor.state().budget.window]).toEqual([["d"], 200_000]);
+    expect([imagesIn(lastSent(harness)), harness.compactor.state().budget.window]).toEqual([["c", "d"], 200_000]);
   });
 
   test("keeps to the limit that the model declares, with no rejection", async () => {
@@ -132,7 +134,7 @@ describe("a repair", () => {
       if (imagesIn(messages).length > 0) return fail("400 Could not process image");
       return thoughtsIn(messages).length > 0 ? fail("400 Invalid signature in thinking block") : DONE;
     });
-    expect([imagesIn(saved(harness)), thoughtsIn(saved(harness)), harness.requests.length]).toEqual([[], [], 3]);
+    expect([imagesIn(lastSent(harness)), thoughtsIn(saved(harness)), harness.requests.length]).toEqual([[], [], 3]);
   });
 });
 
@@ -155,7 +157,7 @@ describe("an error that is not known", () => {
   test.for([
     ["Provider finish_reason: MALFORMED_FUNCTION_CALL", 4],
     ["401 token expired", 4],
-    ["400 Something is off.", 4],
+    ["400 Something is off.", 5],
     ["401 Invalid API key", 1],
     ["402 Insufficient Balance", 1],
     ["400 Unsupported parameter: 'temperature'", 1],
@@ -198,8 +200,8 @@ describe("an error that is not known", () => {
   test("an error that clears just as a smaller request goes out costs no history, and teaches no window", async () => {
     const harness = started();
     harness.session.append(...long);
-    await harness.run(inTurn(...Array(4).fill(fail("400 Something went wrong")), step(7), DONE));
-    expect(harness.requests[4].tokens).toBeLessThan(harness.requests[0].tokens / 2);
+    await harness.run(inTurn(...Array(5).fill(fail("400 Something went wrong")), step(7), DONE));
+    expect(harness.requests[5].tokens).toBeLessThan(harness.requests[0].tokens / 2);
     expect([saved(harness)[0].kind, harness.compactor.state().budget.window]).toEqual(["user", 200_000]);
   });
 

@@ -39,11 +39,13 @@ export type Cue =
   | "rhetorical" // A question that the model may go on to answer.
   | "looks" // The model goes to find something out.
   | "request" // The user must answer or act.
+  | "handsOver" // An order to the user, and then a promise: "Paste the log and I'll look."
   | "decision" // A question about whether or how to go on.
   | "mainWork" // An offer of what may be the task itself.
   | "extra" // Shows an offer to be on top of the task.
   | "courtesy" // A question that needs no answer, even where no work is reported: "Would you like an example?"
   | "offer" // Something optional.
+  | "anythingElse" // An offer, unless it is part of a step: "I'll check that this breaks nothing else."
   | "you" // Speaks to the user.
   | "advice" // Tells the user what to do.
   | "wait" // The model says that it waits.

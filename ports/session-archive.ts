@@ -24,6 +24,12 @@ export interface SessionVisitor {
   onEntry(entry: Entry): void;
 }
 
+/** The last record of this type that `accepts` takes. */
+export interface StartingRecord {
+  type: string;
+  accepts(record: Entry): boolean;
+}
+
 /** Saved sessions. Nothing here changes one. A path may be relative to the working folder, or start with `~`. */
 export interface SessionArchive {
   /** What may be sessions, newest first; `describe` tells. With `cwd`, it may leave out those of other folders. */
@@ -32,4 +38,10 @@ export interface SessionArchive {
   describe(path: string): Promise<SavedSession>;
   /** Hands over every entry in the order written, and keeps none. Rejects as `describe` does, or when aborted. */
   read(path: string, visitor: SessionVisitor, signal?: AbortSignal): Promise<{ malformedLines: number }>;
+  /**
+   * For a session that is still being written. Each call of the function returned hands over the entries that are
+   * whole and that no earlier call has, and reads nothing else. They begin at `start`, or with the first entry if there
+   * is no such record. Absent where sessions are not written by other processes.
+   */
+  follow?(path: string, visitor: SessionVisitor, start?: StartingRecord): Promise<() => Promise<void>>;
 }

@@ -1,24 +1,80 @@
+import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { findSession, newestSession } from "../../core/recovery/saved/find.ts";
+import { shellWord } from "../../core/text/quoting.ts";
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
-import { type CommandPorts, UsageError } from "./console.ts";
+import { type CommandPorts, UsageError, warn } from "./console.ts";
+import { absolute } from "./pin.ts";
+import { newestRun } from "./saved-runs.ts";
+
+type OutputFormat = "json" | "markdown";
 
 export interface NamedSession {
   session: SavedSession;
   archive: SessionArchive;
-  wantsJson: boolean;
+  format?: OutputFormat;
 }
 
-/** Reads `[--json] [--session-dir DIR] [path | id]`. The default is the newest session of the working folder. */
-export async function namedSession(command: string, args: string[], ports: CommandPorts): Promise<NamedSession> {
-  const options = { json: { type: "boolean" }, "session-dir": { type: "string" } } as const;
+/** Reads `[--session-dir DIR] [--session ID | path | id]`, and a flag for each of the command's formats. */
+export async function namedSession(
+  command: string,
+  args: string[],
+  ports: CommandPorts,
+  formats: readonly OutputFormat[] = ["json"],
+): Promise<NamedSession> {
+  const flags = Object.fromEntries(formats.map((name) => [name, { type: "boolean" } as const]));
+  const options = { ...flags, session: { type: "string" }, "session-dir": { type: "string" } } as const;
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
-  const [target, extra] = positionals;
+  const [target, extra] = [...(values.session === undefined ? [] : [values.session]), ...positionals];
   if (extra !== undefined) throw new UsageError(`${command} takes one session. Put a path with spaces in quotes`);
-  if (target === "") throw new UsageError("The path or id is empty");
+  const [format, another] = formats.filter((name) => name in values);
+  if (another) throw new UsageError(`--${format} and --${another} cannot be used together`);
 
-  const archive = ports.archive(values["session-dir"]);
-  const session = target ? await findSession(archive, target) : await newestSession(archive, ports.cwd);
-  if (!session) throw new Error(`No session was found for ${ports.cwd}. Give a path or an id, or see pi-stamina scan`);
-  return { session, archive, wantsJson: values.json === true };
+  const sessionDir = values["session-dir"];
+  const archive = ports.archive(sessionDir);
+  const session = await chosenSession({ target, sessionDir }, ports);
+  const newest = target ? undefined : await newestSession(archive, session.cwd);
+  if (newest && newest.path !== session.path)
+    warn(`This is the folder's newest run. For its newest session, add --session ${shellWord(newest.id)}`);
+  return { session, archive, format };
+}
+
+/**
+ * The session that a command is about. `target` is a path or an id. Without one, it is the newest run of this folder or
+ * of one around it, and where there has been no run, the newest session. Rejects when there is none.
+ */
+export async function chosenSession(
+  { target, sessionDir }: { target?: string; sessionDir?: string },
+  ports: CommandPorts,
+): Promise<SavedSession> {
+  if (target === "") throw new UsageError("The path or id is empty");
+  const archive = ports.archive(sessionDir);
+  if (target) return findSession(archive, target);
+
+  const folders = await foldersAround(ports);
+  for (const cwd of folders) {
+    const found = await newestRun({ ...ports, cwd }, sessionDir && absolute(sessionDir, ports));
+    if (found) return found.session;
+  }
+  for (const cwd of folders) {
+    const session = await newestSession(archive, cwd);
+    if (session) return session;
+  }
+  throw new Error(`No session was found for ${ports.cwd}. Give a path or an id, or see pi-stamina scan`);
+}
+
+/**
+ * The working folder and those above it, nearest first, up to the root of its repository. The home folder and the root
+ * of the disk count only when the user is in them, or a run there would pass for the run of every project.
+ */
+export async function foldersAround({ cwd, files, places }: CommandPorts): Promise<string[]> {
+  const folders = [cwd];
+  // A folder that may not be looked into is no root.
+  const isRoot = (folder: string) => files.info(join(folder, ".git")).catch(() => undefined);
+  for (let folder = cwd; folder !== places.home && !(await isRoot(folder));) {
+    folder = dirname(folder);
+    if (folder === places.home || folder === dirname(folder)) break;
+    folders.push(folder);
+  }
+  return folders;
 }

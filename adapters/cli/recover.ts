@@ -5,14 +5,14 @@ import { renderReport } from "../../core/recovery/report/render.ts";
 import { examineSaved } from "../../core/recovery/saved/inspect.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
 import { namedSession } from "./named-session.ts";
-import { endOf, findingsWithVerdict } from "./run-ends.ts";
+import { supervisorsView } from "./run-ends.ts";
 
 /** `pi-stamina recover`: prints what a session left undone, and writes nothing. */
 export async function recover(args: string[], ports: CommandPorts): Promise<number> {
-  const { session, archive, wantsJson } = await namedSession("recover", args, ports);
-  const findings = findingsWithVerdict(await examineSaved(session, { ...ports, archive }), await endOf(session, ports));
+  const { session, archive, format } = await namedSession("recover", args, ports);
+  const findings = await examineSaved(session, { ...ports, archive }, await supervisorsView(session, ports));
   for (const caveat of caveatsOf(findings)) warn(caveat);
-  if (wantsJson) printJson(inspectionOf(findings));
+  if (format === "json") printJson(inspectionOf(findings));
   else process.stdout.write(renderReport(await gatherEvidence(session, findings, ports)));
   return 0;
 }

@@ -6,7 +6,7 @@ import { namedSession } from "./named-session.ts";
 
 /** `pi-stamina replay`: what the policies would have done in a saved session, with the user's settings. */
 export async function replay(args: string[], ports: CommandPorts): Promise<number> {
-  const { session, archive, wantsJson } = await namedSession("replay", args, ports);
+  const { session, archive, format } = await namedSession("replay", args, ports);
   const store = createSettingsStore(ports.files, ports.places, ports.cwd);
   const [problems, policies] = await Promise.all([store.load(), ports.policies()]);
   for (const problem of problems) warn(problem);
@@ -15,7 +15,7 @@ export async function replay(args: string[], ports: CommandPorts): Promise<numbe
   const replayed = await replaySession(archive, session.path, rules);
   const { decisions, malformedLines } = replayed;
   if (malformedLines > 0) warn(`Malformed lines were skipped (${malformedLines}), so something may be missing.`);
-  if (wantsJson) printJson(decisions);
+  if (format === "json") printJson(decisions);
   else process.stdout.write(`${replayLines(replayed, ports.clock.now()).join("\n")}\n`);
   return 0;
 }

@@ -1,21 +1,45 @@
+import type { SupervisorsEnd } from "../../core/journal/outcome.ts";
+import type { Report } from "../../core/journal/report.ts";
+import type { Prompt } from "../../core/supervisor/job.ts";
 import { addressOf, nextStep } from "../../core/report/next.ts";
-import { readChronicle } from "../../core/report/saved.ts";
-import { reportScreen } from "../../core/report/screen.ts";
+import { readChronicle, type SavedReport } from "../../core/report/saved.ts";
+import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
 import { namedSession } from "./named-session.ts";
-import { endOf, reportWithVerdict } from "./run-ends.ts";
+import { supervisorsView } from "./run-ends.ts";
 
-/** `pi-stamina report`: how a session's latest task went, on one screen. Exits 0 whatever the outcome. */
+/** `pi-stamina report`: how a session's latest task went. Exits 0 whatever the outcome. */
 export async function report(args: string[], ports: CommandPorts): Promise<number> {
-  const { session, archive, wantsJson } = await namedSession("report", args, ports);
-  const { report: recorded, chronicle, openIn, malformedLines } = await readChronicle(session, { ...ports, archive });
-  const report = reportWithVerdict(recorded, chronicle.lastAt, await endOf(session, ports));
+  const { session, format } = await namedSession("report", args, ports, ["json", "markdown"]);
+  const { report, chronicle, openIn, malformedLines } = await readRun(session, ports);
+  const now = ports.clock.now();
   if (malformedLines > 0) warn(`Malformed lines were skipped (${malformedLines}), so something may be missing.`);
-  if (wantsJson) {
+  if (format === "json") {
     printJson(report);
-    return 0;
+  } else if (format === "markdown") {
+    const { reportMarkdown } = await import("../../core/report/markdown.ts");
+    process.stdout.write(reportMarkdown(report, chronicle, now));
+  } else {
+    const { reportScreen } = await import("../../core/report/screen.ts");
+    const next = nextStep(report.outcome, await addressOf(session, ports.archive()), openIn);
+    process.stdout.write(`${reportScreen(report, chronicle, { next, now }).join("\n")}\n`);
   }
-  const next = nextStep(report.outcome, await addressOf(session, ports.archive()), openIn);
-  process.stdout.write(`${reportScreen(report, chronicle, next, ports.clock.now()).join("\n")}\n`);
   return 0;
+}
+
+/** A session's whole report: what the session says, and what is kept beside it. `known` is for its own supervisor. */
+export async function readRun(
+  session: SavedSession,
+  ports: CommandPorts,
+  known: { supervisorsEnd?: SupervisorsEnd; unsent?: readonly Prompt[] } = {},
+): Promise<SavedReport> {
+  const { isSupervised, supervisorsEnd } = await supervisorsView(session, ports);
+  const view = { isSupervised, supervisorsEnd: known.supervisorsEnd ?? supervisorsEnd };
+  const saved = await readChronicle(session, { ...ports, archive: ports.archive() }, view);
+  return { ...saved, report: withUnsent(saved.report, known.unsent ?? []) };
+}
+
+export function withUnsent(report: Report, unsent: readonly Prompt[]): Report {
+  const rows = unsent.map(({ text, piped = "" }) => ({ text: text || piped, outcome: "unsent" as const }));
+  return { ...report, prompts: [...report.prompts, ...rows] };
 }

@@ -1,7 +1,9 @@
 import * as v from "valibot";
-import type { Report } from "../../core/journal/report.ts";
-import type { Findings } from "../../core/recovery/analysis/findings.ts";
-import type { RunEnd } from "../../core/supervisor/supervise.ts";
+import type { RunCourse } from "../../core/journal/course.ts";
+import type { RunStatus } from "../../core/journal/outcome.ts";
+import { GIVE_UP_CAUSES } from "../../core/journal/records.ts";
+import type { SupervisorsView } from "../../core/recovery/holder.ts";
+import { supervisorOf } from "../../core/supervisor/claims.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { CommandPorts } from "./console.ts";
 import { folderOf, keyOf } from "./saved-runs.ts";
@@ -10,11 +12,20 @@ const MAX_BYTES = 1_000_000;
 
 /** What only the supervisor knows of how a run ended. It is kept beside the run, as only Pi writes to the session. */
 const SavedEnd = v.object({
-  version: v.literal(1),
+  version: v.picklist([1, 2]),
   /** Epoch ms, like `at`. */
   runStartedAt: v.number(),
   at: v.number(),
-  verdict: v.optional(v.object({ outcome: v.picklist(["gave-up", "over-budget", "stopped"]), reason: v.string() })),
+  /** From version 2: the id of the entry that had last moved the run, and the exit code of the command. */
+  afterId: v.optional(v.string()),
+  exitCode: v.optional(v.number()),
+  verdict: v.optional(
+    v.object({
+      outcome: v.picklist(["finished", "gave-up", "asking", "over-budget", "stopped"]),
+      reason: v.string(),
+      cause: v.fallback(v.optional(v.picklist(GIVE_UP_CAUSES)), undefined),
+    }),
+  ),
   /** How many of the run's prompts were never sent. */
   unsent: v.number(),
 });
@@ -22,14 +33,12 @@ type SavedEnd = v.InferOutput<typeof SavedEnd>;
 
 export async function saveEnd(
   session: SavedSession,
-  runStartedAt: number,
-  { verdict, unsent }: RunEnd,
+  end: Omit<SavedEnd, "version" | "verdict"> & { verdict?: RunStatus },
   ports: CommandPorts,
 ): Promise<void> {
   // By these, `pruneRuns` tells when the session is gone.
   const whereabouts = { cwd: session.cwd, pin: { path: session.path } };
-  const end = { version: 1, ...whereabouts, runStartedAt, at: ports.clock.now(), verdict, unsent: unsent.length };
-  await ports.files.writeText(fileOf(session, ports), JSON.stringify(end));
+  await ports.files.writeText(fileOf(session, ports), JSON.stringify({ version: 2, ...whereabouts, ...end }));
 }
 
 /** The end of the session's last run. Undefined where none can be read: the session then speaks for itself. */
@@ -39,20 +48,19 @@ export async function endOf(session: SavedSession, ports: CommandPorts): Promise
   return read.success ? read.output : undefined;
 }
 
-/** `lastAt` is the time of the session's last entry, in epoch ms. */
-export function reportWithVerdict(report: Report, lastAt: number, end: SavedEnd | undefined): Report {
-  if (!overrules(end, report, lastAt)) return report;
-  return { ...report, question: undefined, ...end.verdict, endedAt: new Date(end.at).toISOString() };
-}
-
-export function findingsWithVerdict(findings: Findings, end: SavedEnd | undefined): Findings {
-  if (!overrules(end, findings, findings.span.to)) return findings;
-  return { ...findings, question: undefined, ...end.verdict, isRecorded: true, turnCutOff: true };
-}
-
-/** A verdict stands until something more happens in the session. */
-function overrules(end: SavedEnd | undefined, { outcome }: Pick<Report, "outcome">, lastAt: number): end is SavedEnd {
-  return end?.verdict !== undefined && end.verdict.outcome !== outcome && lastAt <= end.at;
+/** `exitCodeAfter` gives the code with which the supervisor ended, if the run has not moved since. */
+export async function supervisorsView(
+  session: SavedSession,
+  ports: CommandPorts,
+): Promise<SupervisorsView & { isSupervised: boolean; exitCodeAfter: (course: RunCourse) => number | undefined }> {
+  // Asked first, as a supervisor saves its end before it lets go of the session.
+  const isSupervised = supervisorOf(session.id, ports) !== undefined;
+  const { verdict, at = 0, afterId, exitCode } = (await endOf(session, ports)) ?? {};
+  return {
+    isSupervised,
+    supervisorsEnd: verdict && { ...verdict, at, afterId },
+    exitCodeAfter: ({ movedBy }) => (afterId === movedBy?.id ? exitCode : undefined),
+  };
 }
 
 function fileOf({ path }: SavedSession, ports: CommandPorts): string {

@@ -1,17 +1,26 @@
 import { parseArgs, styleText } from "node:util";
-import { savedSessions } from "../../core/recovery/saved/find.ts";
 import { type Findings, inspectionOf } from "../../core/recovery/analysis/findings.ts";
-import { examineSaved } from "../../core/recovery/saved/inspect.ts";
 import { tally } from "../../core/recovery/messages/notices.ts";
+import { savedSessions } from "../../core/recovery/saved/find.ts";
+import { examineSaved } from "../../core/recovery/saved/inspect.ts";
 import { addressOf, nextStep, reportCommand } from "../../core/report/next.ts";
+import { activityInWords } from "../../core/report/phrases.ts";
+import { messageOf } from "../../core/support/unknown.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import { count, localTime } from "../../core/text/wording.ts";
-import { messageOf } from "../../core/support/unknown.ts";
 import type { SavedSession, SessionFile } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn, wholeNumber } from "./console.ts";
-import { endOf, findingsWithVerdict } from "./run-ends.ts";
+import { supervisorsView } from "./run-ends.ts";
+import { folderOf, keyOf } from "./saved-runs.ts";
 
-/** `pi-stamina scan`: lists recent sessions with their outcomes and what to type next, and none of their text. */
+/** Past the limit, a session that no `run` has worked on is looked at only if it is this new and ends with our records. */
+const RECENT_MS = 7 * 24 * 3_600_000;
+const TAIL_BYTES = 64 * 1024;
+const OUR_RECORD = '"customType":"stamina:';
+
+type ListedSession = SavedSession & SessionFile;
+
+/** `pi-stamina scan`: lists recent sessions, and older runs that need the user, with what to type next. */
 export async function scan(args: string[], ports: CommandPorts): Promise<number> {
   const options = {
     limit: { type: "string", default: "20" },
@@ -21,23 +30,20 @@ export async function scan(args: string[], ports: CommandPorts): Promise<number>
   const { values } = parseArgs({ args, options });
   const limit = wholeNumber("--limit", values.limit, 1);
   const archive = ports.archive(values["session-dir"]);
+  const mayBeRun = await runFilter(ports);
   const rows: ReturnType<typeof rowOf>[] = [];
 
   for await (const session of savedSessions(archive)) {
     try {
-      const findings = findingsWithVerdict(
-        await examineSaved(session, { ...ports, archive }),
-        await endOf(session, ports),
-      );
+      const isPastLimit = rows.length >= limit;
+      if (isPastLimit && !(await mayBeRun(session))) continue;
+      const findings = await examineSaved(session, { ...ports, archive }, await supervisorsView(session, ports));
+      if (isPastLimit && !needsUser(findings)) continue;
       rows.push(rowOf(session, findings));
-      if (!values.json) {
-        const lines = [lineOf(session, findings, ports.clock.now()), ...(await adviceOn(session, findings, ports))];
-        process.stdout.write(`${lines.join("\n")}\n`);
-      }
+      if (!values.json) process.stdout.write(`${(await linesOf(session, findings, ports)).join("\n")}\n`);
     } catch (error) {
       warn(messageOf(error));
     }
-    if (rows.length === limit) break;
   }
 
   const needy = rows.filter(({ needsRecovery }) => needsRecovery).length;
@@ -48,7 +54,18 @@ export async function scan(args: string[], ports: CommandPorts): Promise<number>
   return 0;
 }
 
-function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: SavedSession & SessionFile, findings: Findings) {
+/** Tells, without reading a session whole, whether it may hold a run of ours. A user can have thousands that do not. */
+async function runFilter(ports: CommandPorts): Promise<(session: ListedSession) => Promise<boolean>> {
+  const keys = new Set((await ports.files.list(folderOf(ports))).flatMap(({ name }) => name.split(/[-.]/)));
+  return async ({ id, path, spawnedBy, modifiedAt }) => {
+    if (spawnedBy) return false;
+    if (keys.has(keyOf({ path })) || keys.has(keyOf({ id }))) return true;
+    const isRecent = modifiedAt > ports.clock.now() - RECENT_MS;
+    return isRecent && ((await ports.files.readTail(path, TAIL_BYTES)) ?? "").includes(OUR_RECORD);
+  };
+}
+
+function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: ListedSession, findings: Findings) {
   const found = inspectionOf(findings);
   return {
     id,
@@ -57,6 +74,8 @@ function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: SavedSession & SessionF
     modifiedAt: new Date(modifiedAt).toISOString(),
     subagent: spawnedBy !== undefined,
     outcome: found.outcome,
+    cause: found.cause,
+    now: findings.now,
     needsRecovery: found.needsRecovery,
     turnCutOff: found.turnCutOff,
     loose: found.loose.length,
@@ -69,21 +88,28 @@ function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: SavedSession & SessionF
   };
 }
 
-function lineOf(session: SavedSession & SessionFile, findings: Findings, now: number): string {
-  const { needsRecovery } = inspectionOf(findings);
+async function linesOf(session: ListedSession, findings: Findings, ports: CommandPorts): Promise<string[]> {
+  const now = ports.clock.now();
   const columns = [
     styleText(needsUser(findings) ? "yellow" : "green", findings.outcome.padEnd("over-budget".length)),
     localTime(session.modifiedAt, now).padStart(19),
     oneLine(session.id, 100),
     oneLine(session.cwd, 300),
     session.spawnedBy && "(subagent)",
-    needsRecovery && tally(findings),
+    inspectionOf(findings).needsRecovery && tally(findings),
   ];
-  return columns.filter(Boolean).join("  ");
+  // A pipe may lead to a log that others read.
+  const task = process.stdout.isTTY ? findings.course.prompts[0]?.text : undefined;
+  return [
+    columns.filter(Boolean).join("  "),
+    ...(task ? [`  Task: ${oneLine(task, 70)}`] : []),
+    ...(findings.now ? [`  Now, ${oneLine(activityInWords(findings.now, now))}`] : []),
+    ...(await adviceOn(session, findings, ports)),
+  ];
 }
 
 function needsUser(findings: Findings): boolean {
-  return findings.outcome === "asking" || inspectionOf(findings).needsRecovery;
+  return findings.outcome === "asking" || findings.outcome === "gave-up" || inspectionOf(findings).needsRecovery;
 }
 
 /** The commands for a session that needs the user. A subagent's work is taken up through its parent. */

@@ -16,8 +16,8 @@ const CONTINUING_NOTES = [NUDGE, RETRY_NOTE, CHECK_NOTE];
  * ordinary step but the last, so recovery folds it alone, over an outline of a long session. Times are epoch ms.
  */
 export interface RunCourse {
-  /** What became of the latest request. "answered": a reply that leaves no call to run. */
-  turn: "none" | "unanswered" | "answered" | "failed" | "aborted";
+  /** What became of the latest request. "calling": its reply's calls are running. "answered": the reply made none. */
+  turn: "none" | "unanswered" | "calling" | "answered" | "failed" | "aborted";
   lastReply?: EntryOf<"reply">;
   /** The calls of the last good reply that have no result. */
   runningCalls: ToolCall[];
@@ -49,7 +49,7 @@ export function newCourse(): RunCourse {
 export function foldCourse(course: RunCourse, entry: Entry, parent: Entry | undefined, profile: HostProfile): void {
   if (entry.kind === "user") foldMessage(course, entry, isUsersWords(entry, parent));
   else if (entry.kind === "reply") foldReply(course, entry, profile);
-  else if (entry.kind === "result") course.runningCalls = course.runningCalls.filter(({ id }) => id !== entry.callId);
+  else if (entry.kind === "result") foldResult(course, entry);
   else if (entry.kind === "note" && CONTINUING_NOTES.includes(entry.type)) reopen(course, "unanswered");
   else if (entry.kind !== "record" || !foldRecord(course, entry)) return;
   course.activity = activityIn(entry)?.doing;
@@ -93,7 +93,14 @@ function foldReply(course: RunCourse, reply: EntryOf<"reply">, profile: HostProf
   // The calls of a failed reply never ran. Until a good one follows, the model has not seen what became of earlier ones.
   if (!succeeded(reply)) return reopen(course, "failed");
   course.runningCalls = reply.calls.filter(({ tool, args }) => tool !== ANSWER_TOOL || args.done !== true);
-  reopen(course, course.runningCalls.length > 0 || reply.stop === "paused" ? "unanswered" : "answered");
+  reopen(course, course.runningCalls.length > 0 ? "calling" : reply.stop === "paused" ? "unanswered" : "answered");
+}
+
+function foldResult(course: RunCourse, { callId }: EntryOf<"result">): void {
+  // Some providers give every call of a reply the same id.
+  const index = course.runningCalls.findIndex(({ id }) => id === callId);
+  if (index >= 0) course.runningCalls.splice(index, 1);
+  if (course.turn === "calling" && course.runningCalls.length === 0) course.turn = "unanswered";
 }
 
 /** False for a record that says nothing of the run's course. */

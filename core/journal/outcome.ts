@@ -43,6 +43,8 @@ export interface SupervisorsEnd extends RunStatus {
   at: number;
   /** The id of the entry that had last moved the run. Version 1 of the saved end has only the time. */
   afterId?: string;
+  /** The supervisor itself asks, as it ends. */
+  isLatest?: boolean;
 }
 
 /** What the entries cannot tell. */
@@ -81,11 +83,13 @@ export async function readOutcome(course: RunCourse, viewpoint: RunViewpoint): P
   const text = course.lastReply?.text;
   if (found.isRecorded || found.outcome !== "finished" || !text) return found;
 
+  // Wording can mislead, so it calls for no recovery: the user is not to be warned on a guess.
+  const seemsUnfinished = (cause: GiveUpCause, reason: string): RunOutcome => ({ ...found, outcome: "gave-up", cause, reason });
   const { isErrorAsReply } = await errorReader();
-  if (isErrorAsReply(text)) return { ...found, ...gaveUp("provider", `a request failed: ${oneLine(text, 300)}`) };
+  if (isErrorAsReply(text)) return seemsUnfinished("provider", `a request failed: ${oneLine(text, 300)}`);
   const { classifyEnding, questionIn } = await endingReader();
   const kind = classifyEnding(text);
-  if (kind === "stalled") return { ...found, ...gaveUp("stall", "the model announced a step and did not take it") };
+  if (kind === "stalled") return seemsUnfinished("stall", "the model announced a step and did not take it");
   if (kind !== "asks-user") return found;
   return { ...found, outcome: "asking", reason: "the model is asking the user", question: questionIn(text) };
 }
@@ -94,7 +98,8 @@ export function isUnderWay(outcome: Outcome): boolean {
   return outcome === "running" || outcome === "waiting";
 }
 
-function stands({ afterId, at }: SupervisorsEnd, { movedBy }: RunCourse): boolean {
+function stands({ isLatest, afterId, at }: SupervisorsEnd, { movedBy }: RunCourse): boolean {
+  if (isLatest) return true;
   return afterId === undefined ? (movedBy?.at ?? 0) <= at : afterId === movedBy?.id;
 }
 

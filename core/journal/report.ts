@@ -1,13 +1,28 @@
+import type { ToolCall } from "../../ports/transcript.ts";
+import { oneLine } from "../text/quoting.ts";
+import type { WorkReport } from "../work/evidence.ts";
+import type { RunCourse } from "./course.ts";
 import type { Journal } from "./journal.ts";
+import { isUnderWay, outcomeOf, type RunOutcome, type RunStatus, type RunViewpoint } from "./outcome.ts";
 import type { Outcome } from "./records.ts";
 
+const LONGEST_CALL = 500;
+
 /** How a session's latest task went. */
-export interface Report {
+export interface Report extends RunStatus, WorkReport {
   sessionId: string;
-  outcome: Outcome;
-  reason: string;
-  question?: string;
-  /** ISO 8601, like `endedAt` and `waitingUntil`. */
+  /** The folder that the agent works in. */
+  cwd: string;
+  /** The user's message that began the task. */
+  task: string;
+  /** The model's last words, unless it has worked since. */
+  answer?: string;
+  prompts: { text: string; outcome: Outcome | "unsent" }[];
+  /** The questions that got the standing answer. */
+  assumed: string[];
+  /** While it runs: the command, the request or the wait. */
+  now?: { doing: string; since: string };
+  /** ISO 8601, like every time here. */
   startedAt: string;
   endedAt?: string;
   waitingUntil?: string;
@@ -22,26 +37,39 @@ export interface Report {
   check?: { command: string; passed: boolean };
 }
 
-export interface ReportViewpoint {
+export interface ReportViewpoint extends RunViewpoint {
   sessionId: string;
-  /** A process has the session open. */
-  isLive: boolean;
-  now: number;
+  cwd?: string;
 }
 
-export function reportOf(journal: Journal, { sessionId, isLive, now }: ReportViewpoint): Report {
-  const { ending, check } = journal;
+/** `found` is for a caller that has read the outcome already. What only the work tree shows is left for it to add. */
+export function reportOf(journal: Journal, viewpoint: ReportViewpoint, found = outcomeOf(journal, viewpoint)): Report {
+  const { sessionId, cwd = "", now } = viewpoint;
+  const { outcome, reason, question, cause, endedAt } = found;
+  const { check, wait, prompts, sinceWork } = journal;
   const { startedAt, turns, cost, input, output, cacheRead, cacheWrite, nudges, waits, restarts, compactions } =
     journal.tallies.task;
-  const wait = journal.wait && journal.wait.until > now ? journal.wait : undefined;
-  const iso = (time: number): string => new Date(Math.min(time, 8.64e15)).toISOString();
+  const doing = activityOf(journal, found);
   return {
     sessionId,
-    ...standing(journal, isLive, wait),
-    ...(ending?.question !== undefined && { question: ending.question }),
-    startedAt: iso(startedAt || now),
-    ...(ending && { endedAt: iso(ending.at) }),
-    ...(wait && { waitingUntil: iso(wait.until) }),
+    cwd,
+    outcome,
+    reason,
+    ...(cause && { cause }),
+    ...(question !== undefined && { question }),
+    ...(doing && { now: doing }),
+    task: prompts[0]?.text ?? "",
+    ...(sinceWork.answer !== undefined && { answer: sinceWork.answer }),
+    // A run that is stopped between two prompts has still finished the first.
+    prompts: prompts.map(({ text, outcome: own }, index) => ({
+      text,
+      outcome: index === prompts.length - 1 && own !== "finished" ? outcome : (own ?? "crashed"),
+    })),
+    lookAt: [],
+    assumed: [...journal.assumed],
+    startedAt: isoTime(startedAt || now),
+    ...(endedAt !== undefined && { endedAt: isoTime(endedAt) }),
+    ...(wait && wait.until > now && { waitingUntil: isoTime(wait.until) }),
     turns,
     cost,
     tokens: { input, output, cacheRead, cacheWrite },
@@ -53,11 +81,28 @@ export function reportOf(journal: Journal, { sessionId, isLive, now }: ReportVie
   };
 }
 
-function standing({ ending }: Journal, isLive: boolean, wait: Journal["wait"]): Pick<Report, "outcome" | "reason"> {
-  if (ending?.outcome && (isLive || ending.outcome !== "waiting"))
-    return { outcome: ending.outcome, reason: ending.reason };
-  if (!isLive) return { outcome: "crashed", reason: "the process ended with no outcome on record" };
-  return wait
-    ? { outcome: "waiting", reason: `waiting out a ${wait.label}` }
-    : { outcome: "running", reason: "the model is at work" };
+/** What a run that is under way is doing, and since when. */
+export function activityOf(course: RunCourse, { outcome, reason, ending }: RunOutcome): Report["now"] {
+  if (!isUnderWay(outcome)) return undefined;
+  const { wait, movedBy } = course;
+  if (outcome === "waiting") return { doing: reason, since: isoTime(ending?.at ?? wait?.since ?? 0) };
+  return { doing: workInHand(course), since: isoTime(movedBy?.at ?? 0) };
+}
+
+function workInHand({ activity, isLaunching, turn, runningCalls }: RunCourse): string {
+  if (activity) return activity;
+  if (isLaunching) return "starting";
+  if (turn === "answered") return "judging the model's answer";
+  return turn === "calling" ? runningCalls.map(callInWords).join("; ") : "a request to the model";
+}
+
+/** One harmless line, as in "bash: npm test" or "edit: src/sum.ts". */
+export function callInWords({ tool, args }: ToolCall): string {
+  const subject = [args.command, args.path].find((value) => typeof value === "string") ?? JSON.stringify(args);
+  return `${oneLine(tool, 60)}: ${oneLine(subject, LONGEST_CALL)}`;
+}
+
+/** A time comes from outside too, and may lie beyond what a date can hold. */
+function isoTime(time: number): string {
+  return new Date(Math.min(time, 8.64e15)).toISOString();
 }

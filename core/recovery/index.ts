@@ -1,11 +1,11 @@
-import type { History } from "../../ports/host-profile.ts";
+import type { History, HostProfile } from "../../ports/host-profile.ts";
+import { foldCourse, newCourse } from "../journal/course.ts";
+import { outcomeOf } from "../journal/outcome.ts";
 import { onFirstUse } from "../support/on-first-use.ts";
 import type { Recovery, StartReason } from "./api.ts";
-import { endsFinished, hasConversation, usesAnyOf } from "./glance.ts";
 import { liveHolder } from "./holder.ts";
-import type { OpenSession, RecoveryPorts } from "./ports.ts";
+import { type OpenSession, type RecoveryPorts, toolsIn, toolsOf } from "./ports.ts";
 import type { Running } from "./open/running.ts";
-import { toolsOf } from "./tools.ts";
 
 export type { RecoveryPorts } from "./ports.ts";
 export type * from "./api.ts";
@@ -39,7 +39,10 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
 
   /** A session that has called no companion's tool has no threads, and needs no rules to say so. */
   function searchForThreads(now: History): boolean {
-    usesCompanions ||= usesAnyOf(toolsOf(ports.companions), now, searchedTo);
+    const tools = toolsOf(ports.companions);
+    usesCompanions ||= now
+      .outline(searchedTo, tools)
+      .some((index) => toolsIn(now.at(index)).some((tool) => tools.has(tool)));
     searchedTo = now.length;
     return usesCompanions;
   }
@@ -51,8 +54,11 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
   }
 
   async function hint(reason: StartReason): Promise<void> {
-    if (closing.signal.aborted || !hasConversation(atStart)) return;
-    const isSettled = endsFinished(atStart) && !ports.profile.spawnedBy?.() && !searchForThreads(atStart);
+    const lastMessage = lastMessageIn(atStart);
+    if (closing.signal.aborted || lastMessage < 0) return;
+    // This quick look shows, for most sessions, that the rules need not be loaded.
+    const isSettled =
+      endsFinished(atStart, lastMessage, ports.profile) && !ports.profile.spawnedBy?.() && !searchForThreads(atStart);
     if (!isSettled) await use((loaded) => loaded.hint(reason));
   }
 
@@ -69,6 +75,23 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
       closing.abort();
     },
   };
+}
+
+/** The index of the last entry that is part of the conversation, or -1. */
+function lastMessageIn(history: History): number {
+  let index = history.length - 1;
+  while (index >= 0 && ["other", "record", "expense"].includes(history.at(index)?.kind ?? "other")) index--;
+  return index;
+}
+
+/** Whether the records after the last message say that the run has finished. */
+function endsFinished(history: History, lastMessage: number, profile: HostProfile): boolean {
+  const course = newCourse();
+  for (let index = lastMessage + 1; index < history.length; index++) {
+    const entry = history.at(index);
+    if (entry) foldCourse(course, entry, undefined, profile);
+  }
+  return outcomeOf(course, { isLive: false, now: 0 }).ending?.outcome === "finished";
 }
 
 function historyOf({ session }: RecoveryPorts): History {

@@ -4,6 +4,7 @@ import type { History, HostProfile } from "../../ports/host-profile.ts";
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
+import type { Entry } from "../../ports/transcript.ts";
 
 /** What it takes to understand a session's entries. */
 export interface Vocabulary {
@@ -29,4 +30,14 @@ export interface OpenSession {
   /** What the session held when it was opened. Work started by later entries runs in this process. */
   atStart: History;
   closed: AbortSignal;
+}
+
+export function toolsOf(companions: readonly Companion[]): Set<string> {
+  return new Set(companions.flatMap(({ tools }) => tools));
+}
+
+/** The tools that a reply calls, or the one that gave a result. */
+export function toolsIn(entry: Entry | undefined): string[] {
+  if (entry?.kind === "reply") return entry.calls.map(({ tool }) => tool);
+  return entry?.kind === "result" ? [entry.tool] : [];
 }

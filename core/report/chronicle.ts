@@ -1,32 +1,30 @@
+import type { Companion } from "../../ports/companion.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry } from "../../ports/transcript.ts";
-import { type BranchReader, hasPlainResult } from "../session/active-branch.ts";
+import { foldWake } from "../journal/course.ts";
 import { fold } from "../journal/fold.ts";
 import { type Journal, newJournal } from "../journal/journal.ts";
-import type { Timed } from "../journal/records.ts";
-import { decisionIn } from "../journal/records.ts";
 import { launchIn } from "../journal/launch.ts";
+import { decisionIn, resumedIn, type Timed } from "../journal/records.ts";
+import { type BranchReader, hasPlainResult } from "../session/active-branch.ts";
 
-/** Something that was done about a run. `action` is a decision's, or "compact" or "restart". */
+/** Something that befell a run, or was done about it. `action` is a decision's or an outcome, or one named below. */
 export type Incident = Timed<{ action: string; reason: string }>;
 
-/** A branch's journal, and the course of its latest task. */
+export const FAILED_CHECK = "check";
+export const CRASH = "crash";
+
+/** A branch's journal, with what only a report needs of its latest task. */
 export interface Chronicle extends BranchReader {
   journal: Journal;
-  /** The user's message that began the task. */
-  task?: string;
   incidents: Incident[];
   /** The size in tokens of each request that the provider counted. */
   contextSizes: number[];
-  /** The branch holds a decision or a launch of ours. */
-  keepsRecords: boolean;
-  /** The keeper has acted in the latest run, or a supervisor started it, so an end would be on record. */
-  awaitsOutcome: boolean;
-  /** Epoch ms of the latest entry. */
-  lastAt: number;
+  /** Where the entry that last moved the run stands among all the session's entries, or -1. */
+  movedIndex: number;
 }
 
-export function newChronicle(profile: HostProfile): Chronicle {
+export function newChronicle(profile: HostProfile, companions: readonly Companion[] = []): Chronicle {
   const journal = newJournal();
   let previous: Entry | undefined;
 
@@ -34,32 +32,39 @@ export function newChronicle(profile: HostProfile): Chronicle {
     journal,
     incidents: [],
     contextSizes: [],
-    keepsRecords: false,
-    awaitsOutcome: false,
-    lastAt: 0,
+    movedIndex: -1,
     readsResultsOf: (tool) => !hasPlainResult(tool, journal.step.reply, profile),
 
-    add(entry) {
+    add(entry, index) {
+      const { movedBy } = journal;
       const { task } = journal.tallies;
+      const incident = incidentIn(entry, journal);
       fold(journal, entry, previous, profile);
+      foldWake(journal, entry, companions);
       previous = entry;
+      if (journal.movedBy !== movedBy) chronicle.movedIndex = index;
       if (entry.kind === "user" && journal.tallies.task !== task)
-        Object.assign(chronicle, { task: entry.text, incidents: [], contextSizes: [] });
+        [chronicle.incidents, chronicle.contextSizes] = [[], []];
       if (entry.kind === "reply" && entry.inputTokens) chronicle.contextSizes.push(entry.inputTokens);
-      const incident = incidentIn(entry);
-      if (incident) chronicle.incidents.push({ action: incident.action, reason: incident.reason, at: entry.at });
-      const decision = decisionIn(entry);
-      if (decision || launchIn(entry))
-        Object.assign(chronicle, { keepsRecords: true, awaitsOutcome: !decision?.outcome });
-      chronicle.lastAt = entry.at || chronicle.lastAt;
+      if (incident) chronicle.incidents.push({ ...incident, at: entry.at });
     },
   };
   return chronicle;
 }
 
-function incidentIn(entry: Entry): Omit<Incident, "at"> | undefined {
+/** `before` is the journal up to this entry. */
+function incidentIn(entry: Entry, before: Journal): Omit<Incident, "at"> | undefined {
   if (entry.kind === "summary") return { action: "compact", reason: "the earlier conversation was summarised" };
-  if (launchIn(entry)?.isRestart) return { action: "restart", reason: "the process had ended, and was started again" };
+  if (entry.kind !== "record") return undefined;
   const decision = decisionIn(entry);
-  return decision && { action: decision.outcome ?? decision.action, reason: decision.reason };
+  if (decision) {
+    const { action, outcome, reason, check } = decision;
+    return { action: check?.passed === false ? FAILED_CHECK : (outcome ?? action), reason };
+  }
+  const launch = launchIn(entry);
+  if (launch?.isRestart || resumedIn(entry)?.afterCrash)
+    return { action: CRASH, reason: "the process had ended, and was started again" };
+  // After a reboot no supervisor was left to restart it, so the crash shows only in the ending that is missing.
+  const followsCrash = launch && launch.runStartedAt !== before.runStartedAt && before.awaitsOutcome;
+  return followsCrash ? { action: CRASH, reason: "the run had ended with no outcome, and was resumed" } : undefined;
 }

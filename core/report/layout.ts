@@ -1,20 +1,20 @@
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
 import { oneLine } from "../text/quoting.ts";
 
-/** East Asian letters and punctuation, and emoji: what a terminal draws two columns wide. */
-const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Extended_Pictographic}\u3000-\u33ff\uff00-\uff60\uffe0-\uffe6]/u;
+const OUTPUT_LINES = 10;
+const TERMINAL_CODES = /\p{Cc}\[[\d;?]*[A-Za-z]/gu;
 
 /** Outside text as harmless lines of at most `width` columns, broken at spaces where possible. What is cut ends in "…". */
 export function wrap(text: string, width: number, mostLines: number): string[] {
-  const lines: string[] = [];
-  let rest = oneLine(text, (mostLines + 1) * width);
-  while (fitting(rest, width) !== rest) {
-    if (lines.length >= mostLines - 1) return [...lines, `${fitting(rest, width - 1).trimEnd()}…`];
-    const most = fitting(rest, width);
-    const space = rest.lastIndexOf(" ", most.length);
-    lines.push(space > most.length / 2 ? rest.slice(0, space) : most);
-    rest = rest.slice(lines.at(-1)?.length).trimStart();
-  }
-  return [...lines, rest];
+  const linesOf = (line: string, columns: number, wordWrap: boolean): string[] =>
+    wrapAnsi(line, columns, { hard: true, wordWrap }).split("\n");
+  const safe = oneLine(text, (mostLines + 1) * width);
+  const lines = linesOf(safe, width, true);
+  if (lines.length <= mostLines) return lines;
+  // The last line is filled to its end, so that one long word, such as a path, still shows its start.
+  const [last = ""] = linesOf(mostLines === 1 ? safe : lines.slice(mostLines - 1).join(" "), width - 1, false);
+  return [...lines.slice(0, mostLines - 1), `${last.trimEnd()}…`];
 }
 
 /** `label` in a column of `indent`, with the lines of its value beside it. */
@@ -22,14 +22,14 @@ export function labelled(label: string, indent: number, lines: readonly string[]
   return lines.map((line, index) => (index === 0 ? label : "").padEnd(indent) + line);
 }
 
-/** The longest start of `text` that takes at most `width` columns. */
-function fitting(text: string, width: number): string {
-  let start = "";
-  let used = 0;
-  for (const character of text) {
-    used += WIDE.test(character) ? 2 : 1;
-    if (used > width) break;
-    start += character;
-  }
-  return start;
+/** How many rows of a terminal a line takes when it is left to break by itself. */
+export function rowsOf(line: string, width: number): number {
+  return Math.max(1, Math.ceil(stringWidth(line) / width));
+}
+
+/** The end of what a command printed, as harmless lines. */
+export function lastLines(output = ""): string[] {
+  // Colours and cursor moves would otherwise be left as litter, such as "[31m".
+  const lines = output.replace(TERMINAL_CODES, "").split("\n").filter((line) => line.trim());
+  return lines.slice(-OUTPUT_LINES).map((line) => oneLine(line, 300));
 }

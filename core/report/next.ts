@@ -1,4 +1,5 @@
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
+import { isUnderWay } from "../journal/outcome.ts";
 import type { Outcome } from "../journal/records.ts";
 import { shellWord } from "../text/quoting.ts";
 
@@ -29,14 +30,14 @@ export async function addressOf(
 
 /** `openIn` is the id of another process that has the session open. */
 export function nextStep(outcome: Outcome, address: SessionAddress, openIn?: number): NextStep {
-  if (outcome === "running" || outcome === "waiting")
+  if (isUnderWay(outcome))
     return { lead: `It goes on by itself${openIn === undefined ? "" : `, in process ${openIn}`}.` };
   if (openIn !== undefined) return { lead: `It is still open in process ${openIn}: go on there.` };
 
   const resume = `pi-stamina resume --session ${shellWord(address.id)}${folderOption(address)}`;
   if (outcome === "asking") return { lead: "To answer:", command: `${resume} "your answer"` };
   if (outcome === "finished") return { lead: "To ask for more:", command: `${resume} "your message"` };
-  return { lead: outcome === "over-budget" ? "To go on, with a fresh allowance:" : "To go on:", command: resume };
+  return { lead: outcome === "over-budget" ? "To go on, with a fresh budget:" : "To go on:", command: resume };
 }
 
 export function reportCommand(address: SessionAddress): string {

@@ -1,6 +1,7 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Exit, ProcessRunner } from "../../ports/process-runner.ts";
 import type { Report } from "../journal/report.ts";
+import { inUsersShell } from "../support/shell.ts";
 import { oneLine } from "../text/quoting.ts";
 import { duration } from "../text/wording.ts";
 
@@ -20,13 +21,19 @@ export interface NotifyPorts {
 /** Runs the user's notifier in their shell, with the report as one line of JSON on its standard input. Never rejects. */
 export async function sendReport(command: string, report: Report, ports: NotifyPorts): Promise<void> {
   const { processes, profile, cwd, signal } = ports;
-  const shell = profile.shell?.(command) ?? { program: "sh", args: ["-c", command] };
-  const input = `${JSON.stringify(report)}\n`;
+  const shell = inUsersShell(profile, command);
+  const input = `${JSON.stringify(withoutSessionText(report))}\n`;
   const { exit, stderr } = await processes.stream({ ...shell, cwd, input, timeoutMs: TIMEOUT_MS, signal }, () => {});
   const failure = failureOf(exit);
   if (!failure) return;
   const said = oneLine(stderr.slice(-300), 300);
   ports.warn(`The notifier (${oneLine(command, 120)}) ${failure}${said && `: ${said}`}`);
+}
+
+/** A notifier often posts to another service, and nothing has redacted the session's text for that. */
+function withoutSessionText(report: Report): Partial<Report> {
+  const { task: _task, answer: _answer, prompts: _prompts, assumed: _assumed, now: _now, review, ...rest } = report;
+  return { ...rest, ...(review && { review: { rounds: review.rounds, accepted: review.accepted } }) };
 }
 
 function failureOf(exit: Exit): string | undefined {

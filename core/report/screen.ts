@@ -1,59 +1,145 @@
 import type { Report } from "../journal/report.ts";
-import { count, dollars, duration, localTime } from "../text/wording.ts";
+import { count } from "../text/wording.ts";
 import type { Chronicle } from "./chronicle.ts";
-import { labelled, wrap } from "./layout.ts";
+import { labelled, lastLines, rowsOf, wrap } from "./layout.ts";
 import type { NextStep } from "./next.ts";
+import {
+  activityInWords,
+  changesInWords,
+  type ChangedFile,
+  costInWords,
+  fileInWords,
+  incidentsInWords,
+  reviewInWords,
+  shortCount,
+  timeInWords,
+} from "./phrases.ts";
 import { timeline } from "./timeline.ts";
 
 /** A screen of 80 by 24, less the margins of a host's own window and a row for the prompt. */
 const COLUMNS = 78;
 const ROWS = 23;
 const LABEL_COLUMNS = 10;
+const VALUE_COLUMNS = COLUMNS - LABEL_COLUMNS;
 const LEAST_TIMELINE_ROWS = 3;
 const CHART_COLUMNS = 40;
 const BARS = "▁▂▃▄▅▆▇█";
 
-/** A report as the lines of one screen, safe for a terminal. The command is never broken, so that it can be copied. */
-export function reportScreen(report: Report, chronicle: Chronicle, next: NextStep, now: number): string[] {
-  const { outcome, reason, question, check, sessionId } = report;
-  const row = (label: string, text: string | undefined, mostLines = 1): string[] =>
-    text ? labelled(label, LABEL_COLUMNS, wrap(text, COLUMNS - LABEL_COLUMNS, mostLines)) : [];
-  // The decision that ended the run is the first line already.
-  const incidents = chronicle.incidents.slice(0, chronicle.incidents.at(-1)?.action === outcome ? -1 : undefined);
+export interface ScreenExtras {
+  next: NextStep;
+  /** Epoch ms. */
+  now: number;
+  /** What the failed check printed. */
+  checkOutput?: string;
+}
 
-  const summary = [
-    ...row("Outcome", `${outcome}: ${reason}`, 3),
-    ...row("Question", question, 4),
-    ...row("Check", check && `${check.passed ? "passed" : "failed"}: ${check.command}`),
-    ...row("Task", taskOf(chronicle)),
-    ...row("Session", sessionId),
-    ...row("Time", timeOf(report, chronicle, now)),
-    ...row("Cost", costOf(report)),
-    ...row("Context", chartOf(chronicle.contextSizes)),
-    ...row("Timeline", countsOf(report, chronicle) || (incidents.length > 0 ? "as follows" : "nothing had to be done")),
+/** A part of the screen, as its lines when it is given some rows beyond the fewest that it needs. */
+type ScreenPart = (spareRows: number) => string[];
+
+/**
+ * A report as lines that are safe for a terminal. They fit one screen, unless the prompts and the files to look at are
+ * many: none of those is left out. The command is never broken, so that it can be copied.
+ */
+export function reportScreen(report: Report, chronicle: Chronicle, { next, now, checkOutput }: ScreenExtras): string[] {
+  const { outcome, reason, question, check, review, lookAt, assumed } = report;
+  const parts = [
+    text("Outcome", `${outcome}: ${reason}`, 3),
+    text("Now", report.now && activityInWords(report.now, now), 2),
+    text("Question", question, 4),
+    changesPart(report),
+    list(
+      "Look at",
+      lookAt.map(({ path, reason: why }) => `${path}: ${why}`),
+    ),
+    text("Answer", report.answer === question ? undefined : report.answer, 6),
+    text("Check", check && `${check.passed ? "passed" : "failed"}: ${check.command}`),
+    outputPart(checkOutput),
+    text(
+      "Review",
+      review && [reviewInWords(review), ...(review.accepted ? [] : (review.objection ?? []))].join(": "),
+      4,
+    ),
+    list("Assumed", assumed),
+    promptsPart(report, chronicle),
+    text("Session", report.sessionId),
+    text("Time", timeInWords(report, chronicle, now)),
+    text("Cost", costInWords(report)),
+    text("Context", chartOf(chronicle.contextSizes)),
+    timelinePart(report, chronicle, now),
   ];
-  const command = next.command === undefined ? [] : [`  ${next.command}`];
-  const closingRows = 2 + Math.ceil((command[0]?.length ?? 0) / COLUMNS);
-  const rows = Math.max(LEAST_TIMELINE_ROWS, ROWS - summary.length - closingRows);
-  return [...summary, ...timeline(incidents, rows, COLUMNS, now), "", next.lead, ...command];
+  const closing = ["", next.lead, ...(next.command === undefined ? [] : [`  ${next.command}`])];
+  const closingRows = closing.reduce((rows, line) => rows + rowsOf(line, COLUMNS), 0);
+  return [...fitted(parts, ROWS - closingRows), ...closing];
 }
 
-/** Only a recorded outcome ends a task, so a session made without us is one task however much was asked in it. */
-function taskOf({ task, keepsRecords, journal: { requests } }: Chronicle): string | undefined {
-  return keepsRecords || requests <= 1 ? task : `the whole session, with ${count(requests, "request")}`;
+/** Hands out the spare rows one at a time, in turn, to the parts that can use one. */
+function fitted(parts: readonly ScreenPart[], rows: number): string[] {
+  const shown = parts.map((part) => part(0));
+  for (let round = 1; round <= ROWS; round++) {
+    for (const [index, part] of parts.entries()) {
+      if (shown.flat().length >= rows) return shown.flat();
+      shown[index] = part(round);
+    }
+  }
+  return shown.flat();
 }
 
-function timeOf({ outcome, startedAt, endedAt, waitingUntil, turns }: Report, { lastAt }: Chronicle, now: number) {
-  const start = Date.parse(startedAt);
-  const isLive = outcome === "running" || outcome === "waiting";
-  const end = isLive ? now : endedAt ? Date.parse(endedAt) : lastAt;
-  const wait = waitingUntil ? `; waits until ${localTime(Date.parse(waitingUntil), now)}` : "";
-  return `${duration(end - start)} from ${localTime(start, now)}, ${count(turns, "turn")}${wait}`;
+function text(label: string, value: string | undefined, mostLines = 1): ScreenPart {
+  return (spare) =>
+    value ? labelled(label, LABEL_COLUMNS, wrap(value, VALUE_COLUMNS, Math.min(mostLines, 1 + spare))) : [];
 }
 
-function costOf({ cost, tokens: { input, output, cacheRead, cacheWrite } }: Report): string {
-  const cache = cacheRead + cacheWrite > 0 ? `; cache ${short(cacheRead)} read, ${short(cacheWrite)} written` : "";
-  return `${dollars(cost)}; tokens ${short(input)} in, ${short(output)} out${cache}`;
+function list(label: string, items: readonly string[]): ScreenPart {
+  const lines = labelled(label, LABEL_COLUMNS, items.flatMap(oneRow));
+  return () => lines;
+}
+
+function oneRow(item: string): string[] {
+  return wrap(item, VALUE_COLUMNS, 1);
+}
+
+function changesPart({ changes }: Report): ScreenPart {
+  return (spare) => {
+    if (!changes) return [];
+    const { files } = changes;
+    const listed = files.slice(0, files.length <= spare ? spare : Math.max(0, spare - 1));
+    const rest = files.length - listed.length;
+    return labelled("Changes", LABEL_COLUMNS, [
+      changesInWords(changes),
+      ...listed.map(fileRow),
+      ...(rest > 0 && spare > 0 ? [`… ${rest} more: pi-stamina diff --stat`] : []),
+    ]);
+  };
+}
+
+function fileRow(file: ChangedFile): string {
+  const start = file.status.padEnd("modified ".length);
+  return start + wrap(fileInWords(file), VALUE_COLUMNS - start.length, 1).join("");
+}
+
+/** The last lines of what a failed check printed. */
+function outputPart(output: string | undefined): ScreenPart {
+  const lines = lastLines(output);
+  return (spare) => labelled("", LABEL_COLUMNS, lines.slice(-(1 + spare)).flatMap(oneRow));
+}
+
+function promptsPart({ task, prompts }: Report, { journal: { keepsRecords, requests } }: Chronicle): ScreenPart {
+  // Only a recorded outcome ends a task, so a session made without us is one task however much was asked in it.
+  if (!keepsRecords && requests > 1) return text("Task", `the whole session, with ${count(requests, "request")}`);
+  if (prompts.length <= 1) return text("Task", task);
+  return list(
+    "Prompts",
+    prompts.map(({ text: prompt, outcome }) => `${outcome}: ${prompt}`),
+  );
+}
+
+function timelinePart(report: Report, chronicle: Chronicle, now: number): ScreenPart {
+  // The decision that ended the run is the first line already.
+  const endsRun = chronicle.incidents.at(-1)?.reason === chronicle.journal.ending?.reason;
+  const incidents = chronicle.incidents.slice(0, endsRun ? -1 : undefined);
+  const counts =
+    incidentsInWords(report, chronicle) || (incidents.length > 0 ? "as follows" : "nothing had to be done");
+  return (spare) => [...text("Timeline", counts)(0), ...timeline(incidents, LEAST_TIMELINE_ROWS + spare, COLUMNS, now)];
 }
 
 /** One bar for each request, or for the largest of several where there are many. */
@@ -67,17 +153,5 @@ function chartOf(sizes: readonly number[]): string | undefined {
   }
   const peak = Math.max(...heights);
   const bars = heights.map((height) => BARS.charAt(Math.ceil((height / peak) * BARS.length) - 1)).join("");
-  return `${bars} peak ${short(peak)}, last ${short(sizes.at(-1) ?? 0)}`;
-}
-
-function countsOf({ waits, nudges, compactions, restarts }: Report, { incidents }: Chronicle): string {
-  const repairs = incidents.filter(({ action }) => action === "repair").length;
-  return Object.entries({ wait: waits, nudge: nudges, repair: repairs, compaction: compactions, restart: restarts })
-    .flatMap(([noun, amount]) => (amount > 0 ? count(amount, noun) : []))
-    .join(", ");
-}
-
-/** "950", "12k", "1.3M". */
-function short(tokens: number): string {
-  return tokens.toLocaleString("en", { notation: "compact" }).replace("K", "k");
+  return `${bars} peak ${shortCount(peak)}, last ${shortCount(sizes.at(-1) ?? 0)}`;
 }

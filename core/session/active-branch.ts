@@ -10,7 +10,8 @@ export interface BranchReader {
   /** These two are as for a `SessionVisitor`. */
   readsResultsOf(tool: string): boolean;
   mayNeedAnyText?: boolean;
-  add(entry: Entry): void;
+  /** `index` counts the entries of every branch, in the order written. */
+  add(entry: Entry, index: number): void;
 }
 
 /**
@@ -26,6 +27,7 @@ export async function readActiveBranch<Reader extends BranchReader>(
   let reader = start();
   let lastId: string | undefined;
   let hasBranched = false;
+  let index = 0;
   const { malformedLines } = await archive.read(path, {
     readsResultsOf: (tool) => !hasBranched && reader.readsResultsOf(tool),
     mayNeedAnyText: reader.mayNeedAnyText,
@@ -33,18 +35,20 @@ export async function readActiveBranch<Reader extends BranchReader>(
       branches.add(entry);
       hasBranched ||= lastId !== undefined && entry.parentId !== lastId;
       lastId = entry.id;
-      if (!hasBranched) reader.add(entry);
+      if (!hasBranched) reader.add(entry, index++);
     },
   });
   if (!hasBranched) return { reader, malformedLines };
 
   const active = branches.active();
-  let index = 0;
-  reader = start();
+  [reader, index] = [start(), 0];
   await archive.read(path, {
     readsResultsOf: (tool) => active[index] === 1 && reader.readsResultsOf(tool),
     mayNeedAnyText: reader.mayNeedAnyText,
-    onEntry: (entry) => void (active[index++] && reader.add(entry)),
+    onEntry(entry) {
+      if (active[index]) reader.add(entry, index);
+      index++;
+    },
   });
   return { reader, malformedLines };
 }

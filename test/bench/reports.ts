@@ -10,7 +10,7 @@ import { systemProcesses } from "../../adapters/system/process-runner.ts";
 import { genericProfile } from "../../adapters/system/profile.ts";
 import { POLICIES } from "../../composition/policies.ts";
 import { replaySession } from "../../core/report/replay/index.ts";
-import { readReport } from "../../core/report/saved.ts";
+import { readChronicle } from "../../core/report/saved.ts";
 import { defaultSettings } from "../../core/settings/schema.ts";
 import { CLI } from "../lab/launch.ts";
 import { atMost, type Figure, inTurns } from "./figure.ts";
@@ -39,7 +39,7 @@ export async function reportFigures(): Promise<Figure[]> {
     const replay = (file: string) => () =>
       replaySession(archive, file, { policies: POLICIES, settings: defaultSettings(), profile });
     const report = (file: string) => () =>
-      readReport({ id: "bench", path: file }, { archive, profile, processes: systemProcesses, clock: systemClock });
+      readChronicle({ id: "bench", path: file, cwd: dir }, { archive, profile, companions: [], processes: systemProcesses, clock: systemClock });
     const scan = (limit: number) => () => {
       const args = [CLI, "scan", "--limit", `${limit}`, "--session-dir", path.join(dir, "many")];
       return execFileSync(process.execPath, args, { env: { HOME: dir } });

@@ -1,19 +1,20 @@
 import { execFileSync } from "node:child_process";
-import fs from "node:fs";
+import { marked } from "marked";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { manualClock } from "../../adapters/fake/clock.ts";
 import { fakeProfile } from "../../adapters/fake/host-profile.ts";
 import { scriptedProcesses } from "../../adapters/fake/process-runner.ts";
 import { memoryArchive } from "../../adapters/fake/session-archive.ts";
 import { announce } from "../../adapters/pi/telling/announce.ts";
-import { piSessionFiles } from "../../adapters/pi/session-files/index.ts";
+import { activityRecord } from "../../core/journal/course.ts";
 import { DECISION } from "../../core/journal/records.ts";
 import { LAUNCH } from "../../core/journal/launch.ts";
 import { addressOf, nextStep } from "../../core/report/next.ts";
+import { reportMarkdown } from "../../core/report/markdown.ts";
 import { sendReport } from "../../core/report/notify.ts";
-import { readChronicle, readReport } from "../../core/report/saved.ts";
+import { readChronicle } from "../../core/report/saved.ts";
 import { reportScreen } from "../../core/report/screen.ts";
-import { fails, FIXTURES, inspect, PLACES, profileWith, record, says, user } from "./recovery/builders.ts";
+import { bash, calls, fails, note, record, says, step, user } from "./recovery/builders.ts";
 
 const START = 1e12;
 const USAGE = { input: 1000, output: 10, cacheRead: 0, cacheWrite: 0, cost: 0.5 };
@@ -22,7 +23,7 @@ const decided = (action: string, more = {}) => record(DECISION, { policy: "any",
 const FINISHED = decided("done", { outcome: "finished" });
 const launch = (runStartedAt: number, isRestart = false) => record(LAUNCH, { runStartedAt, isRestart });
 
-async function read(drafts, { isLive = false } = {}) {
+async function read(drafts, { isLive = false, supervisorsEnd = undefined } = {}) {
   const entries = drafts.map((draft, index) => ({
     id: `e${index}`,
     parentId: index ? `e${index - 1}` : null,
@@ -36,9 +37,10 @@ async function read(drafts, { isLive = false } = {}) {
   return readChronicle(session, {
     archive: memoryArchive([session]),
     profile,
+    companions: [],
     processes,
     clock: manualClock(START + 1e6),
-  });
+  }, { supervisorsEnd });
 }
 
 describe("a saved session's report", () => {
@@ -47,6 +49,11 @@ describe("a saved session's report", () => {
   test.for([
     ["asking", [user(), says("Which database should I use?")], false],
     ["gave-up", [user(), fails()], false],
+    ["gave-up", [user(), says("I'll now run the tests.")], false],
+    ["gave-up", [user(), { ...says("The three causes are"), stop: "length" }], false],
+    ["crashed", [user(), says(), FINISHED, note("any", "Wake up."), record("stamina:resumed", { afterCrash: false })], false],
+    ["crashed", [user(), says(), FINISHED, launch(2)], false],
+    ["asking", [user(), says(), decided("ask", { outcome: "asking" }), decided("retry", { rule: "model-chosen" })], false],
     ["crashed", [user()], false],
     ["running", [user()], true],
     ["crashed", waits, false],
@@ -65,20 +72,50 @@ describe("a saved session's report", () => {
     expect((await read([...prompt(1), ...prompt(2), ...prompt(2)])).report).toMatchObject({ turns: 2, cost: 1 });
   });
 
-  test("has the outcome that recovery finds, for every real crashed session", async () => {
-    const archive = piSessionFiles(PLACES);
-    const ports = { archive, ...profileWith({}), processes: scriptedProcesses(), clock: manualClock(START) };
-    for (const name of fs.readdirSync(FIXTURES).filter((file) => file.endsWith(".jsonl"))) {
-      const path = `${FIXTURES}/${name}`;
-      expect((await readReport({ id: name, path }, ports)).outcome, name).toBe((await inspect(archive, path)).outcome);
-    }
+  test("has a row for each prompt, and none for an answer or a steering message", async () => {
+    const asked = decided("ask", { outcome: "asking" });
+    const first = [launch(1), user("One"), ...step(bash("ls"), ""), user("Quickly"), says(), FINISHED];
+    const second = [launch(1), user("Two"), says("Which?"), asked];
+    const rows = async (drafts) => (await read(drafts)).report.prompts.map(({ text, outcome }) => `${text} ${outcome}`);
+
+    expect(await rows([...first, ...second])).toEqual(["One finished", "Two asking"]);
+    expect(await rows([...first, ...second, launch(2), user("This one")])).toEqual(["One finished", "Two crashed"]);
+  });
+
+  test("keeps the cause of giving up, and the question of a run that finished", async () => {
+    const ends = async (ending) => (await read([user("Do it"), says("Shall I push?"), decided("any", ending)])).report;
+    expect(await ends({ outcome: "gave-up", giveUpCause: "model" })).toMatchObject({ cause: "model", task: "Do it" });
+    expect(await ends({ outcome: "finished", question: "Push?" })).toMatchObject({ question: "Push?", answer: "Shall I push?" });
+  });
+
+  test.for([
+    ["bash: npm test", [calls(bash("npm test"))]],
+    ["a request to the model", step(bash("npm test"), "ok")],
+    ["a request to the model", [calls(bash("npm test")), launch(1, true), user("[pi-stamina restart]")]],
+    ["the review", [says(), activityRecord("the review")]],
+    ["wait", [fails(), decided("wait", { waitUntil: START + 1e7 })]],
+  ] as const)("says what runs now: %s", async ([doing, drafts]) => {
+    const since = new Date(START + drafts.length * 1000).toISOString();
+    expect((await read([user(), ...drafts], { isLive: true })).report.now).toEqual({ doing, since });
+  });
+
+  test("holds to a supervisor's end until the run moves, whatever the clock has done", async () => {
+    const outcomeWith = async (end, ...later) => {
+      const supervisorsEnd = { outcome: "gave-up", reason: "too many restarts", ...end };
+      return (await read([launch(1), user(), ...later], { supervisorsEnd })).report.outcome;
+    };
+    expect(await outcomeWith({ afterId: "e1", at: 0 }, record("other", {}))).toBe("gave-up");
+    expect(await outcomeWith({ afterId: "e1", at: START * 2 }, says(), FINISHED)).toBe("finished");
+    // Version 1 has only the time.
+    expect(await outcomeWith({ at: START + 1500 })).toBe("gave-up");
+    expect(await outcomeWith({ at: START + 1500 }, says(), FINISHED)).toBe("finished");
   });
 });
 
 describe("the screen", () => {
-  async function screenOf(drafts) {
+  async function screenOf(drafts, checkOutput?) {
     const { report, chronicle } = await read(drafts);
-    return reportScreen(report, chronicle, nextStep(report.outcome, { id: "a" }), START);
+    return reportScreen(report, chronicle, { next: nextStep(report.outcome, { id: "a" }), now: START, checkOutput });
   }
 
   test("shows the question, the check, the cost, the context, what was done and what to type", async () => {
@@ -94,9 +131,28 @@ describe("the screen", () => {
     ]);
 
     expect(lines.join("\n")).toMatch(
-      /^Outcome +asking[^]*Postgres or SQLite\?[^]*failed: npm test[^]*\$1\.00; tokens 2k in[^]*█▁ peak 8k[^]*retry[^]*restart/,
+      /^Outcome +asking[^]*Postgres or SQLite\?[^]*failed: npm test[^]*\$1\.00; tokens 2k in[^]*█▁ peak 8k[^]*1 failed check, 1 crash\n.* check .*\n.* crash /,
     );
     expect(lines.at(-1)).toBe('  pi-stamina resume --session a "your answer"');
+  });
+
+  test("leads with the work, and says so when there is none", async () => {
+    const { report, chronicle } = await read([user(), says("It is mended."), FINISHED]);
+    const shown = (more) => reportScreen({ ...report, ...more }, chronicle, { next: { lead: "" }, now: START });
+    const files = Array.from({ length: 50 }, (_, n) => ({ path: `src/${n}.ts`, status: "modified" }));
+    const lines = shown({ changes: { files, commits: 2 }, lookAt: [{ path: "a.test.ts", reason: "it was deleted" }] });
+
+    expect(lines.length).toBeLessThan(24);
+    expect(lines.join("\n")).toMatch(
+      /^Outcome.*\nChanges +50 files changed, 2 commits\n +modified src\/0.ts[^]*… \d+ more.*\nLook at +a.test.ts.*\nAnswer +It is mended/,
+    );
+    expect(shown({ changes: { files: [], commits: 0 } })[1]).toMatch(/nothing has changed/);
+  });
+
+  test("shows the end of a failed check's output, without its colours", async () => {
+    const failed = decided("give-up", { outcome: "gave-up", check: { command: "make", passed: false } });
+    const lines = await screenOf([user(), says(), failed], `${"noise\n".repeat(99)}\u001b[31m1 test failed\u001b[0m\n`);
+    expect(lines).toContain("          1 test failed");
   });
 
   test.for(["long words ", "漢字", "\u001b[2J\r\n\u202e x"])(
@@ -140,7 +196,36 @@ describe("the command to go on", () => {
   });
 });
 
+describe("the Markdown", () => {
+  test("keeps every outside text as text", async () => {
+    const text = "``` `x` [a](http://a.example) ![b](b.png) <img src=x> @someone #12 **c**\n# d\n| e |";
+    const ending = { outcome: "gave-up", giveUpCause: "check", reason: text, question: text, check: { command: text, passed: false } };
+    const { report, chronicle } = await read([user(text), says(`${text}!`), decided("give-up", ending)]);
+    const work = {
+      changes: { files: [{ path: text, status: "added" }], commits: 0 },
+      lookAt: [{ path: text, reason: text }],
+      review: { rounds: 1, accepted: false, objection: text },
+      assumed: [text],
+    };
+    const html = marked.parse(reportMarkdown({ ...report, ...work } as never, chronicle, START)) as string;
+
+    expect(html.match(/@someone/g)).toHaveLength(10);
+    expect(html.replace(/<code[^>]*>[^<]*<\/code>/g, "")).not.toMatch(/someone|<a |<img|<strong|<table|<h1/);
+    expect(html).toContain("Cause: check");
+  });
+});
+
 describe("the notifier", () => {
+  test("gets none of the session's text but the question", async () => {
+    const { report } = await read([user("SECRET"), calls(bash("echo SECRET")), says("SECRET")], { isLive: true });
+    const processes = scriptedProcesses(() => ({}));
+    const more = { assumed: ["SECRET"], review: { rounds: 2, accepted: false, objection: "SECRET" } };
+    await sendReport("page-me", { ...report, ...more }, { processes, profile: fakeProfile(), cwd: "/", warn() {} });
+
+    expect(processes.commands[0].input).not.toContain("SECRET");
+    expect(JSON.parse(processes.commands[0].input)).toMatchObject({ cwd: "/", review: { rounds: 2 } });
+  });
+
   test("one that hangs is ended, and that is only told", async () => {
     const warn = vi.fn();
     await sendReport("page-me", {} as never, {

@@ -10,11 +10,11 @@ import { piSessionFiles } from "../session-files/index.ts";
 export async function reportCommand({ ctx, attached }: Invocation): Promise<void> {
   const { session, profile, places } = attached;
   const chronicle = newChronicle(profile);
-  for (const entry of session.branch()) chronicle.add(entry);
+  for (const [index, entry] of session.branch().entries()) chronicle.add(entry, index);
   const now = Date.now();
   // This process holds the session, but a run that is not under way here has ended, or was cut off by an earlier one.
   const isLive = !ctx.isIdle() || (await attached.recovery.openWork()).length > 0;
-  const report = await reportFrom(chronicle, { sessionId: session.id, isLive, now }, profile);
+  const report = await reportFrom(chronicle, { sessionId: session.id, cwd: session.cwd, isLive, now });
 
   const { id, path, cwd } = session;
   const address = path ? await addressOf({ id, path, cwd }, piSessionFiles(places, { cwd })) : { id };
@@ -23,5 +23,5 @@ export async function reportCommand({ ctx, attached }: Invocation): Promise<void
   const here = needsMessage ? "To go on, type a message here." : "To go on, type a message or /recover here.";
   const saved: NextStep = { lead: `${here} Or, once Pi is closed:`, command: step.command };
   const next = step.command === undefined ? step : path ? saved : { lead: here };
-  showSafeLines(ctx, reportScreen(report, chronicle, next, now));
+  showSafeLines(ctx, reportScreen(report, chronicle, { next, now }));
 }

@@ -6,6 +6,7 @@ import type { SessionArchive } from "../../../ports/session-archive.ts";
 
 const folders = onFirstUse(() => import("./folders.ts"));
 const reader = onFirstUse(() => import("./read.ts"));
+const follower = onFirstUse(() => import("./follow.ts"));
 
 export interface SessionFilesOptions {
   /** What relative paths start from. Default: the process's working folder. */
@@ -32,5 +33,6 @@ export function piSessionFiles(places: Places, options: SessionFilesOptions = {}
 
     describe: async (path) => (await reader()).describeSession(absolute(path)),
     read: async (path, visitor, signal) => (await reader()).readSession(absolute(path), visitor, signal),
+    follow: async (path, visitor, start) => (await follower()).followSession(absolute(path), visitor, start),
   };
 }

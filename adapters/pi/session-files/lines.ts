@@ -9,6 +9,10 @@ export interface LineOptions {
   /** How much to read at a time. */
   readBytes: number;
   signal?: AbortSignal;
+  /** The offset of the first line. */
+  start?: number;
+  /** A writer may be in the middle of the last line, so it is left out unless it has its newline. */
+  isGrowing?: boolean;
 }
 
 /**
@@ -30,20 +34,22 @@ export async function eachLine(path: string, options: LineOptions, onLine: (line
     held += chunk.length - start;
     if (held > MAX_LINE_BYTES) throw new Error(`${path} has a line of more than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
   }
-  onLine(Buffer.concat(pieces));
+  if (!options.isGrowing) onLine(Buffer.concat(pieces));
 }
 
 /** Two buffers take turns, so that one is filled while the other is in use, and memory stays flat. */
-async function* chunksOf(path: string, { readBytes, signal }: LineOptions): AsyncGenerator<Buffer> {
+async function* chunksOf(path: string, { readBytes, signal, start = 0 }: LineOptions): AsyncGenerator<Buffer> {
   const file = await open(path);
   let spare = Buffer.allocUnsafe(readBytes);
-  let reading = file.read(Buffer.allocUnsafe(readBytes));
+  let position = start;
+  let reading = file.read(Buffer.allocUnsafe(readBytes), 0, readBytes, position);
   try {
     for (;;) {
       const { buffer, bytesRead } = await reading;
       signal?.throwIfAborted();
       if (bytesRead === 0) return;
-      reading = file.read(spare);
+      position += bytesRead;
+      reading = file.read(spare, 0, readBytes, position);
       spare = buffer;
       yield buffer.subarray(0, bytesRead);
     }

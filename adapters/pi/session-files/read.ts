@@ -12,7 +12,7 @@ const NEWEST_FORMAT = 3;
 /** A session names itself in its first few lines. Looking no further refuses a large file of another kind quickly. */
 const OPENING_LINES = 20;
 const OPENING_READ_BYTES = 16 * 1024;
-const READ_BYTES = 1024 * 1024;
+export const READ_BYTES = 1024 * 1024;
 
 export async function describeSession(path: string): Promise<SavedSession> {
   const real = await regularFile(path);
@@ -44,37 +44,41 @@ export async function readSession(
   visitor: SessionVisitor,
   signal?: AbortSignal,
 ): Promise<{ malformedLines: number }> {
-  const session = await describeSession(path);
+  const reader = entryReader((await describeSession(path)).path, visitor);
+  await eachLine(reader.path, { readBytes: READ_BYTES, signal }, reader.onLine);
+  return { malformedLines: reader.malformedLines };
+}
+
+/** Turns the lines of a session's file into entries for the visitor. `offset` is where the next line starts. */
+export function entryReader(path: string, visitor: SessionVisitor, offset = 0) {
   const reads = (tool: string): boolean => visitor.readsResultsOf(tool);
-  let malformedLines = 0;
+  const reader = { path, offset, malformedLines: 0, onLine };
   let previousId: string | null = null;
   let unnamed = 0;
-  let offset = 0;
 
   function visit(entry: Entry): void {
     // Format 1 has no ids: each entry follows the one before.
-    if (!entry.id) Object.assign(entry, { id: `#${++unnamed}`, parentId: previousId });
+    if (!entry.id) [entry.id, entry.parentId] = [`#${++unnamed}`, previousId];
     previousId = entry.id;
     visitor.onEntry(entry);
   }
 
   function onLine(line: Buffer): boolean {
-    const start = offset;
-    offset += line.length + 1;
+    const start = reader.offset;
+    reader.offset += line.length + 1;
     const skimmed = skimResult(line, reads);
-    const result = skimmed && visitor.mayNeedAnyText ? deferText(skimmed, line, session.path, start) : skimmed;
+    const result = skimmed && visitor.mayNeedAnyText ? deferText(skimmed, line, path, start) : skimmed;
     if (result) {
       visit(result);
       return true;
     }
     const { entries, malformed } = parseLine(line);
-    if (malformed) malformedLines++;
+    if (malformed) reader.malformedLines++;
     for (const stored of entries) if (stored.type !== "session") visit(toEntry(stored));
     return true;
   }
 
-  await eachLine(session.path, { readBytes: READ_BYTES, signal }, onLine);
-  return { malformedLines };
+  return reader;
 }
 
 async function regularFile(path: string): Promise<string> {

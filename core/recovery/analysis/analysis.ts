@@ -1,12 +1,13 @@
 import type { Companion, Thread, Tracked } from "../../../ports/companion.ts";
 import type { Entry } from "../../../ports/transcript.ts";
-import type { Vocabulary } from "../ports.ts";
-import { toolsIn } from "../tools.ts";
+import { readOutcome } from "../../journal/outcome.ts";
+import { activityOf } from "../../journal/report.ts";
+import type { Occupant, SupervisorsView } from "../holder.ts";
+import { toolsIn, type Vocabulary } from "../ports.ts";
 import type { Findings, Result } from "./findings.ts";
 import { createLedger } from "./ledger.ts";
-import { runEndOf } from "./outcome.ts";
 import { coverage, createReceipts, type Receipt, type SessionName } from "./receipts.ts";
-import { followTurn, newTurn, type Turn } from "./turn.ts";
+import { followTurn, type LastTurn, newTurn, restsOn } from "./turn.ts";
 
 /** The session as a whole, for when the entries that were added are not enough. */
 export interface AnalysisSource {
@@ -17,11 +18,13 @@ export interface AnalysisSource {
 }
 
 /** What the entries cannot tell. The defaults describe a file whose process is gone. */
-export interface Viewpoint {
-  /** The index of the first entry written by a process that still has the session open. */
-  boundary?: number;
-  /** The id of that process, when it is not this one. */
-  openIn?: number;
+export interface Viewpoint extends SupervisorsView {
+  /** Epoch ms. */
+  now: number;
+  /** The process that has the session open. Without `openIn`, that may be this one. */
+  occupant?: Occupant;
+  /** The session is open in this process. */
+  isOwn?: boolean;
   /** Answered receipts for this session that another session holds. */
   receipts?: readonly Receipt[];
 }
@@ -36,14 +39,12 @@ export interface Analysis {
   add(entry: Entry, index: number): void;
   findings(source: AnalysisSource, viewpoint: Viewpoint): Promise<Findings>;
   readonly receipts: readonly Receipt[];
-  /** Epoch ms of the first and last entries. */
-  readonly span: Readonly<Findings["span"]>;
 }
 
 export function createAnalysis(session: SessionName, vocabulary: Vocabulary): Analysis {
   const ledger = createLedger();
   const receipts = createReceipts(session);
-  const latest = newTurn(vocabulary);
+  const latest = newTurn();
   const span = { from: 0, to: 0 };
   const followed = new Set<Companion>();
 
@@ -64,18 +65,23 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
   function add(entry: Entry, index: number): void {
     ledger.add(entry, index);
     receipts.add(entry, index);
-    followTurn(latest, entry, index);
+    followTurn(latest, entry, index, vocabulary);
     span.from ||= entry.at;
     span.to = entry.at || span.to;
   }
 
   async function findings(source: AnalysisSource, viewpoint: Viewpoint): Promise<Findings> {
-    const { boundary = Infinity, openIn, receipts: elsewhere = [] } = viewpoint;
+    const { now, occupant, isOwn, isSupervised = false, supervisorsEnd, receipts: elsewhere = [] } = viewpoint;
     const { active } = source;
     const turn = restsOn(active, latest) ? latest : await turnAlong(source, vocabulary);
-    const ending = turn.ending === "unanswered" && turn.endingAt >= boundary ? "running" : turn.ending;
-    const runEnd = runEndOf(turn, { boundary, isAnother: openIn !== undefined });
-    const settledElsewhere = elsewhere.some(({ at }) => at >= turn.endingTime);
+    const { course, indexes } = turn;
+    const boundary = occupant?.boundaryIn(course) ?? Infinity;
+    const isLive = isSupervised || indexes.moved >= boundary;
+    const found = await readOutcome(course, { isLive, now, supervisorsEnd });
+    const isRunning = isLive && (course.turn === "unanswered" || course.turn === "calling");
+    // A checkpoint is read only if this process dies, so to the process itself a failed turn counts as cut off.
+    const hasFailedHere = isOwn === true && isLive && course.turn === "failed" && !found.isRecorded;
+    const settledElsewhere = elsewhere.some(({ at }) => at >= (course.movedBy?.at ?? 0));
     const isCovered = coverage([
       ...receipts.answered.filter(({ external }) => !external),
       ...elsewhere.map((receipt) => ({ ...receipt, index: Infinity })),
@@ -93,7 +99,7 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
       const { thread, delivered, changedAt } = tracked;
       if (thread.state !== "finished" || isCovered(thread.callId, changedAt)) return false;
       // While its process lives, a companion still delivers what it holds.
-      return delivered ? ledger.unanswered.has(tracked) && ending !== "running" : changedAt < boundary;
+      return delivered ? ledger.unanswered.has(tracked) && !isRunning : changedAt < boundary;
     }
 
     const threads: Thread[] = [];
@@ -107,7 +113,7 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
       const hasEnded = thread.state === "finished" || thread.state === "failed";
       if (hasEnded && !delivered && thread.id !== undefined && tracked.changedAt >= boundary) unannounced.push(thread);
     }
-    const unfinished = turn.replyAt < boundary ? turn.unfinished : [];
+    const unfinished = indexes.reply < boundary ? course.runningCalls : [];
     return {
       threads,
       rulesOf: ledger.rulesOf,
@@ -115,14 +121,13 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
       interruptedCalls: settledElsewhere
         ? []
         : [...turn.aborted, ...unfinished].filter((call) => !ledger.startsThread(call)),
-      ...runEnd,
-      turnCutOff: runEnd.turnCutOff && !settledElsewhere,
-      isRecorded: turn.recorded !== undefined,
+      ...found,
+      turnCutOff: (found.turnCutOff || hasFailedHere) && !settledElsewhere,
+      now: activityOf(course, found),
+      course,
       wasRefused: turn.wasRefused,
       unannounced,
-      openIn,
-      ending,
-      error: turn.error,
+      openIn: occupant?.openIn,
       lastRequest: turn.lastRequest,
       lastReply: turn.lastReply,
       span: { ...span },
@@ -130,21 +135,13 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
     };
   }
 
-  return { follow, unfollowedIn, add, findings, receipts: receipts.answered, span };
+  return { follow, unfollowedIn, add, findings, receipts: receipts.answered };
 }
 
-/**
- * Whether a turn that was followed in the order written rests on the active branch alone. It does unless the user has
- * moved to another branch since the last request or the last text.
- */
-function restsOn(active: Uint8Array, { requestAt, textAt }: Turn): boolean {
-  return !active.includes(0, Math.max(0, Math.min(requestAt, textAt)));
-}
-
-async function turnAlong({ active, replay }: AnalysisSource, vocabulary: Vocabulary): Promise<Turn> {
-  const turn = newTurn(vocabulary);
+async function turnAlong({ active, replay }: AnalysisSource, vocabulary: Vocabulary): Promise<LastTurn> {
+  const turn = newTurn();
   await replay((entry, index) => {
-    if (active[index]) followTurn(turn, entry, index);
+    if (active[index]) followTurn(turn, entry, index, vocabulary);
   });
   return turn;
 }

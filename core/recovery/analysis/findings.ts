@@ -1,5 +1,8 @@
 import type { CompanionRules, Thread, ThreadState } from "../../../ports/companion.ts";
-import type { Outcome } from "../../journal/records.ts";
+import type { RunCourse } from "../../journal/course.ts";
+import type { RunOutcome, RunStatus } from "../../journal/outcome.ts";
+import type { Report } from "../../journal/report.ts";
+import type { Machine } from "../ports.ts";
 
 /** The result of a finished thread that the model has not answered. */
 export interface Result {
@@ -16,17 +19,10 @@ export interface Call {
   args: Record<string, unknown>;
 }
 
-export interface Inspection {
+/** What a session has left undone, and how its last run stands. */
+export interface Inspection extends RunStatus, Pick<RunOutcome, "turnCutOff"> {
   /** The turn was cut off, or something is loose or not acted on. */
   needsRecovery: boolean;
-  /** How the last run ended: as recorded, or as the last entries show where there is no record. */
-  outcome: Outcome;
-  /** Why, in words. It may quote the session. */
-  reason: string;
-  /** What the model asked, when the outcome is "asking". */
-  question?: string;
-  /** The last run ended before its work did: by an error, a crash or a signal, at a cap or a budget. Not by Esc. */
-  turnCutOff: boolean;
   /** Threads that are loose or have failed. */
   loose: Thread[];
   live: Thread[];
@@ -38,19 +34,13 @@ export interface Inspection {
   malformedLines: number;
 }
 
-/** How the active branch ends. */
-export type TurnEnd = "finished" | "aborted" | "error" | "unanswered" | "running";
-
 /** All that a session's entries tell. */
-export interface Findings extends Omit<Inspection, "needsRecovery" | "loose" | "live" | "superseded" | "scheduled"> {
+export interface Findings
+  extends RunOutcome, Pick<Report, "now">, Pick<Inspection, "unactedResults" | "interruptedCalls" | "malformedLines"> {
+  course: RunCourse;
   threads: Thread[];
   /** The rules of the companion that runs one of these threads. */
   rulesOf(thread: Thread): CompanionRules;
-  ending: TurnEnd;
-  /** The provider's words, when the ending is an error. */
-  error?: string;
-  /** The outcome is on record, and not inferred. */
-  isRecorded: boolean;
   /** A filter or the model refused the last request, so to quote what it held would be refused again. */
   wasRefused: boolean;
   /** Threads that have ended, whose end their companion has yet to put before the model. */
@@ -64,13 +54,14 @@ export interface Findings extends Omit<Inspection, "needsRecovery" | "loose" | "
 }
 
 export function inspectionOf(findings: Findings): Inspection {
-  const { outcome, reason, question, turnCutOff, unactedResults, interruptedCalls, malformedLines } = findings;
+  const { outcome, reason, question, cause, turnCutOff, unactedResults, interruptedCalls, malformedLines } = findings;
   const loose = threadsIn(findings, "loose", "failed");
   return {
     needsRecovery: needsRecovery(findings),
     outcome,
     reason,
     question,
+    cause,
     turnCutOff,
     loose,
     live: threadsIn(findings, "live"),
@@ -96,4 +87,15 @@ function needsRecovery(findings: Findings): boolean {
 
 export function threadsIn({ threads }: Findings, ...states: ThreadState[]): Thread[] {
   return threads.filter((thread) => states.includes(thread.state));
+}
+
+/** Marks as live the threads that have no end on record because they are still running somewhere. */
+export async function withLiveThreads(findings: Findings, sessionId: string, machine: Machine): Promise<Findings> {
+  const threads = [...findings.threads];
+  for (const [index, thread] of threads.entries()) {
+    if (thread.endedAt !== undefined || (thread.state !== "loose" && thread.state !== "superseded")) continue;
+    const evidence = await findings.rulesOf(thread).stillRunning?.(thread, machine, sessionId);
+    if (evidence) threads[index] = { ...thread, state: "live", evidence };
+  }
+  return { ...findings, threads };
 }

@@ -1,11 +1,9 @@
 import type { History } from "../../../ports/host-profile.ts";
 import type { Entry } from "../../../ports/transcript.ts";
 import { createAnalysis } from "../analysis/analysis.ts";
-import type { Findings } from "../analysis/findings.ts";
+import { type Findings, withLiveThreads } from "../analysis/findings.ts";
 import { liveHolder } from "../holder.ts";
-import { withLiveThreads } from "../analysis/liveness.ts";
-import type { OpenSession } from "../ports.ts";
-import { toolsOf } from "../tools.ts";
+import { type OpenSession, toolsOf } from "../ports.ts";
 import type { Receipt } from "../analysis/receipts.ts";
 
 /** How long reading may keep the host from its own work. */
@@ -54,7 +52,8 @@ export function currentSession(open: OpenSession): CurrentSession {
     const replay = (onEntry: Visitor): Promise<void> => visit(history, active.keys(), onEntry);
     const holder = liveHolder(ports.session.id, ports);
     const boundary = Math.min(open.atStart.length, holder?.boundary ?? Infinity);
-    const findings = await analysis.findings({ active, replay }, { boundary, openIn: holder?.pid });
+    const occupant = { openIn: holder?.pid, boundaryIn: () => boundary };
+    const findings = await analysis.findings({ active, replay }, { occupant, isOwn: !holder, now: ports.clock.now() });
     const found = await withLiveThreads(findings, ports.session.id, ports);
     closed.throwIfAborted();
     return found;

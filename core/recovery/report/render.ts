@@ -1,6 +1,7 @@
 import type { Thread, Trace } from "../../../ports/companion.ts";
+import type { RunCourse } from "../../journal/course.ts";
 import { keepEnds } from "../../text/quoting.ts";
-import { type Findings, type TurnEnd, type Result, threadsIn } from "../analysis/findings.ts";
+import { type Findings, type Result, threadsIn } from "../analysis/findings.ts";
 import { nameOf, tally } from "../messages/notices.ts";
 import { quoteCall } from "../messages/prompt.ts";
 import type { RecoveryEvidence } from "./evidence.ts";
@@ -15,18 +16,19 @@ type ReportSection = string | false | undefined;
 const QUOTED_CHARS = 4000;
 const SETTLED_LISTED = 100;
 
-const ENDINGS: Record<TurnEnd, string> = {
-  finished: "The last turn got its reply.",
+const ENDINGS: Record<RunCourse["turn"], string> = {
+  none: "Nothing has been asked.",
+  answered: "The last turn got its reply.",
   aborted: "The last turn was aborted, by the user or by a shutdown.",
-  error: "The last turn was cut off by an error from the provider:",
+  failed: "The last turn was cut off by an error from the provider:",
   unanswered: "The last turn never got its reply: the process ended first.",
-  running: "A turn is under way.",
+  calling: "The last turn never got its reply: the process ended first.",
 };
 
 /** The report, in Markdown. Without `attach` it stands alone, and quotes prompts and results in full. */
 export function renderReport({ source, findings, traces, probe }: RecoveryEvidence, attach?: AttachText): string {
   const loose = threadsIn(findings, "loose", "failed");
-  const { span, error, lastRequest, lastReply } = findings;
+  const { span, lastRequest, lastReply } = findings;
 
   function quote(title: string, name: string, text: string | undefined): ReportSection[] {
     if (!text) return [];
@@ -80,7 +82,7 @@ export function renderReport({ source, findings, traces, probe }: RecoveryEviden
       "Malformed lines": String(findings.malformedLines),
       "To recover": tally(findings) || "nothing",
     }),
-    ...section("Ending", [ENDINGS[findings.ending], error && fenced(keepEnds(error, QUOTED_CHARS))]),
+    ...section("Ending", endingBlocks(findings)),
     ...section("Last user request", [lastRequest && fenced(keepEnds(lastRequest, QUOTED_CHARS * 5))]),
     ...section("Last assistant text", [lastReply && fenced(keepEnds(lastReply, QUOTED_CHARS))]),
     ...section(
@@ -97,6 +99,11 @@ export function renderReport({ source, findings, traces, probe }: RecoveryEviden
     ...section("Scheduled", listBlocks(threadsIn(findings, "scheduled"))),
   ];
   return `${blocks.join("\n\n")}\n`;
+}
+
+function endingBlocks({ outcome, course: { turn, lastReply } }: Findings): ReportSection[] {
+  if (turn === "failed") return [ENDINGS.failed, lastReply?.error && fenced(keepEnds(lastReply.error, QUOTED_CHARS))];
+  return [outcome === "running" || outcome === "waiting" ? "The run is under way." : ENDINGS[turn]];
 }
 
 function section(title: string, blocks: readonly ReportSection[]): string[] {

@@ -2,6 +2,7 @@ import type { SessionArchive } from "../../../ports/session-archive.ts";
 import type { Entry, Reply } from "../../../ports/transcript.ts";
 import { hasPlainResult, readActiveBranch } from "../../session/active-branch.ts";
 import type { Rules } from "./judge.ts";
+import { replayable } from "./stand-ins.ts";
 import { newWalk, type ReplayedDecision } from "./walk.ts";
 
 export interface Replay {
@@ -19,7 +20,7 @@ export async function replaySession(archive: SessionArchive, path: string, rules
 
 /** An archive does not wait for its reader, so entries queue. The queue empties whenever the archive reads ahead. */
 function queuedWalk(rules: Rules) {
-  const walk = newWalk(rules);
+  const walk = newWalk({ ...rules, policies: rules.policies.map(replayable) });
   const queue: (Entry | undefined)[] = [];
   let working: Promise<void> | undefined;
   let lastReply: Reply | undefined;

@@ -6,7 +6,7 @@ import { readStop } from "../../keeper/reading.ts";
 import { parseModelName } from "../../session/model-names.ts";
 import type { Evidence, Policy, RunEvent, StopEvent } from "../../policies/policy.ts";
 import type { Settings } from "../../settings/schema.ts";
-import { CAVEATS, STAND_INS } from "./stand-ins.ts";
+import { CAVEATS, standIn } from "./stand-ins.ts";
 
 const UNKNOWN_MODEL: ModelRef = { provider: "unknown", id: "unknown" };
 
@@ -31,7 +31,7 @@ export async function judge(event: RunEvent, moment: Moment, rules: Rules): Prom
   const { journal, recent, now, model: { provider, id } = UNKNOWN_MODEL } = moment;
   const evidence: Partial<Evidence> = {};
   const audience = journal.launch ? "supervised" : "interactive";
-  const inquire: Inquire = async (topic) => STAND_INS[topic](journal, recent);
+  const inquire: Inquire = async (topic) => standIn(topic, journal, recent);
   const ruling = await decide(
     rules.policies,
     { journal, event, evidence, now, audience, settings: rules.settings, model: { provider, id, window: 0 } },

@@ -1,0 +1,122 @@
+import { EXIT_CODES, isUnderWay } from "../../core/journal/outcome.ts";
+import type { Report } from "../../core/journal/report.ts";
+import { occupantOf } from "../../core/recovery/holder.ts";
+import { addressOf, reportCommand } from "../../core/report/next.ts";
+import { activityInWords, OUTCOME_WORDS } from "../../core/report/phrases.ts";
+import { followProgress, type Progress, RUN_START } from "../../core/report/progress.ts";
+import { reportFrom } from "../../core/report/saved.ts";
+import { messageOf } from "../../core/support/unknown.ts";
+import { oneLine } from "../../core/text/quoting.ts";
+import type { SavedSession, StartingRecord } from "../../ports/session-archive.ts";
+import { type CommandPorts, warn } from "./console.ts";
+import { namedSession } from "./named-session.ts";
+import { supervisorsView } from "./run-ends.ts";
+
+const LOOK_EVERY_MS = 200;
+
+/** `pi-stamina watch`: follows a run from another terminal, and ends with it and with its exit code. */
+export async function watch(args: string[], ports: CommandPorts): Promise<number> {
+  const { session, archive } = await namedSession("watch", args, ports, []);
+  const print = (line: string): void => void process.stdout.write(`${line}\n`);
+  print(`Watching ${oneLine(session.id, 100)} in ${oneLine(session.cwd, 300)}. Ctrl-C leaves the run alone.`);
+
+  const progress = followProgress(ports);
+  const { chronicle } = progress;
+  // Whether a Pi with no supervisor is at work is told by counting the session's entries from the first.
+  const isPlain =
+    !(await supervisorsView(session, ports)).isSupervised && (await occupantOf(session, { ...ports, archive })).openIn;
+  const readNew = await follow(session, { progress, start: isPlain ? undefined : RUN_START, output: process.stdout }, ports);
+
+  async function look(): Promise<{ report: Report; isOver: boolean; exitCode: number }> {
+    const { isSupervised, supervisorsEnd, exitCodeAfter } = await supervisorsView(session, ports);
+    const occupant = await occupantOf(session, { ...ports, archive });
+    await readNew();
+    const isAtWork = isPlain
+      ? chronicle.movedIndex >= occupant.boundaryIn(chronicle.journal)
+      : occupant.openIn !== undefined;
+    const viewpoint = {
+      sessionId: session.id,
+      isLive: isSupervised || isAtWork,
+      now: ports.clock.now(),
+      supervisorsEnd,
+    };
+    const report = await reportFrom(chronicle, viewpoint);
+    // A supervisor may have a further prompt to send after one that has finished.
+    const isOver = !isSupervised && !isUnderWay(report.outcome);
+    return { report, isOver, exitCode: exitCodeAfter(chronicle.journal) ?? EXIT_CODES[report.outcome] };
+  }
+
+  let seen = await look();
+  const { now } = seen.report;
+  if (now) print(progress.lineOf(`now, ${activityInWords(now, ports.clock.now())}`, ports.clock.now()));
+  // A reader such as `head` may have left.
+  while (!seen.isOver && process.stdout.writable) {
+    await ports.clock.sleepUntil(ports.clock.now() + LOOK_EVERY_MS);
+    seen = await look();
+  }
+
+  const { outcome, reason, question, endedAt } = seen.report;
+  const at = endedAt ? Date.parse(endedAt) : (chronicle.journal.movedBy?.at ?? ports.clock.now());
+  print(progress.lineOf(`${OUTCOME_WORDS[outcome]}: ${reason}.`, at));
+  if (question) print(`The question: ${oneLine(question, 4000)}`);
+  print(`The report: ${reportCommand(await addressOf(session, ports.archive()))}`);
+  return seen.exitCode;
+}
+
+/**
+ * `run --progress`: prints the lines of `watch` to stderr, for what is written from now on. `find` gives the session
+ * once it has been saved. Call the function returned when the run is over: it prints what is left. Neither rejects.
+ */
+export async function showProgress(
+  find: () => Promise<SavedSession | undefined>,
+  ports: CommandPorts,
+): Promise<() => Promise<void>> {
+  const progress = followProgress(ports);
+  const over = new AbortController();
+  let readNew: (() => Promise<void>) | undefined;
+
+  async function look(start?: StartingRecord): Promise<void> {
+    try {
+      const session = readNew ? undefined : await find();
+      if (session) readNew = await follow(session, { progress, start, output: process.stderr }, ports);
+      await readNew?.();
+    } catch (error) {
+      warn(`Progress is no longer shown: ${messageOf(error)}`);
+      over.abort();
+    }
+  }
+
+  await look(RUN_START);
+  progress.takeLines();
+  const following = (async () => {
+    while (!over.signal.aborted) {
+      await ports.clock.sleepUntil(ports.clock.now() + LOOK_EVERY_MS, over.signal);
+      await look();
+    }
+  })();
+  return async () => {
+    over.abort();
+    await following;
+    await look();
+  };
+}
+
+/** Returns a function that reads what is new in the session, and prints its lines. */
+async function follow(
+  session: SavedSession,
+  { progress, start, output }: { progress: Progress; start?: StartingRecord; output: NodeJS.WriteStream },
+  ports: CommandPorts,
+): Promise<() => Promise<void>> {
+  const readNew = await ports.archive().follow?.(session.path, progress, start);
+  if (!readNew) throw new Error(`${session.path} cannot be followed`);
+  return async () => {
+    await readNew();
+    for (const { text, isFailedCheck } of progress.takeLines()) {
+      output.write(`${text}\n`);
+      if (!isFailedCheck) continue;
+      const { lastLines } = await import("../../core/report/layout.ts");
+      const printed = undefined;
+      for (const line of lastLines(printed)) output.write(`  | ${line}\n`);
+    }
+  };
+}

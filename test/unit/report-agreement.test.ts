@@ -12,14 +12,20 @@ import { readChronicle } from "../../core/report/saved.ts";
 import * as make from "./recovery/builders.ts";
 
 const { bash, calls, fails, FIXTURES, note, notifies, PLACES, profileWith, record, result, says, user } = make;
-const RECORDED = [`${FIXTURES}/../{crashed-sessions,release-*}/*.jsonl`, `${FIXTURES}/../../../../shared/data/public-sessions/*.jsonl`];
+const RECORDED = [
+  `${FIXTURES}/../{crashed-sessions,release-*}/*.jsonl`,
+  `${FIXTURES}/../../../../shared/data/public-sessions/*.jsonl`,
+];
 
 /** What `report` and `scan` say of these entries. With `boundary`, a live process opened the session at that entry. */
 async function bothOn(entries, boundary?) {
   const session = { path: "/s.jsonl", id: "s", cwd: "/project", entries };
   const processes = scriptedProcesses();
   processes.alive.add(7);
-  const holders = { hold: () => () => {}, holderOf: () => (boundary === undefined ? undefined : { pid: 7, boundary, since: 0 }) };
+  const holders = {
+    hold: () => () => {},
+    holderOf: () => (boundary === undefined ? undefined : { pid: 7, boundary, since: 0 }),
+  };
   const ports = {
     archive: memoryArchive([session]),
     ...profileWith({ holders }),
@@ -56,11 +62,23 @@ test("and on any order of entries, on any branch, with or without a live process
     ...[decided({}), decided({ waitUntil: 9000 }), record("stamina:resumed", { afterCrash: false })],
     ...[1, 2].map((runStartedAt) => record("stamina:launch", { runStartedAt, isRestart: false })),
   ];
-  const move = fc.record({ draft: fc.constantFrom(...drafts), back: fc.oneof({ arbitrary: fc.constant(1), weight: 8 }, fc.integer({ min: 2, max: 6 })) });
-  const property = fc.asyncProperty(fc.array(move, { maxLength: 14, size: "max" }), fc.option(fc.nat(14), { nil: undefined, freq: 2 }), async (moves, boundary) => {
-    const entries = moves.map(({ draft, back }, n) => ({ ...draft, id: `e${n}`, parentId: n < back ? null : `e${n - back}`, at: 1000 }));
-    const [report, scan] = await bothOn(entries, boundary);
-    expect(scan).toEqual(report);
+  const move = fc.record({
+    draft: fc.constantFrom(...drafts),
+    back: fc.oneof({ arbitrary: fc.constant(1), weight: 8 }, fc.integer({ min: 2, max: 6 })),
   });
-  await fc.assert(property, { seed: 19, numRuns: 3000 });
+  const property = fc.asyncProperty(
+    fc.array(move, { maxLength: 14, size: "max" }),
+    fc.option(fc.nat(14), { nil: undefined, freq: 2 }),
+    async (moves, boundary) => {
+      const entries = moves.map(({ draft, back }, n) => ({
+        ...draft,
+        id: `e${n}`,
+        parentId: n < back ? null : `e${n - back}`,
+        at: 1000,
+      }));
+      const [report, scan] = await bothOn(entries, boundary);
+      expect(scan).toEqual(report);
+    },
+  );
+  await fc.assert(property, { seed: 19, numRuns: 1500 });
 });

@@ -34,13 +34,17 @@ async function read(drafts, { isLive = false, supervisorsEnd = undefined } = {})
   const [profile, processes] = [fakeProfile(), scriptedProcesses()];
   profile.heldElsewhere.set("a", { pid: 7, boundary: 0, since: START });
   if (isLive) processes.alive.add(7);
-  return readChronicle(session, {
-    archive: memoryArchive([session]),
-    profile,
-    companions: [],
-    processes,
-    clock: manualClock(START + 1e6),
-  }, { supervisorsEnd });
+  return readChronicle(
+    session,
+    {
+      archive: memoryArchive([session]),
+      profile,
+      companions: [],
+      processes,
+      clock: manualClock(START + 1e6),
+    },
+    { supervisorsEnd },
+  );
 }
 
 describe("a saved session's report", () => {
@@ -51,9 +55,17 @@ describe("a saved session's report", () => {
     ["gave-up", [user(), fails()], false],
     ["gave-up", [user(), says("I'll now run the tests.")], false],
     ["gave-up", [user(), { ...says("The three causes are"), stop: "length" }], false],
-    ["crashed", [user(), says(), FINISHED, note("any", "Wake up."), record("stamina:resumed", { afterCrash: false })], false],
+    [
+      "crashed",
+      [user(), says(), FINISHED, note("any", "Wake up."), record("stamina:resumed", { afterCrash: false })],
+      false,
+    ],
     ["crashed", [user(), says(), FINISHED, launch(2)], false],
-    ["asking", [user(), says(), decided("ask", { outcome: "asking" }), decided("retry", { rule: "model-chosen" })], false],
+    [
+      "asking",
+      [user(), says(), decided("ask", { outcome: "asking" }), decided("retry", { rule: "model-chosen" })],
+      false,
+    ],
     ["crashed", [user()], false],
     ["running", [user()], true],
     ["crashed", waits, false],
@@ -85,7 +97,10 @@ describe("a saved session's report", () => {
   test("keeps the cause of giving up, and the question of a run that finished", async () => {
     const ends = async (ending) => (await read([user("Do it"), says("Shall I push?"), decided("any", ending)])).report;
     expect(await ends({ outcome: "gave-up", giveUpCause: "model" })).toMatchObject({ cause: "model", task: "Do it" });
-    expect(await ends({ outcome: "finished", question: "Push?" })).toMatchObject({ question: "Push?", answer: "Shall I push?" });
+    expect(await ends({ outcome: "finished", question: "Push?" })).toMatchObject({
+      question: "Push?",
+      answer: "Shall I push?",
+    });
   });
 
   test.for([
@@ -199,7 +214,13 @@ describe("the command to go on", () => {
 describe("the Markdown", () => {
   test("keeps every outside text as text", async () => {
     const text = "``` `x` [a](http://a.example) ![b](b.png) <img src=x> @someone #12 **c**\n# d\n| e |";
-    const ending = { outcome: "gave-up", giveUpCause: "check", reason: text, question: text, check: { command: text, passed: false } };
+    const ending = {
+      outcome: "gave-up",
+      giveUpCause: "check",
+      reason: text,
+      question: text,
+      check: { command: text, passed: false },
+    };
     const { report, chronicle } = await read([user(text), says(`${text}!`), decided("give-up", ending)]);
     const work = {
       changes: { files: [{ path: text, status: "added" }], commits: 0 },
@@ -250,9 +271,10 @@ describe("the notifier", () => {
     onTestFinished(() => write.mockRestore());
     const processes = scriptedProcesses(() => ({}));
     const keeper = { onDecision: (listener) => listener(decision), report: () => ({}) };
-    const settings = { current: () => ({ notify: { command: "page-me" } }) };
+    const settings = { current: () => ({ notify: { command: "page-me", bell: true } }) };
     await announce({ mode: "tui", cwd: "/" }, {
       keeper,
+      journal: () => ({ tallies: { request: { startedAt: Date.now() - 120_000 } } }),
       settings,
       processes,
       profile: fakeProfile(),

@@ -3,13 +3,12 @@ import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry, EntryOf, SessionRecord, ToolCall } from "../../ports/transcript.ts";
 import { isUsersWords } from "../session/authorship.ts";
 import { succeeded } from "../session/context.ts";
-import { ANSWER_TOOL, CHECK_NOTE, NUDGE, RETRY_NOTE } from "../session/own-names.ts";
+import { ANSWER_TOOL, CONTINUING_NOTES } from "../session/own-names.ts";
 import { launchIn } from "./launch.ts";
 import { readerOf } from "./record-reader.ts";
 import { decisionIn, type RecordedDecision, type RecordedOutcome, resumedIn, type Timed } from "./records.ts";
 
 const ACTIVITY = "stamina:activity";
-const CONTINUING_NOTES = [NUDGE, RETRY_NOTE, CHECK_NOTE];
 
 /**
  * How far a branch's run has come: all that its outcome is read from. It is the part of the journal that needs no

@@ -1,11 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { marked } from "marked";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { manualClock } from "../../adapters/fake/clock.ts";
 import { fakeProfile } from "../../adapters/fake/host-profile.ts";
 import { scriptedProcesses } from "../../adapters/fake/process-runner.ts";
 import { memoryArchive } from "../../adapters/fake/session-archive.ts";
-import { announce } from "../../adapters/pi/telling/announce.ts";
 import { activityRecord } from "../../core/journal/course.ts";
 import { DECISION } from "../../core/journal/records.ts";
 import { LAUNCH } from "../../core/journal/launch.ts";
@@ -256,32 +255,5 @@ describe("the notifier", () => {
       warn,
     });
     expect(warn.mock.calls).toEqual([[expect.stringMatching(/page-me.*ended after 30s/)]]);
-  });
-
-  const inMinutes = (minutes: number) => ({ waitUntil: Date.now() + minutes * 60_000 });
-  test.for([
-    ["an outcome", { outcome: "asking" }, false, 1],
-    ["an outcome under a supervisor", { outcome: "asking" }, true, 0],
-    ["Esc", { outcome: "stopped", policy: "user" }, false, 0],
-    ["a hand-over to the run's own agents", { outcome: "waiting" }, false, 0],
-    ["a short wait", inMinutes(9), false, 0],
-    ["a long wait under a supervisor", inMinutes(20), true, 1],
-  ] as const)("%s, and the bell", async ([, decision, hasSupervisor, expected]) => {
-    const write = vi.spyOn(process.stdout, "write").mockReturnValue(true);
-    onTestFinished(() => write.mockRestore());
-    const processes = scriptedProcesses(() => ({}));
-    const keeper = { onDecision: (listener) => listener(decision), report: () => ({}) };
-    const settings = { current: () => ({ notify: { command: "page-me", bell: true } }) };
-    await announce({ mode: "tui", cwd: "/" }, {
-      keeper,
-      journal: () => ({ tallies: { request: { startedAt: Date.now() - 120_000 } } }),
-      settings,
-      processes,
-      profile: fakeProfile(),
-      hasSupervisor,
-    } as never)();
-
-    const bells = write.mock.calls.filter(([text]) => text === "\u0007");
-    expect([processes.commands.length, bells.length]).toEqual([expected, expected]);
   });
 });

@@ -5,7 +5,7 @@ import { fold } from "../../journal/fold.ts";
 import { newJournal } from "../../journal/journal.ts";
 import { DECISION, recordOf } from "../../journal/records.ts";
 import { FALLBACK, LESSON } from "../../journal/failure-records.ts";
-import { ANSWER_TOOL, CHECK_NOTE, NUDGE, RETRY_NOTE, WARNING_NOTE } from "../../session/own-names.ts";
+import { ANSWER_TOOL, CONTINUING_NOTES, WARNING_NOTE } from "../../session/own-names.ts";
 import type { RunEvent } from "../../policies/policy.ts";
 import { draftsOnTrial } from "../../session/trial.ts";
 import { judge, type Moment, type Rules, stopAt } from "./judge.ts";
@@ -16,7 +16,7 @@ const RECENT_ENTRIES = 200;
 const OWN_RETRY_MS = 10 * 60_000;
 /** A message from software that follows a reply within this time continues the run, rather than starts another. */
 const CONTINUED_MS = 2000;
-const DECISION_TRACES = [DECISION, LESSON, FALLBACK, NUDGE, RETRY_NOTE, WARNING_NOTE, CHECK_NOTE];
+const DECISION_TRACES = [DECISION, LESSON, FALLBACK, WARNING_NOTE, ...CONTINUING_NOTES];
 
 /** What the policies would have decided, and at which entry. */
 export interface ReplayedDecision {

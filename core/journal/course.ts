@@ -85,7 +85,7 @@ function foldReply(course: RunCourse, reply: EntryOf<"reply">, profile: HostProf
   course.lastReply = reply;
   // We end a run by aborting it, so its outcome may be on record just before this reply.
   if (reply.stop === "aborted" || (reply.stop === "error" && profile.wasAborted?.(reply))) {
-    course.turn = "aborted";
+    [course.turn, course.isLaunching] = ["aborted", false];
     return;
   }
   course.wait = undefined;

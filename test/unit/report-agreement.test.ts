@@ -56,10 +56,21 @@ test("report and scan agree on every prefix of every recorded session", { timeou
 test("and on any order of entries, on any branch, with or without a live process", async () => {
   const decided = (more) => record("stamina:decision", { policy: "p", action: "a", reason: "r", ...more });
   const drafts = [
-    ...[user(), says(), says("Which one?"), says("I'll now run the tests."), fails(), { ...says(""), stop: "aborted" }],
-    ...[calls(bash("ls")), result(bash("ls"), "ok"), notifies("a"), note("stamina:retry", ""), note("other", "")],
+    user(),
+    says(),
+    says("Which one?"),
+    says("I'll now run the tests."),
+    fails(),
+    { ...says(""), stop: "aborted" },
+    calls(bash("ls")),
+    result(bash("ls"), "ok"),
+    notifies("a"),
+    note("stamina:retry", ""),
+    note("other", ""),
     ...["finished", "asking", "gave-up", "stopped", "waiting"].map((outcome) => decided({ outcome })),
-    ...[decided({}), decided({ waitUntil: 9000 }), record("stamina:resumed", { afterCrash: false })],
+    decided({}),
+    decided({ waitUntil: 9000 }),
+    record("stamina:resumed", { afterCrash: false }),
     ...[1, 2].map((runStartedAt) => record("stamina:launch", { runStartedAt, isRestart: false })),
   ];
   const move = fc.record({

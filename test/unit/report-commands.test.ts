@@ -28,12 +28,19 @@ function machine() {
   fs.mkdirSync(`${cwd}/.git`, { recursive: true });
   const places = { ...PLACES, agentDir: `${root}/agent` };
   const [held, meanwhile] = [new Set(), []];
-  const holders = { hold: () => () => {}, holderOf: (id) => (held.has(id) ? { pid: 7, boundary: 0, since: 0 } : undefined) };
+  const holders = {
+    hold: () => () => {},
+    holderOf: (id) => (held.has(id) ? { pid: 7, boundary: 0, since: 0 } : undefined),
+  };
   const processes = scriptedProcesses();
   processes.alive.add(7);
   const ports: any = {
     ...profileWith({ holders }),
-    ...{ cwd, places, processes, files: diskFiles, companions: [] },
+    cwd,
+    places,
+    processes,
+    files: diskFiles,
+    companions: [],
     clock: { now: () => Date.now(), sleepUntil: async () => meanwhile.shift()?.() },
     archive: () => piSessionFiles(places, { sessionDir }),
   };
@@ -49,18 +56,28 @@ function machine() {
     const spy = vi.spyOn(process[name], "write").mockImplementation((text) => Boolean((output[name] += text)));
     onTestFinished(() => spy.mockRestore());
   }
-  const keepRun = ({ path, cwd }) => saveRun({ cwd, pin: { path }, startedAt: 1, options: {}, piOptions: [], prompts: [] }, ports);
+  const keepRun = ({ path, cwd }) =>
+    saveRun({ cwd, pin: { path }, startedAt: 1, options: {}, piOptions: [], prompts: [] }, ports);
   return { root, cwd, ports, write, keepRun, held, meanwhile, output };
 }
 
 describe("watch", () => {
   test("prints each command and decision once, with the run's money, and ends with the run's exit code", async () => {
     const { ports, write, held, meanwhile, output } = machine();
-    const earlier = [launch(1), asks("Old"), command("a", "old"), piResult("a", "bash", ""), decided({ outcome: "finished" })];
+    const earlier = [
+      launch(1),
+      asks("Old"),
+      command("a", "old"),
+      piResult("a", "bash", ""),
+      decided({ outcome: "finished" }),
+    ];
     const entries = [...earlier, launch(2), asks("New"), command("b", "make")];
     write("s", entries);
     held.add(runClaim("s"));
-    const grows = (...more) => () => entries.push(...more) && write("s", entries);
+    const grows =
+      (...more) =>
+      () =>
+        entries.push(...more) && write("s", entries);
     meanwhile.push(
       grows(piResult("b", "bash", ""), ANSWER, decided({ outcome: "finished" })),
       grows(launch(2, { prompt: 1 }), asks("Next"), command("c", "make \u001b[2Jtest")),
@@ -105,7 +122,9 @@ describe("watch", () => {
     const large = piResult("a", "bash", "x".repeat(700_000));
     const { path } = write("s", [launch(1), large, launch(2), large, large, launch(2, { number: 1 })]);
     const ids = [];
-    const readNew = await ports.archive().follow(path, { readsResultsOf: () => false, onEntry: ({ id }) => ids.push(id) }, RUN_START);
+    const readNew = await ports
+      .archive()
+      .follow(path, { readsResultsOf: () => false, onEntry: ({ id }) => ids.push(id) }, RUN_START);
     for (const piece of ['{"type":"custom",', '"id":"late"}', "\n"]) {
       expect(ids).not.toContain("late");
       fs.appendFileSync(path, piece);

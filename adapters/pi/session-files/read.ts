@@ -58,7 +58,7 @@ export function entryReader(path: string, visitor: SessionVisitor, offset = 0) {
 
   function visit(entry: Entry): void {
     // Format 1 has no ids: each entry follows the one before.
-    if (!entry.id) [entry.id, entry.parentId] = [`#${++unnamed}`, previousId];
+    if (!entry.id) Object.assign(entry, { id: `#${++unnamed}`, parentId: previousId });
     previousId = entry.id;
     visitor.onEntry(entry);
   }

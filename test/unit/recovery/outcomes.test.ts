@@ -13,7 +13,7 @@ const ended = (outcome: string, more = {}) => decided({ outcome, ...more });
 const reply = (stop: string) => ({ kind: "reply", text: "", calls: [], stop }) as Draft;
 const LAUNCHED = record("stamina:launch", { runStartedAt: 1, isRestart: false });
 const EARLIER_RUN = [says(), ended("finished"), user("Now this.")];
-const WAITS = decided({ waitUntil: 5000 });
+const WAITS = decided({ waitUntil: 8e15 });
 
 describe("the outcome of the last run", () => {
   test.for([

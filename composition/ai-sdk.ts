@@ -1,19 +1,26 @@
 import type { OutputInterface, ToolLoopAgentSettings, ToolSet } from "ai";
+import { Container } from "inversify";
 import { createAgent, type StaminaAgent } from "../adapters/ai-sdk/agent.ts";
 import type { AnySettings } from "../adapters/ai-sdk/call.ts";
-import { type HostState, sdkHost } from "../adapters/ai-sdk/host.ts";
+import type { HostState } from "../adapters/ai-sdk/host.ts";
 import { refOf, resolveModel } from "../adapters/ai-sdk/models.ts";
-import { checkOptions, type StaminaAgentOptions } from "../adapters/ai-sdk/options.ts";
+import { type AgentOptions, checkOptions } from "../adapters/ai-sdk/options.ts";
 import { memorySession } from "../adapters/fake/session.ts";
 import { systemClock } from "../adapters/system/clock.ts";
-import { genericProfile } from "../adapters/system/profile.ts";
+import { warnOnStderr } from "../adapters/system/notices.ts";
+import { namedProfile, type ToolNames } from "../adapters/system/profile.ts";
 import { followJournal } from "../core/journal/reader.ts";
 import { nameOf } from "../core/session/model-names.ts";
-import { resolveSettings } from "../core/settings/layers.ts";
-import { oneLine } from "../core/text/quoting.ts";
 import type { Notice } from "../ports/llm-host.ts";
+import { aiSdkModule } from "./ai-sdk-module.ts";
 import { checkPorts } from "./check-ports.ts";
-import { ids, staminaContainer } from "./container.ts";
+import { ids, staminaModule } from "./container.ts";
+import { checkedToolKinds, librarySettings } from "./library-settings.ts";
+
+export interface StaminaAgentOptions extends AgentOptions {
+  /** Names the tools that are a shell, a question to the user, and so on. */
+  toolKinds?: ToolNames;
+}
 
 /** The keeper takes over the SDK's own retries, so its first one comes as soon as theirs would. */
 const BACKOFF_SECONDS = 2;
@@ -34,24 +41,26 @@ export function staminaAgent<
   checkOptions(agentSettings?.model, options);
   const { window, price, until, clock = systemClock } = options;
   const { session = memorySession({ now: () => clock.now() }) } = options;
-  const notify = neverThrowing(options.notify ?? warn);
+  checkPorts({ session, clock }, ["session"]);
+  const notify = neverThrowing(options.notify ?? warnOnStderr);
   const fallbacks = (options.fallbacks ?? []).map((offer) => ({ ...offer, model: resolveModel(offer.model) }));
 
-  const resolved = resolveSettings(options.settings ?? {});
+  const resolved = librarySettings(options.settings ?? {}, {
+    "waits.fallbackModels": "staminaAgent takes them as the option fallbacks: [{ model, window }]",
+    "waits.printMaxMinutes": "staminaAgent waits for as long as waits.maxHours",
+  });
   resolved.waits = {
     ...resolved.waits,
     backoffSeconds: options.settings?.waits?.backoffSeconds ?? BACKOFF_SECONDS,
     fallbackModels: fallbacks.map(({ model }) => nameOf(refOf(model))),
   };
   const settings = () => resolved;
-  const journal = followJournal({ session, profile: genericProfile, settings });
+  const profile = namedProfile(checkedToolKinds(options.toolKinds));
+  const journal = followJournal({ session, profile, settings });
 
   function open(state: HostState) {
-    const ports = { session, clock, companions: [], host: sdkHost(state, { session, notify }) };
-    checkPorts(ports);
-    const container = staminaContainer({ ...ports, settings });
-    // One journal serves every run, so that a run does not begin by reading the whole session again.
-    container.rebindSync(ids.journal).toConstantValue(journal);
+    const container = new Container();
+    container.loadSync(staminaModule, aiSdkModule({ state, session, clock, settings, profile, journal, notify }));
     return container.get(ids.stamina);
   }
 
@@ -63,7 +72,7 @@ export function staminaAgent<
     notify,
     until,
     routes: [{ model: resolveModel(agentSettings.model), window, price }, ...fallbacks],
-    hasBudget: Object.values(resolved.budget).some((bound) => bound !== null),
+    hasBudget: Object.values(resolved.budget).some((most) => most !== null),
   }) as unknown as StaminaAgent<CallOptions, Tools, RuntimeContext, Output>;
 }
 
@@ -72,10 +81,6 @@ function neverThrowing(notify: (notice: Notice) => unknown): (notice: Notice) =>
   return (notice) => void (async () => notify(notice))().catch(() => {});
 }
 
-function warn({ level, text }: Notice): void {
-  if (level !== "info") console.error(`pi-stamina: ${oneLine(text, 4000)}`);
-}
-
-export type { StaminaAgent, StaminaAgentOptions };
-export type { WritableSession } from "../adapters/ai-sdk/conversation.ts";
+export type { StaminaAgent };
 export type { ModelOffer, Price } from "../adapters/ai-sdk/models.ts";
+export type { WritableSession } from "../ports/session-store.ts";

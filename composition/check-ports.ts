@@ -5,7 +5,7 @@ import { ids } from "./container.ts";
 /** The methods that each port must have. */
 const METHODS: Record<string, readonly string[]> = {
   session: ["branch", "entries", "record"],
-  host: ["model", "complete", "notify"],
+  host: ["model"],
   clock: ["now", "sleepUntil"],
   files: ["readText", "info", "writeText", "appendText", "list"],
   processes: ["run"],
@@ -27,10 +27,10 @@ function portSchema(name: string, methods: readonly string[]) {
 }
 
 /** Names a missing port or method at once. It would otherwise fail hours later, when it is first needed. */
-export function checkPorts(ports: object | undefined): void {
+export function checkPorts(ports: object, required: readonly string[]): void {
   const schemas = Object.keys(ids).map((name) => {
     const schema = portSchema(name, METHODS[name] ?? []);
-    return [name, name === "session" || name === "host" ? schema : v.optional(schema)] as const;
+    return [name, required.includes(name) ? schema : v.optional(schema)] as const;
   });
   const settings = v.optional(v.never("createStamina takes the settings as its second argument."));
   const Ports = v.strictObject(

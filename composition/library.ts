@@ -5,35 +5,20 @@ import { piSessionFiles } from "../adapters/pi/session-files/index.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import type { Inspection } from "../core/recovery/analysis/findings.ts";
-import { resolveSettings } from "../core/settings/layers.ts";
-import type { PartialSettings } from "../core/settings/schema.ts";
-import type { Ports, Stamina } from "../core/keeper/stamina.ts";
-import { checkPorts } from "./check-ports.ts";
-import { ids, staminaContainer } from "./container.ts";
 
-/** A harness brings its session and itself. The clock, files, processes and places default to this machine's. */
-export type HarnessPorts = Pick<Ports, "session" | "host"> & Partial<Omit<Ports, "settings">>;
-
-/**
- * The keeper and its parts for one session. Reads no settings file, and throws, naming the key, on a bad setting.
- * Call `keeper.close()` when the session ends.
- */
-export function createStamina(ports: HarnessPorts, settings: PartialSettings = {}): Stamina {
-  checkPorts(ports);
-  const resolved = resolveSettings(settings);
-  return staminaContainer({ ...ports, settings: () => resolved }).get(ids.stamina);
-}
+export { createStamina, type HarnessPorts, type HarnessStamina } from "./harness.ts";
 
 /**
  * A session that is saved in one private file, which is only ever appended to. Opens the file, or starts it with the
- * first entry. Rejects a file that holds anything else. One process at a time may write to it.
+ * first entry. Rejects a file that holds anything else. Anyone may open it, and one run at a time may write to it.
  */
 export async function fileSession(
   path: string,
   options: Pick<MemorySessionOptions, "cwd" | "now"> = {},
 ): Promise<MemorySession> {
   const { openSessionFile } = await import("../adapters/disk/session-file.ts");
-  return memorySession({ ...options, ...(await openSessionFile(path)) });
+  const locks = await import("../adapters/system/lock.ts");
+  return memorySession({ ...options, ...(await openSessionFile(path, locks)) });
 }
 
 /** What a saved Pi session has left undone, from the file alone. Rejects a file that is not a session. */
@@ -52,52 +37,23 @@ export { classifyProviderError, describeError } from "../core/reading/errors/ind
 export { type StaminaTool, type StaminaToolResult, staminaTools } from "../core/keeper/tools.ts";
 export { classifyEnding } from "../core/reading/endings/index.ts";
 
-export type { Budget } from "../core/compaction/measuring/budget.ts";
-export type { CompactionState, Compactor, FitOptions } from "../core/compaction/compactor.ts";
-export type { RecallRequest, Recalled } from "../core/compaction/recall/recall.ts";
-export type { BackgroundState } from "../core/compaction/measuring/occupancy.ts";
-export type { ContinuingAction, Decision, EndingAction, NudgeCandidate, Ruling } from "../core/policies/decision.ts";
-export type { CallHistory, Repeat } from "../core/journal/calls.ts";
-export type { Journal, Step, Streaks } from "../core/journal/journal.ts";
-export type { Timed } from "../core/journal/records.ts";
-export type { Trouble } from "../core/journal/trouble.ts";
-export type { Outcome, RecordedDecision, RecordedOutcome } from "../core/journal/records.ts";
-export type { Launch } from "../core/journal/launch.ts";
-export type { Away, Block, Lesson } from "../core/journal/failure-records.ts";
+export type { ToolNames } from "../adapters/system/profile.ts";
+export type { Compactor } from "../core/compaction/compactor.ts";
+export type { Outcome } from "../core/journal/records.ts";
 export type { Report } from "../core/journal/report.ts";
-export type { Tally } from "../core/journal/tally.ts";
 export type { Halt, Keeper, Stop } from "../core/keeper/contract.ts";
-export type { Happening, HttpResponse } from "../core/keeper/happenings.ts";
-export type {
-  CheckResult,
-  CompactionCause,
-  Cut,
-  Evidence,
-  Inquiry,
-  Policy,
-  Room,
-  RequestSize,
-  RunEvent,
-  Situation,
-  StopEvent,
-} from "../core/policies/policy.ts";
-export type { EndingReading } from "../core/reading/endings/index.ts";
-export type { EndingKind } from "../core/reading/endings/rules.ts";
-export type { ProviderErrorKind } from "../core/reading/errors/fault.ts";
-export type { ErrorDescription, ProviderError, ProviderFault, RejectionCause } from "../core/reading/errors/index.ts";
-export type { Call, Inspection, Result } from "../core/recovery/analysis/findings.ts";
-export type {
-  LimitedThreads,
-  Recovery,
-  RecoveryOutcome,
-  RecoveryRequest,
-  StartReason,
-} from "../core/recovery/index.ts";
-export type { PartialSettings, Settings } from "../core/settings/schema.ts";
+export type { Happening } from "../core/keeper/happenings.ts";
+export type * from "../core/keeper/loop/contract.ts";
 export type { Ports, Stamina } from "../core/keeper/stamina.ts";
-export type { Waits, WaitsState } from "../core/keeper/waits.ts";
-export type { TrackedEvent, TrackingConfig } from "../core/keeper/tracking.ts";
-export type { Watchdog, WatchdogAnswer, WatchdogState } from "../core/keeper/watchdog.ts";
+export type { Waits } from "../core/keeper/waits.ts";
+export type { Watchdog } from "../core/keeper/watchdog.ts";
+export type { Decision, Ruling } from "../core/policies/decision.ts";
+export type { Policy, Situation } from "../core/policies/policy.ts";
+export type { EndingKind } from "../core/reading/endings/rules.ts";
+export type { ProviderError, ProviderFault } from "../core/reading/errors/index.ts";
+export type { Recovery } from "../core/recovery/index.ts";
+export type { PartialSettings, Settings } from "../core/settings/schema.ts";
+export type { Inspection };
 export type * from "../ports/agent-cli.ts";
 export type * from "../ports/clock.ts";
 export type * from "../ports/companion.ts";

@@ -9,20 +9,30 @@ import {
   type StreamTextResult,
   ToolLoopAgent,
   type ToolSet,
+  type UIMessageChunk,
 } from "ai";
 import type { ReadJournal } from "../../core/journal/reader.ts";
 import { type Report, reportOf } from "../../core/journal/report.ts";
+import { claimSession, hasLiveRun } from "../../core/keeper/loop/active-run.ts";
 import { nameOf } from "../../core/session/model-names.ts";
 import type { Stamina } from "../../core/keeper/stamina.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { type AnySettings, settingsFor } from "./call.ts";
-import type { WritableSession } from "./conversation.ts";
+import type { WritableSession } from "../../ports/session-store.ts";
 import type { HostState, Route } from "./host.ts";
 import { refOf } from "./models.ts";
+import { untilOf } from "./options.ts";
 import { type AgentRun, startRun } from "./run.ts";
+import { type UIStreamOptions, uiStreamOf } from "./ui-stream.ts";
 
 type Context = Record<string, unknown>;
-type Steered = { experimental_steering?: Steering };
+
+/** What a call of the agent takes besides the SDK's own parameters. */
+export interface CallExtras {
+  experimental_steering?: Steering;
+  /** The check for this call, in place of the agent's `until`. With false, this call has none. */
+  until?: string | false;
+}
 
 /** The AI SDK's `Agent`, for one conversation. `generate` resolves on every outcome but an abort. */
 export interface StaminaAgent<
@@ -33,15 +43,17 @@ export interface StaminaAgent<
 > extends Agent<CallOptions, Tools, RuntimeContext, Output> {
   readonly session: WritableSession;
   generate(
-    call: AgentCallParameters<CallOptions, Tools, RuntimeContext> & Steered,
+    call: AgentCallParameters<CallOptions, Tools, RuntimeContext> & CallExtras,
   ): Promise<GenerateTextResult<Tools, RuntimeContext, Output>>;
   stream(
-    call: AgentStreamParameters<CallOptions, Tools, RuntimeContext> & Steered,
+    call: AgentStreamParameters<CallOptions, Tools, RuntimeContext> & CallExtras,
   ): Promise<StreamTextResult<Tools, RuntimeContext, Output>>;
   /** Picks up a run that was killed, stopped or over budget. One that has finished or asked gives its last words again. */
   resume(
-    call?: Omit<AgentCallParameters<CallOptions, Tools, RuntimeContext>, "prompt" | "messages"> & Steered,
+    call?: Omit<AgentCallParameters<CallOptions, Tools, RuntimeContext>, "prompt" | "messages"> & CallExtras,
   ): Promise<GenerateTextResult<Tools, RuntimeContext, Output>>;
+  /** `createAgentUIStream` for this agent, with `data-stamina` parts that tell of waits and of the outcome. */
+  uiStream(call: UIStreamOptions<CallOptions, Tools, RuntimeContext, Output>): Promise<ReadableStream<UIMessageChunk>>;
   /** How the latest task went, or is going. */
   report(): Report;
 }
@@ -58,7 +70,7 @@ export interface AgentPorts {
   notify: AgentRun["notify"];
 }
 
-type AnyCall = Partial<AgentStreamParameters<unknown, ToolSet>> & Steered;
+type AnyCall = Partial<AgentStreamParameters<unknown, ToolSet>> & CallExtras;
 
 const ABANDONED_AFTER_MS = 2000;
 
@@ -67,17 +79,15 @@ const runs = new WeakMap<WritableSession, AgentRun>();
 
 export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<unknown, ToolSet> {
   const { session, clock, journal } = ports;
-  const isLive = (): boolean => runs.get(session)?.isClosed === false;
 
   function begin(call: AnyCall, mode: "generate" | "stream" | "resume") {
     const earlier = runs.get(session);
     // A chat's client that goes away leaves its stream unread, and that must not hold the conversation for ever.
-    if (earlier?.host.isStreaming && earlier.idleMs() > ABANDONED_AFTER_MS) earlier.close();
-    if (isLive())
-      throw new Error(
-        "This session is in the middle of a run, and serves one at a time. Wait for that run, read its stream to the end or abort it. For another conversation, make another agent.",
-      );
+    if (earlier?.host.isStreaming && earlier.idleMs() > ABANDONED_AFTER_MS) earlier.end();
     call.abortSignal?.throwIfAborted();
+    const until = untilOf(call.until, ports.until);
+    const abortSignal = withTimeLimit(call.abortSignal, call.timeout ?? own.timeout);
+    const release = claimSession(session);
     const host: HostState = {
       routes: [...ports.routes],
       selected: Math.max(
@@ -91,20 +101,24 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
       abort() {},
     };
     const steering = call.experimental_steering ?? experimental_createSteering();
-    const abortSignal = withTimeLimit(call.abortSignal, call.timeout ?? own.timeout);
-    const run = startRun({
-      ...ports.open(host),
-      session,
-      journal,
-      clock,
-      host,
-      notify: ports.notify,
-      steering,
-      abortSignal,
-    });
+    const run = startRun(
+      {
+        ...ports.open(host),
+        session,
+        journal,
+        clock,
+        host,
+        notify: ports.notify,
+        steering,
+        abortSignal,
+      },
+      release,
+    );
     runs.set(session, run);
     const { settings, steps } = settingsFor(run, own, {
-      ...ports,
+      hasBudget: ports.hasBudget,
+      until,
+      timeout: call.timeout,
       isResuming: mode === "resume",
       isTransformed: call.experimental_transform !== undefined,
     });
@@ -123,25 +137,28 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
       started.abortSignal?.throwIfAborted();
       const fatal = steps()?.fatal();
       if (fatal) await Promise.allSettled([(async () => own.onError?.(fatal))()]);
-      run.close();
+      run.end();
       return result;
     } catch (error) {
-      run.close({ error });
+      run.end({ error });
+      // The outcome is saved before the caller hears of it. Should that fail too, the first error is the one to report.
+      await Promise.allSettled([session.saved?.()]);
       throw error;
     }
   }
 
-  return {
+  const staminaAgent: StaminaAgent<unknown, ToolSet> = {
     version: "agent-v1",
     id: own.id,
     tools: own.tools ?? {},
     session,
     generate: async (call) => generate(call, "generate"),
+    uiStream: (call) => uiStreamOf(staminaAgent, call, clock),
 
     async stream(call) {
       const { run, started, agent } = begin(call, "stream");
       return agent.stream(started).catch((error: unknown) => {
-        run.close({ error });
+        run.end({ error });
         throw error;
       });
     },
@@ -154,12 +171,15 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
     },
 
     report() {
-      const report = reportOf(journal(), { sessionId: session.id, isLive: isLive(), now: clock.now() });
-      return session.branch().length > 0 || isLive()
+      // This comes first, as it also reads what another process has saved.
+      const isLive = hasLiveRun(session);
+      const report = reportOf(journal(), { sessionId: session.id, isLive, now: clock.now() });
+      return session.branch().length > 0 || isLive
         ? report
         : { ...report, outcome: "stopped", reason: "no run has started" };
     },
   };
+  return staminaAgent;
 }
 
 /** The SDK keeps its total timeout to itself, and a wait of ours must end with it. */

@@ -1,15 +1,10 @@
 import type { ModelMessage, ToolApprovalResponse, ToolModelMessage } from "ai";
-import type { ReadJournal } from "../../core/journal/reader.ts";
+import type { SessionView } from "../../core/keeper/loop/intake.ts";
 import type { Draft } from "../../ports/transcript.ts";
-import { followConversation, type WritableSession } from "./conversation.ts";
+import { followConversation } from "./conversation.ts";
 import { partsOf, resultDrafts } from "./drafts.ts";
 
 const NOT_APPROVED = "The call was not approved, so it did not run.";
-
-export interface SessionView {
-  session: WritableSession;
-  journal: ReadJournal;
-}
 
 /** Takes the approvals and the results that belong to the latest reply, and that the session does not have yet. */
 export function takeAnswers(

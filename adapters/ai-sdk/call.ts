@@ -2,7 +2,7 @@ import { asSchema, type ModelMessage, type ToolLoopAgentSettings, type ToolSet }
 import { openingMessages } from "./approvals.ts";
 import type { Input } from "./intake.ts";
 import { resolveModel } from "./models.ts";
-import type { AgentRun } from "./run.ts";
+import { type AgentRun, GO_ON } from "./run.ts";
 import { stepLimitOf } from "./step-limit.ts";
 import { type Steps, stepsOf } from "./steps.ts";
 import { toolsFor } from "./tools.ts";
@@ -11,12 +11,14 @@ import { toolsFor } from "./tools.ts";
 export type AnySettings = ToolLoopAgentSettings<unknown, ToolSet>;
 type AgentCall = AnySettings & { prompt?: string | ModelMessage[]; messages?: ModelMessage[] };
 
-export interface CallOptions {
+export interface AgentCallOptions {
   isResuming: boolean;
   hasBudget: boolean;
   /** The stream has a transform, which may redact a result before the step ends and the model sees it. */
   isTransformed: boolean;
   until?: string;
+  /** The one given with this call, which the SDK prefers to that of the settings. */
+  timeout?: AnySettings["timeout"];
 }
 
 /** Marks where the SDK would put its default, so that a `stopWhen` of the caller's can be told from none. */
@@ -26,15 +28,20 @@ const NO_STOP_CONDITION: [] = [];
 export function settingsFor(
   run: AgentRun,
   own: AnySettings,
-  options: CallOptions,
+  options: AgentCallOptions,
 ): { settings: AnySettings; steps: () => Steps | undefined } {
   let steps: Steps | undefined;
 
-  /** Runs our part of a callback before the caller's. The SDK swallows what a callback throws, so ours is kept. */
+  /**
+   * Runs our part of a callback before the caller's, and waits until the session is saved: the SDK runs a reply's calls
+   * only after `onLanguageModelCallEnd`. It swallows what a callback throws, so our failure is kept.
+   */
   function before<Event>(ours: (event: Event) => unknown, theirs?: (event: Event) => unknown) {
     return async (event: Event): Promise<void> => {
       try {
         if (!run.isClosed) await ours(event);
+        const saving = run.session.saved?.();
+        if (saving) await run.busyWith(saving);
       } catch (error) {
         run.failure ??= { error };
       }
@@ -43,7 +50,7 @@ export function settingsFor(
   }
 
   function closeOn(error: unknown): never {
-    run.close({ error });
+    run.end({ error });
     throw error;
   }
 
@@ -52,7 +59,7 @@ export function settingsFor(
     const input: Input = options.isResuming ? undefined : (call.prompt ?? call.messages);
     if (!options.isResuming && typeof input !== "string" && !Array.isArray(input))
       throw new TypeError("The agent needs a prompt, as text, or a list of messages.");
-    const tools = toolsFor(run, call.tools);
+    const tools = toolsFor(run, call.tools, options.timeout ?? call.timeout);
     await describeCall(run, { ...call, tools });
 
     const stopWhen = call.stopWhen === NO_STOP_CONDITION ? undefined : call.stopWhen;
@@ -89,15 +96,17 @@ export function settingsFor(
     async onStepEnd(step) {
       await Promise.allSettled([(async () => onStepEnd?.(step))()]);
       await run.busyWith(before(() => steps?.ended(step))(step));
+      // After a final reply no hook that may throw would follow, and a stream would end as if all were well.
+      if (run.failure && !run.isClosed) void run.steering.steer(GO_ON);
     },
-    onEnd: before(() => run.close(run.failure), own.onEnd ?? own.onFinish),
-    onAbort: before(() => run.close({ error: new DOMException("The stream was aborted.", "AbortError") }), own.onAbort),
+    onEnd: before(() => run.end(run.failure), own.onEnd ?? own.onFinish),
+    onAbort: before(() => run.end({ error: new DOMException("The stream was aborted.", "AbortError") }), own.onAbort),
     // Our own end for a provider's error is on record already, and the stream's finish follows it.
     onError: before(
-      ({ error }) => steps?.fatal() ?? run.close({ error }),
+      ({ error }) => steps?.fatal() ?? run.end({ error }),
       own.onError ?? (run.host.isStreaming ? ({ error }) => console.error(error) : undefined),
     ),
-    onStepError: before(({ error }) => run.close({ error }), own.onStepError),
+    onStepError: before(({ error }) => run.end({ error }), own.onStepError),
   };
   return { settings, steps: () => steps };
 }

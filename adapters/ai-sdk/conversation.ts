@@ -1,8 +1,8 @@
 import type { AssistantModelMessage, FilePart, ModelMessage, ToolModelMessage, UserModelMessage } from "ai";
 import { contextOf, type Message, trialIn } from "../../core/session/context.ts";
 import { isObject } from "../../core/support/unknown.ts";
-import type { SessionStore } from "../../ports/session-store.ts";
-import type { Draft, Entry, EntryOf, Image } from "../../ports/transcript.ts";
+import type { WritableSession } from "../../ports/session-store.ts";
+import type { EntryOf, Image } from "../../ports/transcript.ts";
 import { partsOf, storable } from "./drafts.ts";
 import { inOrderOfCalls } from "./results.ts";
 
@@ -11,12 +11,6 @@ import { inOrderOfCalls } from "./results.ts";
  * answer to that, is saved in this record as the messages that stand for the reply from then on.
  */
 const AMENDED = "stamina:ai-sdk-reply";
-
-/** A session that the agent can write to, as `memorySession` and `fileSession` make. */
-export interface WritableSession extends SessionStore {
-  append(...drafts: readonly Draft[]): Entry[];
-  moveTo(id: string | null): void;
-}
 
 /** A session's entries as the SDK's messages. */
 export interface SdkConversation {

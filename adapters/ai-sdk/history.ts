@@ -1,7 +1,9 @@
 import type { ModelMessage, UserModelMessage } from "ai";
+import { decisionIn, resumedIn } from "../../core/journal/records.ts";
 import { succeeded } from "../../core/session/context.ts";
 import type { Entry, EntryOf } from "../../ports/transcript.ts";
-import { followConversation, type WritableSession } from "./conversation.ts";
+import type { WritableSession } from "../../ports/session-store.ts";
+import { followConversation } from "./conversation.ts";
 import { partsOf, resultDrafts, storable, textOf } from "./drafts.ts";
 
 /** A message of the user's, and all that follows it until the next. The first exchange may have no such message. */
@@ -65,12 +67,14 @@ function isSameUser(ours: EntryOf<"user"> | undefined, theirs: UserModelMessage 
 
 /**
  * A server may have kept less than the session holds, such as only the final text, or have joined several replies in
- * one message. The history has been edited if it holds something else, or has dropped the answer altogether.
+ * one message. The history has been edited if it holds something else, or has dropped the answer altogether. But an
+ * exchange that was cut off has no answer to drop: to start it again would run its calls a second time.
  */
 function isSameWork(ours: Entry[], theirs: ModelMessage[], wordsOf: (reply: EntryOf<"reply">) => string): boolean {
   const replies = ours.filter((entry) => entry.kind === "reply");
   const said = theirs.filter(({ role }) => role === "assistant");
-  if (said.length === 0) return !replies.some(succeeded);
+  const isCutOff = !hasAnswer(ours);
+  if (said.length === 0) return isCutOff || !replies.some(succeeded);
 
   const calls = new Set(replies.flatMap((reply) => reply.calls.map(({ id }) => id)));
   const results = new Set(ours.flatMap((entry) => (entry.kind === "result" ? [`${entry.callId} ${entry.text}`] : [])));
@@ -82,7 +86,18 @@ function isSameWork(ours: Entry[], theirs: ModelMessage[], wordsOf: (reply: Entr
   const hasOtherResult = theirs
     .flatMap((message) => (message.role === "tool" ? resultDrafts(message) : []))
     .some(({ callId, text, isError }) => !isError && answered.has(callId) && !results.has(`${callId} ${text}`));
-  return !hasOtherCall && !hasOtherResult && isMadeOf(said.map(textOf).join(""), replies.map(wordsOf));
+  if (hasOtherResult) return false;
+  // A client may have been streamed the start of a reply, its calls included, that a kill kept out of the session.
+  if (isCutOff && calls.size > 0) return true;
+  return !hasOtherCall && isMadeOf(said.map(textOf).join(""), replies.map(wordsOf));
+}
+
+/** Whether an exchange came to a final answer or a question. One that came in with a history has no outcome, and counts. */
+function hasAnswer(exchange: Entry[]): boolean {
+  const last = exchange.findLast((entry) => entry.kind === "reply" || decisionIn(entry)?.outcome || resumedIn(entry));
+  if (last?.kind === "reply") return last.model === undefined;
+  const outcome = last && decisionIn(last)?.outcome;
+  return outcome === "finished" || outcome === "asking";
 }
 
 /** Whether `text` is some of the `pieces`, whole and in their order. Spacing does not count. */

@@ -1,8 +1,9 @@
 import { describeError } from "../../core/reading/errors/describe.ts";
 import type { Completion, LlmHost, Model, Notice, SideRequest } from "../../ports/llm-host.ts";
 import type { ModelRef } from "../../ports/transcript.ts";
-import { abortable, drain } from "./abortable.ts";
-import type { WritableSession } from "./conversation.ts";
+import { abortable } from "../../core/keeper/loop/abortable.ts";
+import { drain } from "./signals.ts";
+import type { WritableSession } from "../../ports/session-store.ts";
 import {
   type Finish,
   forcesCall,
@@ -60,7 +61,8 @@ export function sdkHost(state: HostState, { session, notify }: HostOptions): Llm
     const { text, hasCall, finish } = await (state.isStreaming
       ? streamAnswer(model, sent, request.onContent)
       : generateAnswer(model, sent));
-    if (finish) session.append({ kind: "expense", usage: usageOf(finish.usage, price) });
+    const usage = finish && usageOf(finish.usage, price);
+    if (usage) session.append({ kind: "expense", usage });
 
     const reason = hasCall ? "tool-calls" : (finish?.finishReason.unified ?? "error");
     // A probe only asks whether a request gets through.

@@ -1,12 +1,13 @@
 import type { ModelMessage } from "ai";
-import { automaticNote, looksAutomatic, USER_INPUT } from "../../core/session/authorship.ts";
-import type { Journal } from "../../core/journal/journal.ts";
-import { RESUMED } from "../../core/journal/records.ts";
-import { RETRY_NOTE } from "../../core/session/own-names.ts";
-import { oneLine, tagged } from "../../core/text/quoting.ts";
-import type { Draft, ToolCall } from "../../ports/transcript.ts";
-import { isOnlyAnswers, refuseUnapproved, type SessionView, takeAnswers } from "./approvals.ts";
-import type { WritableSession } from "./conversation.ts";
+import {
+  appendGiven,
+  noteInterruptedCalls,
+  noteResumption,
+  recordResumption,
+  type SessionView,
+} from "../../core/keeper/loop/intake.ts";
+import type { WritableSession } from "../../ports/session-store.ts";
+import { isOnlyAnswers, refuseUnapproved, takeAnswers } from "./approvals.ts";
 import { draftsOf } from "./drafts.ts";
 import { alignWithHistory } from "./history.ts";
 
@@ -15,7 +16,7 @@ export type Input = string | readonly ModelMessage[] | undefined;
 
 /** Appends what is new in the input. The session may be on another branch afterwards. */
 export function takeIn(input: Input, ports: SessionView): void {
-  const { session, journal } = ports;
+  const { session } = ports;
   const { answers, rest } = newIn(input, session);
   const leaf = session.branch().at(-1);
   for (const message of [...answers, ...rest]) {
@@ -26,10 +27,10 @@ export function takeIn(input: Input, ports: SessionView): void {
 
   const isPickedUp = session.branch().at(-1) === leaf;
   // On record before an approved tool runs, so that a kill meanwhile does not leave the run looking as if it still asked.
-  session.record(RESUMED, { version: 1, afterCrash: isPickedUp && !journal().ending });
+  recordResumption(ports, isPickedUp);
   if (!isPickedUp) return;
   refuseUnapproved(ports);
-  session.append(...resumptionNote(journal()));
+  noteResumption(ports);
 }
 
 function newIn(input: Input, session: WritableSession): ReturnType<typeof alignWithHistory> {
@@ -43,22 +44,6 @@ function newIn(input: Input, session: WritableSession): ReturnType<typeof alignW
 
 export function takeMessage(message: ModelMessage, ports: SessionView): void {
   refuseUnapproved(ports);
-  const drafts = draftsOf(message);
-  const [first] = drafts;
-  const mayMislead = first?.kind === "user" && looksAutomatic(first.text);
-  const source: Draft[] = mayMislead ? [{ kind: "record", type: USER_INPUT, data: { version: 1 } }] : [];
-  ports.session.append(...source, ...drafts);
-}
-
-/** Nothing needs saying when the request that was lost can simply be made again. */
-function resumptionNote({ step }: Journal): Draft[] {
-  const { reply, openCalls, followedBy, isHidden } = step;
-  const open = followedBy ? [] : (reply?.calls.filter(({ id }) => openCalls.has(id)) ?? []);
-  const endsInReply =
-    reply?.calls.length === 0 && !["error", "aborted"].includes(reply.stop) && !followedBy && !isHidden;
-  if (open.length === 0 && !endsInReply) return [];
-  const describe = ({ tool, args }: ToolCall): string => oneLine(`${tool} ${JSON.stringify(args)}`, 1000);
-  const calls = `These calls were under way, and may have done all of their work, some or none. Check before you repeat one.\n${tagged("interrupted_calls", open.map(describe).join("\n"))}\n`;
-  const advice = "Carry on with the user's task. If it is finished, give your final answer.";
-  return [automaticNote(RETRY_NOTE, `The run was interrupted. ${open.length > 0 ? calls : ""}${advice}`)];
+  if (message.role === "user") noteInterruptedCalls(ports);
+  appendGiven(draftsOf(message), ports);
 }

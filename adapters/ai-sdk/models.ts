@@ -37,7 +37,9 @@ export function refOf({ provider, modelId }: SdkModel): ModelRef {
   return { provider, id: modelId };
 }
 
-export function usageOf({ inputTokens, outputTokens }: Finish["usage"], price: Price | undefined): Usage {
+/** Undefined when the provider has counted nothing, so that such a reply does not pass for a free one. */
+export function usageOf({ inputTokens, outputTokens }: Finish["usage"], price: Price | undefined): Usage | undefined {
+  if (!inputTokens.total && !inputTokens.noCache && !outputTokens.total) return undefined;
   const { cacheRead = 0, cacheWrite = 0, total = 0 } = inputTokens;
   const input = inputTokens.noCache ?? Math.max(0, total - cacheRead - cacheWrite);
   const output = outputTokens.total ?? 0;

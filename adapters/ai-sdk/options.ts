@@ -1,11 +1,13 @@
+import * as v from "valibot";
 import type { PartialSettings } from "../../core/settings/schema.ts";
+import { checked, CommandLine } from "../../core/support/checked.ts";
 import { isObject } from "../../core/support/unknown.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Notice } from "../../ports/llm-host.ts";
-import type { WritableSession } from "./conversation.ts";
+import type { WritableSession } from "../../ports/session-store.ts";
 import type { ModelOffer } from "./models.ts";
 
-export interface StaminaAgentOptions extends Omit<ModelOffer, "model"> {
+export interface AgentOptions extends Omit<ModelOffer, "model"> {
   /** The conversation. Default: a new one, kept in memory. */
   session?: WritableSession;
   settings?: PartialSettings;
@@ -19,57 +21,53 @@ export interface StaminaAgentOptions extends Omit<ModelOffer, "model"> {
   clock?: Clock;
 }
 
-const NAMES = ["window", "price", "session", "settings", "notify", "until", "fallbacks", "clock"];
+const dollars = v.pipe(v.number(), v.finite(), v.minValue(0));
+const ModelGiven = v.custom((model) => typeof model === "string" || isObject(model), "expected a language model");
+const WINDOW = ({ received }: { received: string }): string =>
+  `expected the context window in tokens, but got ${received}`;
+
+function offerFields(needsPrice: boolean) {
+  const price = v.object(
+    { input: dollars, output: dollars, cacheRead: v.optional(dollars), cacheWrite: v.optional(dollars) },
+    "budget.maxCost and the report's cost need { input, output }, in US dollars for a million tokens",
+  );
+  return {
+    window: v.pipe(v.number(WINDOW), v.finite(WINDOW), v.gtValue(0, WINDOW)),
+    // With a default, a price that is left out gets the message above.
+    price: needsPrice ? v.optional(price, null as never) : v.optional(price),
+  };
+}
+
+const Session = v.pipe(
+  v.custom((session) => !(session instanceof Promise), "it is a promise. Write: await fileSession(path)"),
+  v.check(
+    (session) => isObject(session) && typeof session.append === "function" && typeof session.moveTo === "function",
+    "expected append and moveTo, as memorySession and fileSession make",
+  ),
+);
 
 /** Throws on the first option that cannot work, and says what it should be. */
-export function checkOptions(model: unknown, options: StaminaAgentOptions): void {
-  demand(isObject(options), "needs a second argument with the model's context window, such as { window: 200_000 }");
-  const stray = Object.keys(options).find((name) => !NAMES.includes(name));
-  demand(stray === undefined, `has no option "${stray}". It has: ${NAMES.join(", ")}`);
-
-  const { session, settings, notify, until, fallbacks = [] } = options;
-  const needsPrice = typeof settings?.budget?.maxCost === "number";
-  checkOffer({ ...options, model } as ModelOffer, "", needsPrice);
-  demand(Array.isArray(fallbacks), "needs fallbacks to be a list of { model, window }");
-  for (const [index, offer] of fallbacks.entries()) checkOffer(offer, `fallbacks[${index}].`, needsPrice);
-
-  demand(
-    !settings?.waits?.fallbackModels?.length,
-    "takes models to fall back on as fallbacks: [{ model, window }], and not by name",
+export function checkOptions(model: unknown, options: AgentOptions | undefined): void {
+  const offer = offerFields(typeof options?.settings?.budget?.maxCost === "number");
+  const Options = v.strictObject(
+    {
+      ...offer,
+      session: v.optional(Session),
+      notify: v.optional(v.function()),
+      until: v.optional(CommandLine),
+      fallbacks: v.optional(v.array(v.object({ model: ModelGiven, ...offer }))),
+      // These have checks of their own.
+      settings: v.optional(v.unknown()),
+      toolKinds: v.optional(v.unknown()),
+      clock: v.optional(v.unknown()),
+    },
+    "expected a second argument with the model's context window, such as { window: 200_000 }",
   );
-  demand(
-    !settings?.notify?.command,
-    "does not run settings.notify.command. Use the notify option for notices, and agent.report() once a run has ended",
-  );
-
-  demand(!(session instanceof Promise), "was given a promise as its session. Write: await fileSession(path)");
-  demand(
-    session === undefined || (typeof session?.append === "function" && typeof session.moveTo === "function"),
-    "needs a session with append and moveTo, as memorySession and fileSession make",
-  );
-  demand(notify === undefined || typeof notify === "function", "needs notify to be a function");
-  demand(
-    until === undefined || (typeof until === "string" && until.trim() !== ""),
-    "needs until to be a shell command",
-  );
+  checked(ModelGiven, model, "The model of staminaAgent");
+  checked(Options, options, "The options of staminaAgent");
 }
 
-function checkOffer(offer: ModelOffer | undefined, prefix: string, needsPrice: boolean): void {
-  const { model, window, price } = offer ?? {};
-  demand(typeof model === "string" || isObject(model), `needs ${prefix}model to be a language model`);
-  demand(
-    Number.isFinite(window) && Number(window) > 0,
-    `needs ${prefix}window to be the context window in tokens, but got ${JSON.stringify(window)}`,
-  );
-  const isAmount = (amount: unknown): boolean => Number.isFinite(amount) && Number(amount) >= 0;
-  const shape = `${prefix}price: { input, output }, in US dollars for a million tokens`;
-  if (price === undefined) return demand(!needsPrice, `cannot keep budget.maxCost without ${shape}`);
-  demand(
-    [price?.input, price?.output, price?.cacheRead ?? 0, price?.cacheWrite ?? 0].every(isAmount),
-    `needs ${shape}`,
-  );
-}
-
-function demand(holds: boolean, complaint: string): void {
-  if (!holds) throw new TypeError(`staminaAgent ${complaint}.`);
+/** The check of one call. */
+export function untilOf(given: unknown, agents: string | undefined): string | undefined {
+  return given === false ? undefined : (checked(v.optional(CommandLine), given, "The option until") ?? agents);
 }

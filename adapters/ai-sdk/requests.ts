@@ -1,5 +1,5 @@
-import { describeError } from "../../core/reading/errors/describe.ts";
-import { abortable, drain, eitherOf } from "./abortable.ts";
+import { abortable } from "../../core/keeper/loop/abortable.ts";
+import { drain, eitherOf } from "./signals.ts";
 import {
   type Finish,
   finishOf,
@@ -67,14 +67,9 @@ export function watchedModel(model: SdkModel, run: AgentRun, attempt: Attempt): 
     request.abortSignal?.throwIfAborted();
     if (run.isClosed) throw error;
 
-    const { message, status, headers } = describeError(error);
     const cut = keeper.cut();
-    keeper.observe({ type: "response", status, headers });
-    run.session.append({
-      kind: "reply",
-      text: cut === "babble" ? "" : (text ?? ""),
-      calls: [],
-      ...(cut ? { stop: "aborted" } : { stop: "error", error: message }),
+    run.requestFailed(error, {
+      text,
       model: refOf(model),
       usage: finish && usageOf(finish.usage, routeOf(run.host).price),
     });

@@ -1,4 +1,5 @@
 import type { AssistantModelMessage, ContentPart, ModelMessage, OutputInterface, StepResult, ToolSet } from "ai";
+import { hasAnswered } from "../../core/keeper/loop/intake.ts";
 import type { EntryOf } from "../../ports/transcript.ts";
 import { awaitedApprovals, refuseUnapproved, takeAnswers } from "./approvals.ts";
 import { followConversation } from "./conversation.ts";
@@ -47,13 +48,11 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
   const answered: SdkStep[] = [];
   let attempt: Attempt & { reply?: EntryOf<"reply"> } = {};
   let isCleared = false;
-  let standingAnswer = "";
+  let lastWords = "";
 
   function started(): void {
-    const { ending, step } = journal();
-    // There is nothing to resume, and the model must not be made to go past its answer or its question.
-    run.isOver = task.input === undefined && (ending?.outcome === "finished" || ending?.outcome === "asking");
-    if (run.isOver) standingAnswer = step.reply?.text ?? "";
+    run.isOver = task.input === undefined && hasAnswered(journal());
+    if (run.isOver) lastWords = journal().step.reply?.text ?? "";
     else takeIn(task.input, run);
   }
 
@@ -75,19 +74,6 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
     if (stepNumber === 0 && !run.isOver) refuseUnapproved(run);
   }
 
-  async function makeReady(): Promise<void> {
-    while (!run.isOver) {
-      if (!isCleared) await run.clearRequest();
-      isCleared = false;
-      if (run.isOver) return;
-      if (task.until && !keeper.check()) keeper.setCheck(task.until);
-      const room = await keeper.fitContext({ signal: run.signal() });
-      if (!run.isClosed) session.append(...room);
-      if (!keeper.cut()) return;
-      await run.judge();
-    }
-  }
-
   async function prepare(step: StepRequest): Promise<Prepared> {
     if (run.failure) throw run.failure.error;
     if (!run.isClosed) takeArrivals(step);
@@ -96,11 +82,13 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
     // A verdict quotes only what a request has held and the provider's own reply. A summary may quote the newest results.
     host.withholdsFrom = (purpose) =>
       purpose === "verdict" ? preparation.hasWithheld() : preparation.wouldWithhold(callersStep);
-    await makeReady();
+    if (task.until && !run.isOver && !keeper.check()) keeper.setCheck(task.until, { hasBegun: true });
+    await run.makeReady(isCleared);
+    isCleared = false;
     if (run.isClosed) throw run.signal().reason;
     attempt = {};
     if (run.isOver) {
-      const model = silentModel(step.model as SdkModel, standingAnswer, journal().ending?.outcome === "finished");
+      const model = silentModel(step.model as SdkModel, lastWords, journal().ending?.outcome === "finished");
       return { model, toolChoice: "auto", messages: [GO_ON] };
     }
 
@@ -135,8 +123,7 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
     const isMidTask = reply.calls.length > 0 || (awaitsProvider(said) && reply.stop !== "paused");
     if (journal().step.openCalls.size === 0 && awaitedApprovals(messages).size > 0)
       return run.halt({ outcome: "asking", reason: "a call of the provider's own tools awaits approval" });
-    if (isMidTask && journal().step.openCalls.size === 0 && !keeper.cut())
-      return void session.append(...((await keeper.stepEnded())?.entries ?? []));
+    if (isMidTask && journal().step.openCalls.size === 0 && !keeper.cut()) return run.stepEnded();
     const { request, finish } = attempt.answered;
     const unusable = task.output && !isMidTask ? await whyNoOutput(task.output, step, finish) : undefined;
     const goesOn = await run.judge({ isStructured: isStructuredAnswer(request, reply), unusable });
@@ -146,11 +133,12 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
   async function shouldStop(): Promise<boolean> {
     if (run.failure) throw run.failure.error;
     const end = attempt.answered && !run.isClosed ? await task.limit(answered) : undefined;
-    // After an outcome the SDK asks only if the user has sent another message, which then starts the next task.
-    if (run.isOver) return end !== undefined || !["finished", "asking"].includes(journal().ending?.outcome ?? "");
+    // After a final reply the SDK asks only if the user has sent another message, which then starts the next task.
+    const wasFinalReply = journal().step.reply?.calls.length === 0;
+    if (run.isOver) return end !== undefined || !wasFinalReply || !hasAnswered(journal());
     if (end?.isByCall) await run.judge({ unusable: end.failure });
     else if (end) run.halt({ outcome: "over-budget", reason: end.reason });
-    if (!run.isOver) await run.clearRequest();
+    await (run.isOver ? session.saved?.() : run.clearRequest());
     isCleared = true;
     return run.isOver;
   }

@@ -1,8 +1,8 @@
-import { dynamicTool, jsonSchema, type Tool, type ToolSet } from "ai";
+import { dynamicTool, getToolTimeoutMs, jsonSchema, type TimeoutConfiguration, type Tool, type ToolSet } from "ai";
 import { RECALL_TOOL } from "../../core/session/own-names.ts";
 import { staminaTools, type StaminaToolResult } from "../../core/keeper/tools.ts";
 import { isObject } from "../../core/support/unknown.ts";
-import { abortable } from "./abortable.ts";
+import { abortable } from "../../core/keeper/loop/abortable.ts";
 import { fileOf } from "./conversation.ts";
 import type { AgentRun } from "./run.ts";
 
@@ -10,19 +10,34 @@ import type { AgentRun } from "./run.ts";
  * The caller's tools, each of which the keeper can now see and end, and the one that fetches what has left the context.
  * An agent with no tools gets none, since its model may not take any.
  */
-export function toolsFor(run: AgentRun, tools: ToolSet = {}): ToolSet | undefined {
+export function toolsFor(
+  run: AgentRun,
+  tools: ToolSet = {},
+  timeout?: TimeoutConfiguration<ToolSet>,
+): ToolSet | undefined {
   const given = Object.entries(tools);
   if (given.length === 0) return undefined;
-  const watched = given.map(([name, tool]): [string, Tool] => [name, watchedTool(name, tool, run)]);
+  const watched = given.map(([name, tool]): [string, Tool] => [
+    name,
+    watchedTool({ name, tool, hasOwnTimeout: getToolTimeoutMs(timeout, name) !== undefined }, run),
+  ]);
   return Object.fromEntries(RECALL_TOOL in tools ? watched : [...watched, ...recallTool(run)]);
 }
 
-function watchedTool(name: string, tool: Tool, run: AgentRun): Tool {
+function watchedTool(
+  { name, tool, hasOwnTimeout }: { name: string; tool: Tool; hasOwnTimeout: boolean },
+  run: AgentRun,
+): Tool {
   const { keeper } = run;
   const execute = tool.execute?.bind(tool) as ((input: unknown, options: object) => unknown) | undefined;
   if (!execute) return tool;
 
-  async function* follow(outputs: AsyncIterable<unknown>, callId: string, cut: AbortSignal): AsyncIterable<unknown> {
+  async function* follow(
+    outputs: AsyncIterable<unknown>,
+    callId: string,
+    cut: AbortSignal,
+    ended: () => void,
+  ): AsyncIterable<unknown> {
     const iterator = outputs[Symbol.asyncIterator]();
     const pull = () => run.busyWith(abortable(iterator.next(), cut));
     try {
@@ -31,7 +46,7 @@ function watchedTool(name: string, tool: Tool, run: AgentRun): Tool {
         yield next.value;
       }
     } finally {
-      keeper.observe({ type: "tool-ended", callId });
+      ended();
     }
   }
 
@@ -43,15 +58,14 @@ function watchedTool(name: string, tool: Tool, run: AgentRun): Tool {
       const { toolCallId: callId, abortSignal } = options;
       const cut = run.signal();
       cut.throwIfAborted();
-      keeper.observe({ type: "tool-started", call: { id: callId, tool: name, args: isObject(input) ? input : {} } });
-      const ended = (): void => keeper.observe({ type: "tool-ended", callId });
+      const ended = run.callStarted({ id: callId, tool: name, args: isObject(input) ? input : {} }, hasOwnTimeout);
       try {
         const output = execute(input, {
           ...options,
           abortSignal: abortSignal ? AbortSignal.any([abortSignal, cut]) : cut,
         });
         return isAsyncIterable(output)
-          ? follow(output, callId, cut)
+          ? follow(output, callId, cut, ended)
           : run.busyWith(abortable(output, cut)).finally(ended);
       } catch (error) {
         ended();

@@ -1,12 +1,7 @@
-import type { SessionStore } from "../../ports/session-store.ts";
-import type { Draft, Entry } from "../../ports/transcript.ts";
+import type { SharedStore, WritableSession } from "../../ports/session-store.ts";
+import type { Entry } from "../../ports/transcript.ts";
 
-export interface MemorySession extends SessionStore {
-  /** Appends to the active branch, and returns the entries as placed. */
-  append(...drafts: readonly Draft[]): Entry[];
-  /** Makes an earlier entry the leaf, so that what follows is a new branch. Null starts a new root. */
-  moveTo(id: string | null): void;
-}
+export type MemorySession = Required<WritableSession>;
 
 export interface MemorySessionOptions {
   id?: string;
@@ -15,15 +10,27 @@ export interface MemorySessionOptions {
   /** Entries saved earlier. The last is the leaf. */
   entries?: readonly Entry[];
   now?: () => number;
-  /** Stores new entries elsewhere, before they join the session. If it throws, none of them joins. */
-  save?: (entries: readonly Entry[]) => void;
+  /**
+   * Stores new entries elsewhere, all of them or none. If it throws, none of them joins the session. If it returns a
+   * promise, it is not called again until that has settled, and a run waits for it before each call and before it ends.
+   */
+  save?: (entries: readonly Entry[]) => unknown;
+  /** For a store that other processes run on too. */
+  shared?: SharedStore;
 }
 
-/** A session kept in memory: for tests, and for a harness that has no store of its own. */
+/** A session kept in memory: for tests, and for a harness that has no store of its own, or saves it through `save`. */
 export function memorySession(options: MemorySessionOptions = {}): MemorySession {
-  const { id = crypto.randomUUID(), cwd = process.cwd(), path, now = Date.now } = options;
+  const { id = crypto.randomUUID(), cwd = process.cwd(), path, now = Date.now, shared } = options;
   const entries = [...(options.entries ?? [])];
+  const saver = saveInOrder((added) => options.save?.(added));
   let branch: Entry[] = [];
+
+  function catchUp(): void {
+    const added = shared?.readNew() ?? [];
+    for (const entry of added) entries.push(entry);
+    if (added.length > 0) session.moveTo(entries.at(-1)?.id ?? null);
+  }
 
   const session: MemorySession = {
     id,
@@ -32,6 +39,7 @@ export function memorySession(options: MemorySessionOptions = {}): MemorySession
     branch: () => branch,
     entries: () => entries,
     record: (type, data) => void session.append({ kind: "record", type, data }),
+    saved: saver.saved,
 
     append(...drafts) {
       let parentId = branch.at(-1)?.id ?? null;
@@ -40,7 +48,7 @@ export function memorySession(options: MemorySessionOptions = {}): MemorySession
         parentId = entry.id;
         return entry;
       });
-      if (placed.length > 0) options.save?.(placed);
+      if (placed.length > 0) saver.add(placed);
       for (const entry of placed) {
         entries.push(entry);
         branch.push(entry);
@@ -58,7 +66,68 @@ export function memorySession(options: MemorySessionOptions = {}): MemorySession
       }
       branch.reverse();
     },
+
+    hold() {
+      const unlock = shared ? shared.lock() : () => {};
+      if (!unlock) return undefined;
+      try {
+        catchUp();
+      } catch (error) {
+        unlock();
+        throw error;
+      }
+      saver.retry();
+      return unlock;
+    },
+
+    isHeld() {
+      // In this order, a run that ends in between is seen with its outcome, and never as one that crashed.
+      const isLocked = shared?.isLocked() ?? false;
+      catchUp();
+      return isLocked;
+    },
   };
   session.moveTo(entries.at(-1)?.id ?? null);
   return session;
+}
+
+/** After a failure nothing more is saved, so that the store has no gap, until `retry` starts again with what it lacks. */
+function saveInOrder(save: (entries: readonly Entry[]) => unknown) {
+  let unsaved: Entry[] = [];
+  let saving: Promise<void> | undefined;
+  let hasFailed = false;
+
+  async function saveAll(begun?: unknown): Promise<void> {
+    for (let pending = begun; unsaved.length > 0; pending = undefined) {
+      const count = unsaved.length;
+      await (pending ?? save([...unsaved]));
+      unsaved = unsaved.slice(count);
+    }
+    saving = undefined;
+  }
+
+  function start(begun?: unknown): void {
+    hasFailed = false;
+    saving = saveAll(begun);
+    // Whoever asks `saved` gets the error.
+    saving.catch(() => (hasFailed = true));
+  }
+
+  return {
+    saved: (): Promise<void> | undefined => saving,
+    retry: (): void => (hasFailed ? start() : undefined),
+
+    add(entries: readonly Entry[]): void {
+      if (saving) return void unsaved.push(...entries);
+      const result = save(entries);
+      if (!isThenable(result)) return;
+      unsaved = [...entries];
+      start(result);
+    },
+  };
+}
+
+/** A query builder, such as Knex's or Prisma's, is awaited like a promise without being one. */
+function isThenable(value: unknown): boolean {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
 }

@@ -1,6 +1,7 @@
-// A whole harness on the fakes: the loop that any host runs around the keeper, with a scripted provider.
+// A whole harness on the fakes: the library's own loop around the keeper, with a scripted provider.
 import { namedProfile } from "../../adapters/system/profile.ts";
-import { contextOf, createStamina } from "../../composition/library.ts";
+import { ids, staminaContainer } from "../../composition/container.ts";
+import { contextOf } from "../../composition/library.ts";
 import {
   manualClock,
   memoryArchive,
@@ -9,6 +10,9 @@ import {
   scriptedHost,
   scriptedProcesses,
 } from "../../composition/testing.ts";
+import { beginRun } from "../../core/keeper/loop/active-run.ts";
+import { takeTurns } from "../../core/keeper/loop/turns.ts";
+import { resolveSettings } from "../../core/settings/layers.ts";
 import { filtersOf } from "./filters.ts";
 
 const SECOND = 1000;
@@ -101,11 +105,11 @@ export function createHarness(options = {}) {
   const clock = manualClock();
   const files = memoryFiles(initialFiles);
   const session = memorySession({ id: "session", cwd: "/project", path, entries, now: () => clock.now() });
-  let running = new AbortController();
+  let running;
   const host = scriptedHost({
     tools: TOOLS,
     complete: (request, signal) => answerers[request.purpose](request, signal),
-    onAbort: () => running.abort(),
+    onAbort: () => running?.cutShort(),
     outgoing: filters?.outgoing,
     ...script,
   });
@@ -123,9 +127,12 @@ export function createHarness(options = {}) {
     places: { ...PLACES, env: env ?? {} },
   };
 
+  const resolved = resolveSettings(settings ?? {});
+  const open = () => staminaContainer({ ...ports, settings: () => resolved }).get(ids.stamina);
+
   const harness = {
     ...ports,
-    ...createStamina(ports, settings),
+    ...open(),
     requests: [],
     context: () => contextOf(session.branch()),
     tokens: () => tokensOf(harness.context(), { charsPerToken, preambleChars: script.preambleChars }),
@@ -137,13 +144,13 @@ export function createHarness(options = {}) {
         .map(({ data }) => data),
     sideRequests: (purpose) => host.sideRequests.filter((request) => request.purpose === purpose),
     notices: () => host.notices.map(({ text }) => text).join("\n"),
-    abort: () => running.abort(),
+    abort: () => running?.cutShort(),
 
     /** As after a restart or a reload: the session stays, and all that the keeper held in memory is gone. */
     reopen() {
       harness.keeper.close();
       filters?.forget();
-      Object.assign(harness, createStamina(ports, settings));
+      Object.assign(harness, open());
       harness.keeper.observe({ type: "opened" });
     },
 
@@ -161,49 +168,57 @@ export function createHarness(options = {}) {
       return decision;
     },
 
-    /** Runs until the keeper lets it end. `answer(request)` gives the entries of a turn, "hang" or "crash". */
+    /** Runs until the keeper lets it end. `answer(request, signal)` gives the entries of a turn, "hang" or "crash". */
     run: (answer, onDecision = () => {}) => clock.runUntil(loop(answer, onDecision)),
   };
 
-  async function turn(answer, onDecision, signal) {
-    await harness.keeper.beforeTurn(signal);
-    if (!signal.aborted) filters?.run(session.branch());
-    const barred = !signal.aborted && (await harness.keeper.beforeRequest());
-    if (barred && !barred.continue) return { barred };
-    if (barred) onDecision(barred);
-    if (!signal.aborted) session.append(...(await harness.keeper.fitContext({ signal })));
-    if (signal.aborted) return [say("", { stop: "aborted" })];
-    const messages = filters?.apply(harness.context()) ?? harness.context();
-    const tokens = tokensOf(messages, { charsPerToken, preambleChars: script.preambleChars });
-    const request = { messages, tokens, model: host.model(), at: clock.now() };
-    harness.requests.push(request);
-    harness.keeper.observe({ type: "request-sent" });
-    const answered = await answer(request);
-    if (answered === "hang") await clock.sleepUntil(Infinity, signal);
-    harness.keeper.observe({ type: "reply-ended" });
-    if (answered === "crash") return undefined;
-    const [reply, ...results] = signal.aborted ? [say("", { stop: "aborted" })] : [answered].flat();
-    const counted = Math.min(tokens, readsAtMost);
-    return [{ ...reply, model: request.model, inputTokens: reply.error ? undefined : counted }, ...results];
+  /** The keeper as the loop sees it: the filters run where Pi runs them, and `onDecision` hears of each decision. */
+  function tapped(onDecision) {
+    const { keeper } = harness;
+    const telling =
+      (ask) =>
+      async (...args) => {
+        const decision = await ask(...args);
+        if (decision) onDecision(decision);
+        return decision;
+      };
+    return {
+      ...keeper,
+      beforeRequest: telling((...args) => (filters?.run(session.branch()), keeper.beforeRequest(...args))),
+      stepEnded: telling(keeper.stepEnded),
+      stopped: telling(keeper.stopped),
+    };
   }
 
   async function loop(answer, onDecision) {
-    for (;;) {
-      running = new AbortController();
-      const drafts = await turn(answer, onDecision, running.signal);
-      if (!drafts) return { action: "crashed" };
-      if (drafts.barred) return (onDecision(drafts.barred), drafts.barred);
-      session.append(...drafts);
-      if (drafts[0].calls.length > 0) {
-        const warning = await harness.keeper.stepEnded();
-        session.append(...(warning?.entries ?? []));
-        if (warning) onDecision(warning);
-        continue;
+    let latest;
+    const keeper = tapped((decision) => onDecision((latest = decision)));
+    const run = (running = beginRun({ keeper, session, notify: host.notify }, () => {}));
+    const ended = Promise.withResolvers();
+    const never = new Promise(() => {});
+    let results = [];
+
+    async function request(context, { signal }) {
+      const messages = filters?.apply(context) ?? context;
+      const tokens = tokensOf(messages, { charsPerToken, preambleChars: script.preambleChars });
+      const request = { messages, tokens, model: host.model(), at: clock.now() };
+      harness.requests.push(request);
+      // The loop would take a failed assertion for the provider's error.
+      const answered = await (async () => answer(request, signal))().catch((error) => (ended.reject(error), never));
+      if (answered === "crash") {
+        keeper.observe({ type: "reply-ended" });
+        ended.resolve({ action: "crashed" });
       }
-      const decision = await harness.stop([], { aborted: running.signal.aborted, signal: running.signal });
-      onDecision(decision);
-      if (!decision.continue) return decision;
+      if (answered === "hang" || answered === "crash") return never;
+      const [reply, ...rest] = [answered].flat();
+      results = rest;
+      return { ...reply, inputTokens: reply.error ? undefined : Math.min(tokens, readsAtMost) };
     }
+
+    /** A call for which the answer has no result hangs. */
+    const runTool = async ({ id }) => results.find(({ callId }) => callId === id) ?? never;
+    takeTurns(run, { keeper, session, host, request, runTool }).then(() => ended.resolve(latest), ended.reject);
+    return ended.promise;
   }
 
   return harness;

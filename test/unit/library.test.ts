@@ -13,8 +13,8 @@ function keeperAfter(...drafts) {
 
 test.for([
   [undefined, /needs a session/],
-  [{ session: memorySession() }, /needs a host, with the methods model, complete, notify/],
-  [{ session: memorySession(), host: { model() {}, notify() {} } }, /host .* has no method complete/],
+  [{ session: memorySession() }, /needs a host, with the methods model/],
+  [{ session: memorySession(), host: { notify() {} } }, /host .* has no method model/],
   [{ session: Promise.resolve(), host: scriptedHost() }, /session .* is a promise/],
   [{ session: memorySession(), host: scriptedHost(), clock: { now() {} } }, /clock .* has no method sleepUntil/],
   [{ session: memorySession(), host: scriptedHost(), clok: {} }, /no port "clok"/],

@@ -158,7 +158,7 @@ describe("resume", () => {
     },
   );
 
-  test("gives a run that was over budget a new allowance", async () => {
+  test("gives a run that was over budget a new budget", async () => {
     const { agent, outcome } = agentOn([call("a"), STALL, DONE], {}, { settings: { budget: { maxTurns: 2 } } });
     await agent.generate({ prompt: "Go." });
     expect(outcome()).toBe("over-budget");

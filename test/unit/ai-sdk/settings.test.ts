@@ -296,13 +296,18 @@ test("a result that a stream's transform redacts is neither sent nor saved", asy
 
 test.for([
   [undefined, /second argument/],
-  [{ window: "200k" }, /window to be the context window in tokens, but got "200k"/],
-  [{ window: 1e5, untill: "true" }, /no option "untill"/],
-  [{ window: 1e5, settings: { budget: { maxCost: 5 } } }, /cannot keep budget.maxCost without price/],
-  [{ window: 1e5, settings: { notify: { command: "true" } } }, /does not run settings.notify.command/],
-  [{ window: 1e5, price: { input: 3 } }, /needs price/],
+  [{ window: "200k" }, /window .expected the context window in tokens, but got "200k"/],
+  [{ window: 1e5, untill: "true" }, /untill .no such option/],
+  [{ window: 1e5, settings: { budget: { maxCost: 5 } } }, /price .budget.maxCost .* need { input, output }/],
+  [{ window: 1e5, settings: { notify: { command: "true" } } }, /cannot honour the setting notify.command/],
+  [{ window: 1e5, settings: { waits: { printMaxMinutes: 1 } } }, /cannot honour the setting waits.printMaxMinutes/],
+  [{ window: 1e5, settings: { waits: { fallbackModels: ["a/b"] } } }, /waits.fallbackModels: .* fallbacks/],
+  [{ window: 1e5, settings: { muse: { sandbox: false } } }, /cannot honour the setting muse.sandbox/],
+  [{ window: 1e5, toolKinds: { shells: ["bash"] } }, /toolKinds .* shells/],
+  [{ window: 1e5, clock: { now() {} } }, /clock .* sleepUntil/],
+  [{ window: 1e5, price: { input: 3 } }, /price.output .missing/],
   [{ window: 1e5, session: Promise.resolve() }, /await fileSession/],
-  [{ window: 1e5, fallbacks: [{ model: scriptedModel([]) }] }, /fallbacks\[0\].window/],
+  [{ window: 1e5, fallbacks: [{ model: scriptedModel([]) }] }, /fallbacks.0.window/],
   [{ window: 1e5, settings: { waits: { maxHours: -1 } } }, /waits.maxHours/],
 ])("bad options %# are refused with their cause", ([options, cause]) => {
   expect(() => staminaAgent({ model: scriptedModel([]) }, options)).toThrow(cause);

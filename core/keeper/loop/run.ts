@@ -1,0 +1,96 @@
+import * as v from "valibot";
+import type { LlmHost } from "../../../ports/llm-host.ts";
+import type { SessionStore, WritableSession } from "../../../ports/session-store.ts";
+import type { ReadJournal } from "../../journal/reader.ts";
+import type { Report } from "../../journal/report.ts";
+import { checked, CommandLine } from "../../support/checked.ts";
+import type { Stamina } from "../stamina.ts";
+import { staminaTools } from "../tools.ts";
+import { type ActiveRun, beginRun, claimSession, failedWith } from "./active-run.ts";
+import type { TaskOptions } from "./contract.ts";
+import {
+  appendGiven,
+  hasAnswered,
+  noteInterruptedCalls,
+  noteResumption,
+  recordResumption,
+  type SessionView,
+} from "./intake.ts";
+import { type LoopHost, sideRequestsOf } from "./side-requests.ts";
+import { takeTurns, type TurnPorts } from "./turns.ts";
+
+export interface LoopPorts {
+  stamina: Stamina;
+  session: SessionStore;
+  host: LlmHost;
+  journal: ReadJournal;
+  /** Has the keeper's host answer with these, until the function returned is called. */
+  lend(parts: LoopHost): () => void;
+}
+
+const Options = v.strictObject({
+  prompt: v.optional(v.union([v.string(), v.looseObject({ text: v.string() })], "expected text, or { text, images }")),
+  request: v.function(),
+  runTool: v.optional(v.function()),
+  until: v.optional(CommandLine),
+  signal: v.optional(v.instance(AbortSignal)),
+});
+
+/**
+ * Runs a task to its outcome, and reports on it. Rejects on bad options, when another run has the session, when the
+ * session cannot be saved, and when one of the two functions returns something of the wrong shape.
+ */
+export async function runTask(options: TaskOptions, ports: LoopPorts): Promise<Report> {
+  checked(Options, options, "The options of run");
+  const { stamina, host, journal } = ports;
+  const { keeper } = stamina;
+  const session = writable(ports.session);
+  const run = beginRun(
+    { keeper, session, notify: (notice) => host.notify(notice), abortSignal: options.signal },
+    claimSession(session),
+  );
+  const asides = sideRequestsOf(run, { ...options, host, session });
+  const takeBack = ports.lend(asides.host);
+  try {
+    takeIn(options.prompt, run, { session, journal });
+    if (options.until) keeper.setCheck(options.until, { hasBegun: true });
+    const runTool = toolRunner(options, ports);
+    await takeTurns(run, { keeper, session, host, request: options.request, runTool, onAnswered: asides.keep });
+    await session.saved?.();
+    return keeper.report();
+  } catch (error) {
+    if (journal().request) run.halt(failedWith(error));
+    throw error;
+  } finally {
+    if (options.until) keeper.setCheck(undefined);
+    run.close();
+    takeBack();
+  }
+}
+
+function takeIn(prompt: TaskOptions["prompt"], run: ActiveRun, view: SessionView): void {
+  if (prompt !== undefined) {
+    noteInterruptedCalls(view);
+    return appendGiven([{ ...(typeof prompt === "string" ? { text: prompt } : prompt), kind: "user" }], view);
+  }
+  if (!view.journal().request)
+    throw new Error("There is nothing to resume: the session holds no message. Give a prompt.");
+  run.isOver = hasAnswered(view.journal());
+  if (run.isOver) return;
+  recordResumption(view);
+  noteResumption(view);
+}
+
+/** Runs those of our own tools that the host offers, and hands every other call to the harness. */
+function toolRunner({ runTool }: TaskOptions, { stamina, host }: LoopPorts): TurnPorts["runTool"] {
+  return async (call, scope) => {
+    const own = staminaTools.find(({ name }) => name === call.tool && host.hasTool?.(name));
+    if (own) return own.run(call.args, stamina);
+    return runTool ? runTool(call, scope) : { text: "There are no tools to call.", isError: true };
+  };
+}
+
+function writable(session: SessionStore): WritableSession {
+  if (typeof (session as Partial<WritableSession>).append === "function") return session as WritableSession;
+  throw new TypeError("run needs a session with append, as memorySession and fileSession make.");
+}

@@ -89,7 +89,10 @@ function isSameWork(ours: Entry[], theirs: ModelMessage[], wordsOf: (reply: Entr
   if (hasOtherResult) return false;
   // A client may have been streamed the start of a reply, its calls included, that a kill kept out of the session.
   if (isCutOff && calls.size > 0) return true;
-  return !hasOtherCall && isMadeOf(said.map(textOf).join(""), replies.map(wordsOf));
+  const text = squeezed(said.map(textOf).join(""));
+  const pieces = replies.map((reply) => squeezed(wordsOf(reply))).filter(Boolean);
+  const wentOnAfterCut = ours.some(resumedIn) && pieces.length > 0 && text.endsWith(pieces.at(-1) ?? "");
+  return wentOnAfterCut || (!hasOtherCall && isMadeOf(text, pieces));
 }
 
 /** Whether an exchange came to a final answer or a question. One that came in with a history has no outcome, and counts. */
@@ -100,12 +103,13 @@ function hasAnswer(exchange: Entry[]): boolean {
   return outcome === "finished" || outcome === "asking";
 }
 
-/** Whether `text` is some of the `pieces`, whole and in their order. Spacing does not count. */
+/** Spacing is no difference. */
+const squeezed = (words: string): string => words.replace(/\s+/g, "");
+
+/** Whether `text` is some of the `pieces`, whole and in their order. */
 function isMadeOf(text: string, pieces: string[]): boolean {
-  const squeezed = (words: string): string => words.replace(/\s+/g, "");
-  const whole = squeezed(text);
   const reached = new Set([0]);
-  for (const piece of pieces.map(squeezed).filter(Boolean))
-    for (const offset of Array.from(reached)) if (whole.startsWith(piece, offset)) reached.add(offset + piece.length);
-  return reached.has(whole.length);
+  for (const piece of pieces)
+    for (const offset of Array.from(reached)) if (text.startsWith(piece, offset)) reached.add(offset + piece.length);
+  return reached.has(text.length);
 }

@@ -1,7 +1,11 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { fileSession } from "../../composition/library.ts";
+import { agentOn, DONE, sent } from "./ai-sdk/script.ts";
 
 const user = (text) => ({ kind: "user", text });
 const said = (session) => session.branch().map(({ text }) => text);
@@ -72,4 +76,72 @@ test("of two sessions on one file, the one that is behind is refused", async (t)
   first.append(user("two"));
   expect(() => second.append(user("other"))).toThrow(/One run at a time/);
   expect([said(second), said(await fileSession(first.path))]).toEqual([["one"], ["one", "two"]]);
+});
+
+/** Runs until it is killed, inside a tool that blocks its event loop. */
+const HOLDER = `
+  import { createStamina, fileSession } from "${new URL("../../composition/library.ts", import.meta.url).href}";
+  const host = { model: () => ({ provider: "a", id: "b", window: 200_000 }) };
+  await createStamina({ session: await fileSession(process.argv[1]), host }).run({
+    prompt: "Go.",
+    request: () => ({ calls: [{ id: "a", tool: "deploy", args: {} }] }),
+    runTool() {
+      console.log("deploying");
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60_000);
+    },
+  });
+`;
+
+test("a session that another process runs is running and refuses a second run, until that process is killed", async (t) => {
+  const path = newPath(t);
+  const holder = spawn(process.execPath, ["--input-type=module", "-e", HOLDER, path]);
+  t.onTestFinished(() => holder.kill("SIGKILL"));
+  await once(holder.stdout, "data");
+
+  const { agent, model, outcome } = agentOn([DONE], {}, { session: await fileSession(path) });
+  const before = fs.readFileSync(path, "utf8");
+  expect(outcome()).toBe("running");
+  await expect(agent.resume()).rejects.toThrow(/one at a time/);
+  expect(() => agent.session.append(user("Meanwhile."))).toThrow(/in use/);
+  expect(fs.readFileSync(path, "utf8")).toBe(before);
+
+  holder.kill("SIGKILL");
+  await once(holder, "exit");
+  expect(outcome()).toBe("crashed");
+  await agent.resume();
+  expect([outcome(), sent(model.requests[0])]).toEqual(["finished", expect.stringMatching(/interrupted.*deploy/)]);
+  expect(fs.readdirSync(dirname(path))).toEqual(["one.jsonl"]);
+});
+
+test("a second opener sees how the first run ended, and can then run", async (t) => {
+  const reply = Promise.withResolvers();
+  const first = agentOn([reply.promise], {}, { session: await saved(t, "Hello.") });
+  const running = first.agent.generate({ prompt: "Go." });
+  const second = agentOn([DONE], {}, { session: await fileSession(first.agent.session.path) });
+  expect(second.outcome()).toBe("running");
+  reply.resolve("Één is done.");
+  await running;
+
+  expect(second.outcome()).toBe("finished");
+  await second.agent.generate({ prompt: "And now?" });
+  expect(sent(second.model.requests[0])).toContain("Één is done.");
+  expect((await fileSession(first.agent.session.path)).entries()).toHaveLength(second.agent.session.entries().length);
+});
+
+test("a file that 0.2.0 wrote opens whole, and its killed run goes on", async (t) => {
+  const path = newPath(t);
+  fs.cpSync(new URL("../fixtures/release-0.2/file-session.jsonl", import.meta.url), path);
+  const [header, ...entries] = fs
+    .readFileSync(path, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const session = await fileSession(path);
+  expect([session.id, session.entries()]).toEqual([header.id, entries]);
+
+  const { agent, model, ran } = agentOn([DONE], {}, { session, window: 16_000 });
+  expect(agent.report()).toMatchObject({ outcome: "crashed", turns: 11, nudges: 1, waits: 1, compactions: 1 });
+  await agent.resume();
+  expect(sent(model.requests[0])).toMatch(/Never touch main.*"signature":"abc".*interrupted.*deploy/);
+  expect([ran, agent.report().outcome]).toEqual([[], "finished"]);
 });

@@ -38,7 +38,9 @@ export function scriptedModel(script, { modelId = "main", side = () => "STALLED"
       .map((part) => (typeof part === "string" ? { type: "text", text: part } : part));
     const unified = reply.finish ?? (content.some(({ type }) => type === "tool-call") ? "tool-calls" : "stop");
     const total = reply.tokens ?? Math.ceil(JSON.stringify(request.prompt).length / 4);
-    const usage = { inputTokens: { total }, outputTokens: { total: 10 } };
+    const usage = reply.isFree
+      ? { inputTokens: {}, outputTokens: {} }
+      : { inputTokens: { total }, outputTokens: { total: 10 } };
     return { content, cut: reply.cut, finishReason: { unified, raw: unified }, usage, warnings: [] };
   }
 

@@ -173,7 +173,7 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
     report() {
       // This comes first, as it also reads what another process has saved.
       const isLive = hasLiveRun(session);
-      const report = reportOf(journal(), { sessionId: session.id, isLive, now: clock.now() });
+      const report = reportOf(journal(), { sessionId: session.id, cwd: session.cwd, isLive, now: clock.now() });
       return session.branch().length > 0 || isLive
         ? report
         : { ...report, outcome: "stopped", reason: "no run has started" };

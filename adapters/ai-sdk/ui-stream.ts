@@ -26,7 +26,7 @@ export async function uiStreamOf(
   clock: Clock,
 ): Promise<ReadableStream<UIMessageChunk>> {
   // The SDK passes on only the parameters that it knows.
-  const checking: ReportingAgent = { ...agent, stream: (given) => agent.stream({ ...given, ...{ until } }) };
+  const checking: ReportingAgent = { ...agent, stream: (given) => agent.stream(Object.assign(given, { until })) };
   const chunks = await createAgentUIStream({ ...call, agent: checking });
   const part = (report: Report) => ({ type: "data-stamina", id: "stamina", data: status(report) }) as const;
   return ReadableStream.from(withStatus(chunks, { report: () => agent.report(), part, clock }));
@@ -34,7 +34,7 @@ export async function uiStreamOf(
 
 /** The reason is left out, as it may quote the provider's error, which the SDK keeps from the browser too. */
 function briefStatus(report: Report): unknown {
-  return { outcome: report.outcome, waitingUntil: report.waitingUntil };
+  return { outcome: report.outcome, cause: report.cause, waitingUntil: report.waitingUntil };
 }
 
 interface StatusSource {

@@ -1,3 +1,5 @@
+import { babblePolicy } from "../core/policies/babble.ts";
+import { admissionPolicy, closingPolicy } from "../core/policies/closing.ts";
 import { budgetPolicy } from "../core/policies/budget.ts";
 import { checkPolicy } from "../core/policies/check.ts";
 import { finishPolicy } from "../core/policies/finish.ts";
@@ -15,13 +17,16 @@ import type { Policy } from "../core/policies/policy.ts";
 export const POLICIES: readonly Policy[] = [
   userPolicy,
   budgetPolicy,
-  loopPolicy,
+  babblePolicy,
   silencePolicy,
   rejectionPolicy,
   truncationPolicy,
   limitPolicy,
+  loopPolicy,
   ownWorkPolicy,
   stallPolicy,
+  closingPolicy,
   checkPolicy,
+  admissionPolicy,
   finishPolicy,
 ];

@@ -1,15 +1,16 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
-import type { ToolCall, ToolResult } from "../../ports/transcript.ts";
+import type { NestedCall, ToolCall } from "../../ports/transcript.ts";
 import { isOwnTool, RECALL_TOOL } from "../session/own-names.ts";
+import { comparable, type ResultContent, withoutTimes } from "./results.ts";
+
+/** The rule of the decision that lets repeated or failed calls go on. */
+export const LOOP_ALLOWED = "loop-allowed";
 
 /** Failures count as a loop only when they come this close together. */
 const RECENT_CALLS = 20;
 /** Paging through recalled history is no loop, until it has gone on for this many calls with nothing else done. */
 const MOST_RECALLS = 100;
 
-/** Durations, times of day and epoch times. A bare date is data. The look-ahead lets a search skip quickly to the next digit. */
-const TIMES =
-  /(?=\d)(?:\b\d[\d.,:hm]{0,20} ?(?:[nµum]?s|secs?|(?:milli)?seconds?|mins?|minutes?)\b|\b\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]{2,15}Z?|(?<![\w:.])\d\d?:\d\d(?::\d\d)?(?:[.,]\d{1,9})?\b|\b[12]\d{9}(?:\d{3})?\b|(?<=(?:duration|elapsed|took|time)\w{0,8}["':= ]{1,4})\d[\d.]{0,20})/gi;
 /** A shell command that lets time pass, so that the same answer as before is no sign of a loop. */
 const WAITING_COMMAND = /(?<![\w./-])(?:(?:--|Start-)?(?:sleep|wait|watch)(?![\w./-]|=(?:false|0))|tail -\w{0,4}f\b)/i;
 /** A call that succeeds after this long has let time pass too, whatever it is called. */
@@ -20,13 +21,28 @@ export interface Repeat {
   call: ToolCall;
   isError: boolean;
   /** Looked at only once the call comes again, as most calls never do and a saved result may have to be fetched. */
-  result: Pick<ToolResult, "text" | "images">;
+  result: ResultContent;
+  /** When that result came, in epoch ms. */
+  at: number;
   /** Since the user's request. */
   total: number;
   /** The numbers of the calls at which it came since the count last started. */
   lately: number[];
-  /** `CallHistory.round` at the last of those. */
-  round: number;
+  /** The streak that those are part of. */
+  streak: CallStreak;
+}
+
+/** The calls since the count last started: at progress, at a call that waited, or when the run ended or was prompted anew. */
+export interface CallStreak {
+  /** How many had come before with the same result. */
+  repeats: number;
+  /** How many have failed since the last that succeeded. */
+  failures: number;
+  /** The latest of them. */
+  calls: ToolCall[];
+  wasWarned: boolean;
+  /** How often they have been judged, and let go on. */
+  timesAllowed: number;
 }
 
 /** The different results that one call has had. */
@@ -42,14 +58,15 @@ interface Results {
 export interface CallHistory {
   repeats: Map<string, Results>;
   count: number;
-  /** Goes up whenever repeats are counted afresh: at progress, a wait or a poll. */
-  round: number;
+  streak: CallStreak;
   recalls: number;
 }
 
 export interface FinishedCall {
   call: ToolCall;
-  result: Repeat["result"];
+  result: ResultContent;
+  /** Epoch ms. */
+  at: number;
   isError: boolean;
   /** The reply ran out of tokens while it wrote this call, so its arguments end at a chance place. */
   wasCutOff: boolean;
@@ -60,12 +77,16 @@ export interface FinishedCall {
 export interface CallVerdict {
   /** The one definition: it succeeded, it is not ours, and it differs from every call since the user's request. */
   isProgress: boolean;
-  isPoll: boolean;
-  repeat: Repeat;
+  /** Set when the call has come before with this result, and did not wait. */
+  repeat?: Repeat;
 }
 
 export function newCallHistory(): CallHistory {
-  return { repeats: new Map(), count: 0, round: 0, recalls: 0 };
+  return { repeats: new Map(), count: 0, streak: newCallStreak(), recalls: 0 };
+}
+
+export function newCallStreak(): CallStreak {
+  return { repeats: 0, failures: 0, calls: [], wasWarned: false, timesAllowed: 0 };
 }
 
 export function addCall(history: CallHistory, finished: FinishedCall, profile: HostProfile): CallVerdict {
@@ -73,18 +94,43 @@ export function addCall(history: CallHistory, finished: FinishedCall, profile: H
   if (call.tool === RECALL_TOOL) history.recalls++;
   const repeat = repeatOf(history, finished, profile);
   const isProgress = ++repeat.total === 1 && !isError && !isOwnTool(call.tool);
-  const isPoll = !isProgress && !isOwnTool(call.tool) && waits(finished, profile);
+  const startsAfresh = isProgress || (!isOwnTool(call.tool) && waits(finished, profile));
   if (isProgress) history.recalls = 0;
-  if (isProgress || isPoll) history.round++;
+  if (startsAfresh) history.streak = newCallStreak();
 
+  const { streak } = history;
   const number = ++history.count;
   const { lately } = repeat;
-  if (repeat.round !== history.round) lately.length = 0;
+  if (repeat.streak !== streak) lately.length = 0;
+  repeat.streak = streak;
   lately.push(number);
   while (lately.length > RECENT_CALLS + 1 || (isError && (lately[0] ?? number) <= number - RECENT_CALLS))
     lately.shift();
-  repeat.round = history.round;
-  return { isProgress, isPoll, repeat };
+  if (startsAfresh) return { isProgress };
+
+  if (streak.calls.push(call) > RECENT_CALLS) streak.calls.shift();
+  streak.failures = isError ? streak.failures + 1 : 0;
+  if (repeat.total === 1) return { isProgress };
+  streak.repeats++;
+  return { isProgress, repeat };
+}
+
+/**
+ * The calls that a script made, each with its own result where a digest of that is on record, and else with the output
+ * of the whole script. The model cannot heed a warning in the middle of a script, so what repeats inside one counts once.
+ */
+export function callsInScript(
+  script: FinishedCall,
+  nested: readonly NestedCall[],
+  digests: Record<string, string> = {},
+): FinishedCall[] {
+  const distinct = new Map<string, FinishedCall>();
+  for (const call of nested) {
+    const digest = digests[call.id];
+    const result = digest === undefined ? script.result : { text: digest };
+    distinct.set(`${keyOf(call)} ${call.isError} ${digest}`, { ...script, call, isError: call.isError, result });
+  }
+  return [...distinct.values()];
 }
 
 /** Whether a call like this one has been made since the user's request. */
@@ -94,26 +140,26 @@ export function hasCalled(history: CallHistory, call: ToolCall): boolean {
 
 function repeatOf(
   history: CallHistory,
-  { call, result, isError, wasCutOff }: FinishedCall,
+  { call, result, at, isError, wasCutOff }: FinishedCall,
   profile: HostProfile,
 ): Repeat {
-  // Talking to us is one thing, whatever is said and whatever we answer.
+  // Calls of our own tools do no work, so they all count as one call, whatever their arguments and results.
   const isIdleTalk = call.tool === RECALL_TOOL ? isError || history.recalls > MOST_RECALLS : isOwnTool(call.tool);
   const isAlike = isIdleTalk || (wasCutOff && isError);
   const key = isIdleTalk ? "own tool" : isAlike ? `${call.tool} cut off` : keyOf(call);
   const earlier = history.repeats.get(key);
-  const made: Repeat = { call, isError, result, total: 0, lately: [], round: history.round };
+  const made: Repeat = { call, isError, result, at, total: 0, lately: [], streak: history.streak };
   if (!earlier) {
     history.repeats.set(key, { latest: made });
     return made;
   }
   if (isAlike) return earlier.latest;
 
-  const text = contentOf(result);
-  earlier.text ??= contentOf(earlier.latest.result);
+  const text = comparable(result);
+  earlier.text ??= comparable(earlier.latest.result);
   if (earlier.latest.isError === isError && earlier.text === text) return earlier.latest;
-  earlier.byResult ??= new Map([[steadyKey(earlier.text, earlier.latest.isError, profile), earlier.latest]]);
-  const steady = steadyKey(text, isError, profile);
+  earlier.byResult ??= new Map([[resultKey(earlier.latest, earlier.text, profile), earlier.latest]]);
+  const steady = resultKey(made, text, profile);
   const same = earlier.byResult.get(steady) ?? made;
   earlier.byResult.set(steady, same);
   Object.assign(earlier, { latest: same, text });
@@ -129,15 +175,8 @@ function keyOf({ tool, args }: ToolCall): string {
   return key;
 }
 
-/** Equal for two results that differ in nothing but their times. */
-function steadyKey(text: string, isError: boolean, { volatileText }: HostProfile): string {
-  return (isError ? "!" : " ") + (volatileText ? text.replace(volatileText, "") : text).replace(TIMES, "");
-}
-
-/** Two screenshots come with the same text. Images are compressed, so their size and their end tell them apart. */
-function contentOf({ text, images = [] }: Repeat["result"]): string {
-  if (images.length === 0) return text;
-  return text + images.map(({ data }) => `\nimage ${data.length}x${data.slice(-64)}`).join("");
+function resultKey({ isError, at }: Pick<Repeat, "isError" | "at">, content: string, profile: HostProfile): string {
+  return (isError ? "!" : " ") + withoutTimes(content, at, profile);
 }
 
 function waits({ call, isError, tookMs }: FinishedCall, profile: HostProfile): boolean {

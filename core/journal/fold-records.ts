@@ -1,9 +1,11 @@
 import type { EntryOf, Usage } from "../../ports/transcript.ts";
 import { STANDING_ANSWER } from "../session/own-names.ts";
+import { LOOP_ALLOWED, newCallStreak } from "./calls.ts";
 import { foldFailureDecision, foldFailureRecord } from "./fold-failures.ts";
 import { type Journal, newStreaks } from "./journal.ts";
 import { launchIn } from "./launch.ts";
 import { decisionIn, queuedIn, type RecordedDecision, spentIn, type Timed } from "./records.ts";
+import { nestedResultsIn } from "./results.ts";
 import { addUsage, newTally } from "./tally.ts";
 
 const RECENT_KEPT = 10;
@@ -14,6 +16,8 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
   if (decision) return foldDecision(journal, { ...decision, at: record.at });
 
   foldFailureRecord(journal, record);
+  const nested = nestedResultsIn(record);
+  if (nested) journal.step.nestedResults = { ...journal.step.nestedResults, ...nested.digests };
   const queued = queuedIn(record);
   if (queued) journal.queued.push(queued.text);
   const spent = spentIn(record);
@@ -38,13 +42,13 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
   remember(journal, decision);
   if (rule) {
     journal.sinceProgress.rules.push(rule);
-    if (action === "warn" || policy === "check" || policy === "stall") journal.rulesSinceRequest.push(rule);
+    journal.rulesSinceRequest.push(rule);
   }
   foldFailureDecision(journal, decision);
   if (decision.check) journal.check = decision.check;
   if (action === "wait") count(journal, "waits");
-  if (policy === "loop" && action === "warn" && !rule?.startsWith("stubborn-"))
-    journal.sinceProgress.repeatsSinceWarning = 0;
+  if (policy === "loop" && action === "warn" && !rule?.startsWith("stubborn-")) journal.calls.streak.wasWarned = true;
+  if (rule === LOOP_ALLOWED) journal.calls.streak.timesAllowed++;
   if (policy === "budget" && action === "warn")
     journal.tallies.request.wasWarned = journal.tallies.launch.wasWarned = true;
   if (rule === STANDING_ANSWER) journal.assumed.push(decision.question ?? "");
@@ -52,8 +56,7 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
 
   // Work that finishes after its check has failed was not held to that check.
   if (outcome === "finished" && !journal.check?.passed) journal.check = undefined;
-  journal.calls.round++;
-  journal.sinceProgress.repeatsSinceWarning = undefined;
+  journal.calls.streak = newCallStreak();
   if (outcome === "finished" || outcome === "asking") journal.sinceProgress = newStreaks();
 }
 

@@ -3,7 +3,8 @@ import type { Entry, EntryOf, Image, Usage } from "../../ports/transcript.ts";
 import { isUsersWords } from "../session/authorship.ts";
 import { succeeded } from "../session/context.ts";
 import { ANSWER_TOOL, CONTINUING_NOTES, isOwnTool, NUDGE, RECOVERY_MARK } from "../session/own-names.ts";
-import { addCall, type FinishedCall, newCallHistory, type Repeat } from "./calls.ts";
+import { joinedAnswer } from "./answer.ts";
+import { addCall, callsInScript, newCallHistory, newCallStreak } from "./calls.ts";
 import { mostTokensIn } from "./counts.ts";
 import { foldCourse } from "./course.ts";
 import { foldPassedRequest } from "./fold-failures.ts";
@@ -65,6 +66,8 @@ function foldMessage(journal: Journal, message: EntryOf<"user">, isUsers: boolea
     if (delivered >= 0 || ending) journal.queued = delivered >= 0 ? journal.queued.toSpliced(delivered, 1) : [];
   }
   if (isRecovery && journal.refusal) journal.refusal = "recovering";
+  // An extension that prompts again after each answer may ask for the same work each time, and has a cap of its own.
+  journal.calls.streak = newCallStreak();
   journal.step.followedBy = isUsers ? "user" : "software";
   journal.sinceWork = { selfChecks: 0 };
   journal.idleCompaction = undefined;
@@ -91,11 +94,9 @@ function startRequest(journal: Journal, at: number): void {
 function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   if (reply.usage) spend(journal, reply.usage);
   if (journal.launch) journal.launch.hasBegun = true;
-  const { step, sinceWork } = journal;
-  if (reply.stop === "stop" && reply.text.trim()) sinceWork.answer = reply.text;
-  const answersUser =
-    step.followedBy === "user" || (step.answersUser && !step.followedBy && !!step.reply && !succeeded(step.reply));
-  journal.step = newStep(reply, answersUser);
+  const { sinceWork } = journal;
+  foldWords(journal, reply);
+  journal.step = newStep(reply);
   if (reply.stop === "aborted") return;
 
   if (journal.idleCompaction) journal.idleCompaction.isAfterReply = false;
@@ -106,9 +107,20 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   for (const { id } of reply.calls) journal.step.openCalls.add(id);
   if (reply.ownToolRuns) progressed(journal);
   const selfCheck = reply.calls.findLast(({ tool }) => tool === ANSWER_TOOL);
-  if (typeof selfCheck?.args.done === "boolean") sinceWork.saidDone = selfCheck.args.done;
+  if (typeof selfCheck?.args.done === "boolean") sinceWork.saidDone = journal.answerToNudge = selfCheck.args.done;
   sinceWork.selfChecks =
     selfCheck && reply.calls.every(({ tool }) => tool === ANSWER_TOOL) ? sinceWork.selfChecks + 1 : 0;
+}
+
+/** Keeps the model's latest answer. One that the output limit cut is joined with the reply that goes on with it. */
+function foldWords({ sinceWork, step }: Journal, { text, stop, calls }: EntryOf<"reply">): void {
+  // A part that was hidden, as it only repeated itself, is no start of an answer.
+  if (step.isHidden && step.reply?.stop === "length") sinceWork.cutOff = undefined;
+  if (!text.trim() || (stop !== "stop" && (stop !== "length" || calls.length > 0))) return;
+  const whole = sinceWork.cutOff === undefined ? text : joinedAnswer(sinceWork.cutOff, text);
+  sinceWork.isJoined = sinceWork.cutOff !== undefined;
+  sinceWork.cutOff = stop === "length" ? whole : undefined;
+  if (stop === "stop") sinceWork.answer = whole;
 }
 
 function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostProfile): void {
@@ -123,16 +135,12 @@ function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostPr
   const call = step.reply?.calls.find((made) => made.id === id) ?? { id, tool, args: {} };
   const wasCutOff = step.reply?.stop === "length";
   const tookMs = result.at - (step.reply?.at ?? result.at);
-  // A host saves no results of nested calls, so each is taken with what the model saw: the output of the whole script.
-  const finished: FinishedCall[] = result.nested?.length
-    ? result.nested.map((nested) => ({ call: nested, isError: nested.isError, result, wasCutOff, tookMs }))
-    : [{ call, isError, result, wasCutOff, tookMs }];
+  const finished = { call, isError, result, at: result.at, wasCutOff, tookMs };
 
-  for (const each of finished) {
-    const { isProgress, isPoll, repeat } = addCall(journal.calls, each, profile);
+  for (const each of result.nested?.length ? callsInScript(finished, result.nested, step.nestedResults) : [finished]) {
+    const { isProgress, repeat } = addCall(journal.calls, each, profile);
     if (isProgress) progressed(journal);
-    else if (isPoll) journal.sinceProgress.repeatsSinceWarning = undefined;
-    else if (repeat.total > 1) noteRepeat(journal, repeat);
+    if (repeat) step.repeats.add(repeat);
   }
 }
 
@@ -145,12 +153,6 @@ function spendOnce(journal: Journal, usage: Usage, result: EntryOf<"result">, pr
   journal.booked = usageBeyond(journal.booked, usage);
 }
 
-/** A step counts once however many of its calls repeat, so that the model always gets turns in which to heed a warning. */
-function noteRepeat({ step, sinceProgress }: Journal, repeat: Repeat): void {
-  if (step.repeats.size === 0 && sinceProgress.repeatsSinceWarning !== undefined) sinceProgress.repeatsSinceWarning++;
-  step.repeats.add(repeat);
-}
-
 function progressed(journal: Journal): void {
   journal.sinceProgress = newStreaks();
 }
@@ -160,6 +162,7 @@ function foldNote(journal: Journal, note: EntryOf<"note">): void {
   if (CONTINUING_NOTES.includes(note.type)) journal.step.followedBy = "software";
   if (note.type !== NUDGE) return;
   journal.sinceProgress.nudges++;
+  journal.answerToNudge = undefined;
   journal.sinceWork.selfChecks = 0;
   journal.idleCompaction = undefined;
   count(journal, "nudges");

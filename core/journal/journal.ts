@@ -17,8 +17,9 @@ export interface Journal extends FailureState, RunCourse {
   step: Step;
   calls: CallHistory;
   sinceProgress: Streaks;
-  /** Since the model last worked or was sent a message: its latest words, and its latest answer to "is it done?". */
-  sinceWork: { answer?: string; saidDone?: boolean; selfChecks: number };
+  sinceWork: SinceWork;
+  /** Whether the model has said that it is done, if it has answered the latest nudge. Work in between does not undo it. */
+  answerToNudge?: boolean;
   /** The rules of the decisions since the user's request. */
   rulesSinceRequest: string[];
   /** The provider's latest count of a request, the most tokens added since, and whether the count outgrew what came before it. */
@@ -42,17 +43,30 @@ export interface Journal extends FailureState, RunCourse {
   recent: Timed<Pick<RecordedDecision, "action" | "reason">>[];
 }
 
+/** What the model has said since it last worked or was sent a message. */
+export interface SinceWork {
+  /** Its latest words that came to their end. */
+  answer?: string;
+  /** Its latest words, if the output limit cut them off. */
+  cutOff?: string;
+  /** The later of those two was joined from several replies. */
+  isJoined?: boolean;
+  /** Its latest answer to "is it done?", and how many replies in a row have been nothing but such an answer. */
+  saidDone?: boolean;
+  selfChecks: number;
+}
+
 /** The latest reply, and what has come of it. */
 export interface Step {
   reply?: EntryOf<"reply">;
-  /** Nothing but the user's own message came between the last good reply and this one. */
-  answersUser: boolean;
   isHidden: boolean;
   resultIds: string[];
   /** The ids of its calls that have no result. */
   openCalls: Set<string>;
   /** Its calls that had come before with the same result. */
   repeats: Set<Repeat>;
+  /** Digests of the results of the calls that its scripts made, by call id. */
+  nestedResults?: Record<string, string>;
   /** The user has sent something since. */
   followedBy?: "user" | "software";
 }
@@ -63,13 +77,10 @@ export interface Streaks {
   restarts: number;
   /** The rules of the decisions. */
   rules: string[];
-  /** Once the model has been told of a loop, how often it has repeated itself since. */
-  repeatsSinceWarning?: number;
 }
 
-export const newStep = (reply?: Step["reply"], answersUser = false): Step => ({
+export const newStep = (reply?: Step["reply"]): Step => ({
   reply,
-  answersUser,
   isHidden: false,
   resultIds: [],
   openCalls: new Set(),

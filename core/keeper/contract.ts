@@ -42,7 +42,7 @@ export interface Keeper {
   fitContext(options?: FitOptions): Promise<Draft[]>;
   /** Call when all of a reply's calls have their results. Append the decision's entries, and stop unless it says `continue`. */
   stepEnded(signal?: AbortSignal): Promise<Decision | undefined>;
-  /** For a host to which `stepEnded` is costly: false when it is sure to have nothing to say about this reply. */
+  /** For a host to which `stepEnded` is costly: false when no policy will act once this reply's calls have run, unless one is a script. */
   mayWarnAfter(reply: Reply): boolean;
   /** Call once whenever a reply ends the run: it has no tool call, or it failed or was aborted. */
   stopped(stop?: Stop): Promise<Decision>;

@@ -4,6 +4,7 @@ import { lessonRecord } from "../journal/lessons.ts";
 import { recordOf } from "../journal/records.ts";
 import type { Lesson } from "../journal/failure-records.ts";
 import { draftsOnTrial, trialRecord } from "../session/trial.ts";
+import { audienceOf } from "../settings/limits.ts";
 import type { NamedRuling } from "./decide.ts";
 import type { KeeperPorts } from "./parts.ts";
 
@@ -47,4 +48,13 @@ export function provenEntries(pending: readonly Draft[], { journal, clock }: Kee
   if (!proven || pending.some((draft) => draftsOnTrial(draft))) return [];
   const lesson = proven.lesson && lessonRecord(journal(), proven.lesson, clock.now());
   return [...proven.drafts, ...(lesson ? [lesson] : []), trialRecord([])];
+}
+
+/** A host with nobody at hand prints only the last reply, so an answer that came in parts is made whole there. */
+export function wholeAnswerEntries({ journal, host }: KeeperPorts): Draft[] {
+  const { step, sinceWork } = journal();
+  const { reply } = step;
+  const text = reply?.stop === "length" ? sinceWork.cutOff : reply?.stop === "stop" ? sinceWork.answer : undefined;
+  if (!reply || !text || !sinceWork.isJoined || step.followedBy || audienceOf(host) === "interactive") return [];
+  return [{ kind: "edit", targetId: reply.id, text, keepsThinking: true }];
 }

@@ -1,11 +1,12 @@
 import type { Draft } from "../../ports/transcript.ts";
 import { shownOf, withPending } from "../session/context.ts";
 import { onFirstUse } from "../support/on-first-use.ts";
+import { describeStreak } from "../policies/loop.ts";
 import type { Evidence, Inquiry, Situation } from "../policies/policy.ts";
 import { timeoutSeconds } from "../settings/limits.ts";
 import type { KeeperPorts } from "./parts.ts";
 
-const sideRequests = onFirstUse(() => import("./opinions.ts"));
+const opinions = onFirstUse(() => import("./opinions.ts"));
 const prober = onFirstUse(() => import("../side-requests/send.ts"));
 const checkRunner = onFirstUse(() => import("../work/run-check.ts"));
 
@@ -23,7 +24,23 @@ type Finder<Topic extends Inquiry["ask"]> = (
 
 /** How each kind of evidence is found. What few runs need is loaded on first use. */
 export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
-  verdict: async (ports, _situation, { signal }) => (await sideRequests()).askVerdict(ports, signal),
+  async verdict(ports, { journal }, { signal }) {
+    const { askOpinion, verdictQuestion } = await opinions();
+    return askOpinion("verdict", verdictQuestion(journal.step.reply?.text ?? ""), ports, signal);
+  },
+
+  async closing(ports, { journal }, { signal }) {
+    const { askOpinion, closingQuestion } = await opinions();
+    const words = journal.step.reply?.text.trim() || (journal.sinceWork.answer ?? "");
+    return askOpinion("closing", closingQuestion(words), ports, signal);
+  },
+
+  async loop(ports, { journal }, { signal }) {
+    const { askOpinion, loopQuestion } = await opinions();
+    const { streak } = journal.calls;
+    return askOpinion("loop", loopQuestion(describeStreak(streak), streak.calls), ports, signal);
+  },
+
   probe: async (ports, _situation, { signal }) => (await prober()).sendProbe(ports, signal),
 
   async check(ports, { event, settings, audience }, { signal }) {

@@ -1,38 +1,42 @@
 import type { Draft } from "../../ports/transcript.ts";
-import { type Decision, end, goOn } from "../policies/decision.ts";
-import { deadlineOf, spendingOf, tightestAllowance } from "../journal/allowance.ts";
-import { hasCalled } from "../journal/calls.ts";
-import { QUEUED, recordOf, RESUMED } from "../journal/records.ts";
+import { deadlineOf, spendingOf } from "../journal/allowance.ts";
 import { reportOf } from "../journal/report.ts";
-import { NEARLY_SPENT } from "../policies/budget.ts";
+import { type Decision, end, type EndingAction } from "../policies/decision.ts";
 import { audienceOf, timeoutSeconds } from "../settings/limits.ts";
-import { USER_ANSWER } from "../session/authorship.ts";
 import { oneLine } from "../text/quoting.ts";
-import { trialRecord } from "../session/trial.ts";
-import type { Keeper } from "./contract.ts";
+import type { Halt, Keeper } from "./contract.ts";
 import type { NamedRuling } from "./decide.ts";
-import { carryOut, learn, provenEntries, save } from "./effects.ts";
-import type { Happening } from "./happenings.ts";
+import { carryOut, learn, provenEntries, wholeAnswerEntries } from "./effects.ts";
+import type { LiveState } from "./live.ts";
+import { observe, recordChosenModel } from "./observe.ts";
 import type { KeeperPorts } from "./parts.ts";
 import { fitContext, hostCompacting } from "./room.ts";
-import { type Live, rule, ruleOnStop } from "./rulings.ts";
+import { policiesInForce, rule, ruleOnStop, situationOf } from "./rulings.ts";
 import { createWatch } from "./watch.ts";
-import { INTERRUPTED } from "../policies/user.ts";
+
+const HALT_ACTIONS: Record<Halt["outcome"], EndingAction> = {
+  "gave-up": "give-up",
+  "over-budget": "give-up",
+  asking: "ask",
+  stopped: "leave",
+  waiting: "leave",
+};
 
 export function createKeeper(ports: KeeperPorts): Keeper {
   const { session, host, clock, settings, journal, watchdog, waits, compactor, recovery, report } = ports;
   const closed = new AbortController();
-  const live: Live = { isEnabled: true, closed: closed.signal };
+  const live: LiveState = { isEnabled: true, closed: closed.signal };
   const watch = createWatch({
     ...ports,
     isOn: () => live.isEnabled && watchdog.isEnabled(),
     learn: (lesson) => learn(lesson, ports),
   });
+  const watched = { ...ports, watch };
   const listeners: Parameters<Keeper["onDecision"]>[0][] = [];
 
   async function commit(ruling: NamedRuling): Promise<Decision> {
     if (!ruling.continue) watch.reset();
-    if (ruling.check?.passed) setCheck(undefined);
+    if (ruling.check?.passed && ruling.outcome === "finished") setCheck(undefined);
     const decision = await carryOut(ruling, ports);
     for (const listener of listeners)
       await Promise.resolve(decision)
@@ -49,64 +53,12 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     host.status?.("stamina-until", command && `until: ${oneLine(command, 40)}`);
   }
 
-  /** What the user did is recorded as a decision of theirs, so that a restart knows of it too. */
-  function recordUsers(ruling: ReturnType<typeof end>): void {
-    if (ruling.rule !== "wait-ended" && journal().trouble.trial.length > 0) save(trialRecord([]), ports);
-    save(recordOf({ ...ruling, policy: "user" }), ports);
-    waits.interrupt();
-  }
-
-  function recordChosenModel(): void {
-    if (live.hasChosenModel && (journal().trouble.decisions.length > 0 || journal().blocks.size > 0))
-      recordUsers(goOn("retry", "you chose another model", { rule: "model-chosen" }));
-    live.hasChosenModel = live.isTrialSent = false;
-  }
-
-  function observe(happening: Happening): void {
-    switch (happening.type) {
-      case "response":
-        return void (live.response = { ...live.response, ...happening });
-      case "user-input":
-        return waits.state().wait && recordUsers(goOn("retry", "your message ended the wait", { rule: "wait-ended" }));
-      case "model-selected":
-        if (waits.isSwitching()) return;
-        waits.cancelReturn();
-        live.hasChosenModel = true;
-        // A trial that is under way is seen through, for the reply's count of tokens will be of the changed history.
-        return live.isTrialSent ? undefined : recordChosenModel();
-      case "request-sent":
-        live.isTrialSent = journal().trouble.trial.length > 0;
-        // Other software has woken a run that had ended. If the process dies now, that ending must not stand.
-        if (journal().ending) session.record(RESUMED, { version: 1, afterCrash: false, isWake: true });
-        return watch.observe(happening);
-      case "interrupted":
-        if ((journal().ending?.outcome ?? "stopped") !== "stopped") return;
-        return recordUsers({ ...INTERRUPTED, reason: happening.reason ?? INTERRUPTED.reason });
-      case "dialog-opened": {
-        const call = journal().step.reply?.calls.find(({ id }) => id === happening.callId);
-        if (call && ports.profile.useOf(call).kind === "other")
-          session.record(USER_ANSWER, { version: 1, callId: call.id });
-        return watch.observe(happening);
-      }
-      case "queued":
-        return session.record(QUEUED, { version: 1, text: happening.text });
-      case "opened":
-        for (const text of journal().queued)
-          host.notify({ level: "warning", text: `This queued message was never sent: ${text}` });
-        return compactor.prepare();
-      case "idle":
-        watch.reset();
-        if (live.isEnabled) compactor.prepare();
-        return void recovery.idle().catch((error: unknown) => report("look for loose threads", error));
-      case "host-compacted":
-        return void (live.compactedBy = happening.cause);
-      default:
-        return watch.observe(happening);
-    }
+  function sitOutWait(signal: AbortSignal | undefined): Promise<void> {
+    return waits.beforeTurn(signal, deadlineOf(spendingOf(journal(), audienceOf(host)), settings().budget));
   }
 
   return {
-    observe,
+    observe: (happening) => observe(happening, live, watched),
     setCheck,
     setStandingAnswer: (text) => void (live.standingAnswer = text),
     check: () => live.check?.command,
@@ -120,16 +72,20 @@ export function createKeeper(ports: KeeperPorts): Keeper {
       live.isEnabled ? timeoutSeconds(settings().watchdog.bashTimeoutSeconds, audienceOf(host)) : undefined,
 
     async beforeTurn(signal) {
-      recordChosenModel();
+      recordChosenModel(live, ports);
       live.response = undefined;
       live.turn = { after: journal().step.reply };
-      await waits.beforeTurn(signal, deadlineOf(spendingOf(journal(), audienceOf(host)), settings().budget));
+      await sitOutWait(signal);
     },
 
-    async beforeRequest(pending = []) {
-      const ruling = await rule({ type: "request" }, { pending }, live, ports);
+    async beforeRequest(pending = [], signal) {
+      const ruling = await rule({ type: "request" }, { pending, signal }, live, ports);
+      // What was found out is void if it was cut short, and the host will report the abort as a stop.
+      if (signal?.aborted) return undefined;
       if (ruling?.continue !== false) watch.keepDeadline();
-      return ruling && commit(ruling);
+      const decision = ruling && (await commit(ruling));
+      if (decision?.waitUntil !== undefined) await sitOutWait(signal);
+      return decision;
     },
 
     async fitContext(options = {}) {
@@ -139,48 +95,40 @@ export function createKeeper(ports: KeeperPorts): Keeper {
       return entries;
     },
 
-    async stepEnded() {
-      const ruling = await rule({ type: "step" }, {}, live, ports);
-      return ruling && commit(ruling);
+    async stepEnded(signal) {
+      const ruling = await rule({ type: "step" }, { signal }, live, ports);
+      return ruling && !signal?.aborted ? commit(ruling) : undefined;
     },
 
     mayWarnAfter(reply) {
-      const read = journal();
-      if (
-        reply.stop === "length" ||
-        reply.calls.some((call) => hasCalled(read.calls, call) || ports.profile.useOf(call).kind === "other")
-      )
-        return true;
-      const spent = spendingOf(read, audienceOf(host));
-      const after = { ...spent, turns: spent.turns + 1, cost: spent.cost + (reply.usage?.cost ?? 0) };
-      return !spent.wasWarned && (tightestAllowance(after, settings().budget, clock.now())?.share ?? 0) >= NEARLY_SPENT;
+      const situation = situationOf({ type: "step" }, {}, ports);
+      return policiesInForce(live, ports).some(
+        ({ actsOnStep }) => actsOnStep === undefined || (actsOnStep && actsOnStep(reply, situation)),
+      );
     },
 
     async prepareStop(signal) {
-      await ruleOnStop({ signal }, { cut: () => watch.cut(), isRehearsal: true }, live, ports);
+      await ruleOnStop({ signal, isRehearsal: true }, () => watch.cut(), live, ports);
     },
 
     async stopped(stop = {}) {
       watch.observe({ type: "reply-ended" });
-      recordChosenModel();
+      recordChosenModel(live, ports);
       waits.interrupt();
-      if (stop.halt) {
-        const { outcome, reason } = stop.halt;
-        const action =
-          outcome === "asking" ? "ask" : outcome === "stopped" || outcome === "waiting" ? "leave" : "give-up";
-        return commit({ ...end(action, reason, stop.halt), policy: "host" });
-      }
+      const { halt } = stop;
+      if (halt) return commit({ ...end(HALT_ACTIONS[halt.outcome], halt.reason, halt), policy: "host" });
       const { ending } = journal();
       // We end a run by aborting it, and that abort must not pass for the user's.
       if (stop.aborted && ending && !watch.cut())
         return { ...ending, action: ending.action as Decision["action"], entries: [], continue: false };
 
-      const ruling = await ruleOnStop(stop, { cut: () => watch.cut() }, live, ports);
+      const ruling = await ruleOnStop(stop, () => watch.cut(), live, ports);
       if (watch.cut()) watch.reset();
       live.turn = live.gathered = undefined;
+      const whole = ruling.continue ? [] : wholeAnswerEntries(ports);
       const decision = await commit(ruling);
       const proven: Draft[] = provenEntries(stop.pending ?? [], ports);
-      return { ...decision, entries: [...proven, ...decision.entries] };
+      return { ...decision, entries: [...proven, ...whole, ...decision.entries] };
     },
 
     hostCompacting: async (cause, signal) =>

@@ -47,14 +47,20 @@ export async function readStop(journal: Journal, now: number, response: HttpResp
     const { classifyProviderError, isErrorAsReply } = await errorReader();
     const trouble = troubleIfReplyFailed(journal);
     if (isErrorAsReply(text))
-      return { failure: { fault: classifyProviderError({ message: text, now, provider }), trouble } };
+      return {
+        failure: { fault: classifyProviderError({ message: text, now, provider }), trouble, restsOnWording: true },
+      };
   }
+  return readWords(journal);
+}
 
+/** How the latest reply ends, taken as the model's own words. */
+export async function readWords({ step, sinceWork }: Journal): Promise<StopReading> {
+  const { text = "", thinking = "", calls = [], stop } = step.reply ?? {};
   const endings = await endingReader();
-  const words = text.trim() || reply.calls.length > 0 ? text : (journal.sinceWork.answer ?? "");
-  const ending = endings.readEnding(words);
+  const words = text.trim() || calls.length > 0 ? text : (sinceWork.answer ?? "");
   return {
-    ending: ending.kind === "asks-user" ? { ...ending, question: endings.questionIn(words) } : ending,
-    isBabble: reply.stop === "length" && reply.calls.length === 0 && (isBabble(text) || isBabble(reply.thinking ?? "")),
+    ending: { ...endings.readEnding(words), question: endings.questionIn(words) },
+    isBabble: stop === "length" && calls.length === 0 && (isBabble(text) || isBabble(thinking)),
   };
 }

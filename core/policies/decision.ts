@@ -5,7 +5,16 @@ import type { Lesson } from "../journal/failure-records.ts";
 
 /** "leave" is for a stop that is not ours to judge: the user ended the run, or something else continues it. */
 export type EndingAction = "leave" | "done" | "ask" | "give-up";
-export type ContinuingAction = "nudge" | "warn" | "repair" | "make-room" | "wait" | "fall-back" | "retry";
+export type ContinuingAction =
+  | "nudge"
+  | "answer"
+  | "warn"
+  | "allow"
+  | "repair"
+  | "make-room"
+  | "wait"
+  | "fall-back"
+  | "retry";
 
 /** What to do about a run. The host appends `entries`, then makes another request if `continue`. */
 export interface Decision extends RecordedDecision {

@@ -1,24 +1,44 @@
-import { end } from "./decision.ts";
 import { saysThatWorkIsLeft, wasToldToWrapUp, wrappedUp } from "./budget.ts";
-import type { Policy } from "./policy.ts";
+import { readsAsQuestion, withoutSelfCheck } from "./closing.ts";
+import { end } from "./decision.ts";
+import type { Policy, Situation, StopEvent } from "./policy.ts";
+import { heldBackNudge } from "./stall.ts";
 
-/** Names the outcome of a run that no other policy had anything to say about. */
+/** Names the outcome of a stop that every gate has let through. No other policy calls a run finished. */
 export const finishPolicy: Policy = {
   name: "finish",
   isAlwaysOn: true,
+  actsOnStep: false,
   decide(situation) {
     const { journal, event } = situation;
     if (event.type !== "stop") return undefined;
-    if (event.failure) return end("leave", `the request failed (${event.failure.fault.gist})`, { outcome: "gave-up" });
-    const { reply } = journal.step;
-    if (!reply) return end("leave", "the model has not replied");
-
-    // A run that ends on a call was ended by that tool, on purpose.
-    if (wasToldToWrapUp(situation) && reply.calls.length === 0) {
-      if (saysThatWorkIsLeft(situation)) return wrappedUp("it says that work is left");
-      const saysDone = event.ending?.rule === "completion" || event.ending?.kind === "offers-more";
-      if (!saysDone) return wrappedUp("it did not say that the task is complete");
+    if (event.failure) {
+      const reason = `the request failed (${event.failure.fault.gist})`;
+      return end("leave", reason, { outcome: "gave-up", giveUpCause: "provider" });
     }
-    return end("done", "the model has finished");
+    if (!journal.step.reply) return end("leave", "the model has not replied");
+    if (event.unusable) return end("give-up", event.unusable, { giveUpCause: "model" });
+
+    const stop = { ...situation, event };
+    const unfinished = signOfWrappingUp(stop);
+    if (unfinished) return wrappedUp(unfinished);
+    const held = heldBackNudge(stop);
+    if (held) {
+      const { reason, skipReason } = held.candidate;
+      return end("leave", `${reason}, but ${skipReason}`, { ...held, outcome: "finished" });
+    }
+    const question = readsAsQuestion(stop) ? event.ending?.question : undefined;
+    return end("done", "the model has finished", { question, entries: withoutSelfCheck(stop) });
   },
 };
+
+/** Where neither an opinion nor a check says that the task is done, wording shows whether the budget's warning ended it. */
+function signOfWrappingUp(situation: Situation<StopEvent>): string | undefined {
+  const { journal, event, evidence } = situation;
+  const isVouchedFor = evidence.closing === "done" || evidence.check?.result === "passed";
+  // A run that ends on a call was ended by that tool, on purpose.
+  if (!wasToldToWrapUp(situation) || isVouchedFor || journal.step.reply?.calls.length) return undefined;
+  if (saysThatWorkIsLeft(situation)) return "it says that work is left";
+  const saysDone = event.ending?.rule === "completion" || event.ending?.kind === "offers-more";
+  return saysDone ? undefined : "it did not say that the task is complete";
+}

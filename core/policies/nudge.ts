@@ -12,6 +12,9 @@ const TITLES: Record<NudgeCandidate["recoveryKind"], string> = {
   "assistant-stall": "Stalled turn",
 };
 
+const GO_ON_FROM_CUT =
+  "To finish the text that was cut off, repeat its last few words exactly and go on from there. Do not start it again.";
+
 /** Nudges the model, or gives up when the nudges since the last progress have reached their cap. */
 export function nudgeWithinCap(situation: Situation<StopEvent>, candidate: NudgeCandidate, rule: string): Ruling {
   const { journal, event, settings, evidence } = situation;
@@ -20,16 +23,21 @@ export function nudgeWithinCap(situation: Situation<StopEvent>, candidate: Nudge
   if (nudges >= maxNudges) {
     const skipReason = `${count(nudges, "nudge")} brought no progress`;
     const reason = `${candidate.reason}, and ${skipReason} (watchdog.maxNudges). Say what to do next, or try another model`;
-    return end("give-up", reason, { rule, candidate: { ...candidate, skipReason } });
+    return end("give-up", reason, { rule, giveUpCause: "stall", candidate: { ...candidate, skipReason } });
   }
   return goOn("nudge", `${candidate.reason}; nudged it (${nudges + 1} of ${maxNudges})`, {
     rule,
     candidate,
-    entries: [nudgeFor(candidate, event.canAnswer, evidence.iteration?.reminder)],
+    entries: [
+      nudgeFor(candidate, event.canAnswer, [
+        journal.sinceWork.cutOff && rule === "cut-off" ? GO_ON_FROM_CUT : undefined,
+        evidence.iteration?.reminder,
+      ]),
+    ],
   });
 }
 
-function nudgeFor(candidate: NudgeCandidate, canAnswer: boolean, reminder: string | undefined): Note {
+function nudgeFor(candidate: NudgeCandidate, canAnswer: boolean, additions: (string | undefined)[]): Note {
   const lines = [
     AUTOMATIC_DISCLAIMER,
     `The run stopped: ${candidate.reason}.`,
@@ -38,7 +46,7 @@ function nudgeFor(candidate: NudgeCandidate, canAnswer: boolean, reminder: strin
       : "Do not acknowledge this message. Check whether the user's task is finished.",
     "If it is finished, give your final answer and stop. If it is not, take the next concrete step now.",
     "If that step needs the user's decision or consent, ask for it and stop.",
-    ...(reminder ? [reminder] : []),
+    ...additions.filter(Boolean),
   ];
   return {
     kind: "note",

@@ -1,4 +1,5 @@
 import { automaticNote } from "../session/authorship.ts";
+import { closingAnswer, readsAsQuestion } from "./closing.ts";
 import { end, goOn, type Ruling } from "./decision.ts";
 import { RETRY_NOTE } from "../session/own-names.ts";
 import { longestWait } from "../settings/limits.ts";
@@ -12,12 +13,15 @@ const LIMITED = "subagent-limited";
 /** With nobody at hand, a run is not finished while its own agents or jobs are at work, or a limit has cut them off. */
 export const ownWorkPolicy: Policy = {
   name: "own-work",
+  actsOnStep: false,
   decide(situation) {
     const { journal, event, settings, evidence } = situation;
     const { reply, openCalls } = journal.step;
     if (event.type !== "stop" || !event.isUnattended || reply?.stop !== "stop" || openCalls.size > 0) return undefined;
-    // A question ends the run, and a model that has stalled is nudged now and not afterwards.
-    if (event.ending?.kind === "asks-user" || (event.ending?.kind === "stalled" && reply.text.trim())) return undefined;
+    // A model that has stalled is nudged now and not afterwards, and a question ends the run, if it really is one.
+    if (event.ending?.kind === "stalled" && reply.text.trim()) return undefined;
+    const closing = readsAsQuestion({ ...situation, event }) ? closingAnswer({ ...situation, event }) : "done";
+    if (closing !== "done") return closing ? undefined : { ask: "closing" };
 
     if (!evidence.openWork) return { ask: "openWork" };
     if (evidence.openWork.length > 0)
@@ -41,10 +45,14 @@ function waitOut(
   const longest = longestWait(settings.waits, audience);
   if (resetAt > now + longest.ms) {
     const tooLong = `the longest wait (${duration(longest.ms)}, ${longest.setting})`;
-    return end("give-up", `${what}. It resets at ${localTime(resetAt, now)}, past ${tooLong}: continue then`);
+    return end("give-up", `${what}. It resets at ${localTime(resetAt, now)}, past ${tooLong}: continue then`, {
+      giveUpCause: "limit",
+    });
   }
   if (timesFired(journal.sinceProgress.rules, LIMITED) >= MOST_WAITS_WITHOUT_PROGRESS)
-    return end("give-up", `${what}, after ${MOST_WAITS_WITHOUT_PROGRESS} waits with no progress. Continue later`);
+    return end("give-up", `${what}, after ${MOST_WAITS_WITHOUT_PROGRESS} waits with no progress. Continue later`, {
+      giveUpCause: "limit",
+    });
 
   const waitUntil = resetAt + settings.waits.resetMarginSeconds * 1000;
   const text = [

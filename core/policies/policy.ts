@@ -48,8 +48,16 @@ export interface StopEvent {
   /** A message is on its way to the model, or another extension continues the run. */
   continuing: boolean;
   /** The request failed. `trouble` holds the failures up to and including this one. */
-  failure?: { fault: ProviderFault; trouble: Trouble };
-  /** How the model's latest words end. For an empty reply, those are its words before it, if it has not worked since. */
+  failure?: {
+    fault: ProviderFault;
+    trouble: Trouble;
+    /** The reply ended normally, and only reads like an error, as some gateways send one. */
+    restsOnWording?: boolean;
+  };
+  /**
+   * How the model's latest words end. For an empty reply, those are its words before it, if it has not worked since.
+   * `question` is the part of them to show a user, should they turn out to ask something.
+   */
   ending?: EndingReading & { question?: string };
   /** The reply is the same few words over and over. */
   isBabble?: boolean;
@@ -63,6 +71,10 @@ export interface StopEvent {
   isUnattended: boolean;
   /** The user's check. `taskRequest` is the number of the user's message that began the task. */
   check?: { command: string; taskRequest: number };
+  /** What the user has written beforehand, as the answer to any question. */
+  standingAnswer?: string;
+  /** Why the host cannot use this ending, in words for the user. */
+  unusable?: string;
   /** The fallback models that the host can switch to, with their windows where it knows them. */
   fallbacks: (ModelRef & { window?: number })[];
   commands: HostProfile["commands"];
@@ -82,6 +94,10 @@ export type Cut = { unqueued?: boolean } & (
 export interface Evidence {
   /** A second opinion on whether the user wants the run to go on. "none" when there is no readable one. */
   verdict: "stalled" | "leave" | "none";
+  /** The model's opinion on how the user's request stands. */
+  closing: "done" | "more" | "failed" | "asking" | "consent" | "none";
+  /** Its opinion on calls that repeat or keep failing. */
+  loop: "stuck" | "working" | "none";
   /** Whether a request of a few tokens gets through. */
   probe: "passed" | "failed";
   check: CheckResult;
@@ -129,6 +145,11 @@ export interface CheckResult {
   ending: string;
   /** The end of what it printed. */
   output: string;
+}
+
+/** Any request to an outside agent starts a whole run of that agent, so none is asked for an opinion. */
+export function mayAskOpinion({ settings, model }: Situation): boolean {
+  return settings.watchdog.secondOpinion && !model.isAgent;
 }
 
 /** How often a rule stands in a list of those that have fired. */

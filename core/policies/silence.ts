@@ -10,6 +10,7 @@ const MOST_RETRIES = 3;
 /** Tries again after we have ended a stream or a tool that had gone quiet. */
 export const silencePolicy: Policy = {
   name: "silence",
+  actsOnStep: false,
   decide({ journal, event }) {
     const cut = event.type === "stop" ? event.cut : undefined;
     if (cut?.kind !== "silent-stream" && cut?.kind !== "silent-tool") return undefined;
@@ -35,8 +36,11 @@ export const silencePolicy: Policy = {
             advice: `The call of ${oneLine(cut.tool, 60)} gave no sign of life for ${quiet}, and was ended. It may have done some of its work. Carry on, in another way if you can.`,
           };
 
-    if (cut.unqueued) return end("give-up", `${what}. Your queued message was not sent: send it again to go on`);
-    if (retries >= MOST_RETRIES) return end("give-up", `${what}, after ${MOST_RETRIES} retries. ${cure}`);
+    const giveUpCause = cut.kind === "silent-stream" ? "provider" : "stall";
+    if (cut.unqueued)
+      return end("give-up", `${what}. Your queued message was not sent: send it again to go on`, { giveUpCause });
+    if (retries >= MOST_RETRIES)
+      return end("give-up", `${what}, after ${MOST_RETRIES} retries. ${cure}`, { giveUpCause });
     return goOn("retry", `${what}; trying again (${retries + 1} of ${MOST_RETRIES})`, {
       rule,
       error: cut.kind === "silent-stream" ? what : undefined,

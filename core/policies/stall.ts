@@ -1,10 +1,10 @@
-import type { Draft, EntryOf } from "../../ports/transcript.ts";
+import type { EntryOf } from "../../ports/transcript.ts";
 import { succeeded } from "../session/context.ts";
 import { end, type NudgeCandidate, type Ruling } from "./decision.ts";
 import { ANSWER_TOOL } from "../session/own-names.ts";
-import { wasToldToWrapUp } from "./budget.ts";
+import { readsAsQuestion } from "./closing.ts";
 import { nudgeWithinCap } from "./nudge.ts";
-import type { Inquiry, Policy, Situation, StopEvent } from "./policy.ts";
+import { type Inquiry, mayAskOpinion, type Policy, type Situation, type StopEvent } from "./policy.ts";
 
 /** A reply longer than this is work in itself, such as the rest of an answer that was cut off. */
 const LONGEST_REMARK = 400;
@@ -16,23 +16,40 @@ type SavedReply = EntryOf<"reply">;
 interface Stall {
   rule: string;
   reason: string;
-  /** The sign may mislead, for the user may have asked for just this. */
+  /** It rests on the reply's wording or emptiness, and the user may have asked for just that, so the model is asked first. */
   isDoubtful?: boolean;
 }
+
+/** A nudge that the rules called for and that is not sent. */
+export interface HeldBackNudge {
+  rule: string;
+  candidate: NudgeCandidate & { skipReason: string };
+}
+
+type Judgement = Ruling | Inquiry | { heldBack: HeldBackNudge } | undefined;
 
 /** Tells a run that has ended from one that only stopped short, and nudges the latter. */
 export const stallPolicy: Policy = {
   name: "stall",
+  actsOnStep: false,
   decide(situation) {
-    const { event, journal } = situation;
-    const { reply } = journal.step;
-    if (event.type !== "stop" || !reply || !succeeded(reply)) return undefined;
-    return judge({ ...situation, event }, reply);
+    const { event } = situation;
+    const judged = event.type === "stop" ? judge({ ...situation, event }) : undefined;
+    // A stop that is left alone must still pass the gates before it counts as finished.
+    return judged && "heldBack" in judged ? undefined : judged;
   },
 };
 
-function judge(situation: Situation<StopEvent>, reply: SavedReply): Ruling | Inquiry | undefined {
+/** For a stop that this policy has let through: the nudge that it held back, if any. */
+export function heldBackNudge(situation: Situation<StopEvent>): HeldBackNudge | undefined {
+  const judged = judge(situation);
+  return judged && "heldBack" in judged ? judged.heldBack : undefined;
+}
+
+function judge(situation: Situation<StopEvent>): Judgement {
   const { journal, event, evidence } = situation;
+  const { reply } = journal.step;
+  if (!reply || !succeeded(reply)) return undefined;
   if (journal.step.openCalls.size > 0) {
     const waiting = reply.calls.filter(({ id }) => journal.step.openCalls.has(id)).map(({ tool }) => tool);
     const reason = `a call of ${[...new Set(waiting)].join(", ")} has no result, as when it awaits approval`;
@@ -40,10 +57,7 @@ function judge(situation: Situation<StopEvent>, reply: SavedReply): Ruling | Inq
   }
   // A run that ends on a call of any tool but ours was ended by that tool, on purpose.
   if (reply.calls.some(({ tool }) => tool !== ANSWER_TOOL)) return undefined;
-  if (event.ending?.kind === "asks-user" && reply.stop !== "length") {
-    const { rule, question } = event.ending;
-    return end("ask", "the model is asking the user", { rule, question, entries: withoutSelfCheck(situation, reply) });
-  }
+  if (readsAsQuestion(situation)) return undefined;
 
   const stall = findStall(situation, reply);
   const mayBeWaiting =
@@ -51,7 +65,7 @@ function judge(situation: Situation<StopEvent>, reply: SavedReply): Ruling | Inq
   if (mayBeWaiting && !evidence.openWork) return { ask: "openWork" };
   if (mayBeWaiting && evidence.openWork?.length)
     return end("done", "the model is waiting for other work", { outcome: "waiting" });
-  if (event.ending?.kind === "waiting" && !stall) return inVain(situation);
+  if (event.ending?.kind === "waiting" && !stall) return waitsForNothing(situation);
 
   const compaction = event.compactedBy && event.compactedBy !== "manual" ? journal.idleCompaction : undefined;
   if (!stall && !compaction) return undefined;
@@ -86,14 +100,14 @@ function findStall({ journal, event: { ending } }: Situation<StopEvent>, reply: 
     // A model that is woken by a notification may have nothing to add: its earlier answer then stands.
     if (saidDone || (saidDone === undefined && ending && ending.kind !== "stalled")) return undefined;
     const reason = reply.thinking?.trim() ? "the model thought and gave no reply" : "the reply was empty";
-    return { rule: "empty", reason, isDoubtful: journal.step.answersUser };
+    return { rule: "empty", reason, isDoubtful: true };
   }
   if (ending?.kind === "stalled") {
-    const isWrittenCall = ending.rule === "written-call";
-    const reason = isWrittenCall
-      ? "the model wrote out a call and did not make it"
-      : "the model announced a step and did not take it";
-    return { rule: ending.rule, reason, isDoubtful: !isWrittenCall };
+    const reason =
+      ending.rule === "written-call"
+        ? "the model wrote out a call and did not make it"
+        : "the model announced a step and did not take it";
+    return { rule: ending.rule, reason, isDoubtful: true };
   }
   if (ending?.kind !== "unclear") return undefined;
   if (reply.stop === "toolUse")
@@ -102,48 +116,32 @@ function findStall({ journal, event: { ending } }: Situation<StopEvent>, reply: 
   return { rule: "not-done", reason: "the model said that it was not done and did no work" };
 }
 
-function nudge(situation: Situation<StopEvent>, candidate: NudgeCandidate, stall: Stall): Ruling | Inquiry | undefined {
-  const { event, settings, model, evidence } = situation;
-  function holdBack(skipReason: string): Ruling | Inquiry | undefined {
-    if (event.isUnattended && !evidence.openWork) return { ask: "openWork" };
-    const isAtWork = event.isUnattended && Boolean(evidence.openWork?.length);
-    // With a check to run, it is the check that says whether the work is done.
-    if (event.check && !isAtWork) return undefined;
-    // It may have stopped for the budget, and then it has not finished.
-    if (wasToldToWrapUp(situation) && !isAtWork) return undefined;
-    return end("leave", `${candidate.reason}, but ${skipReason}`, {
-      outcome: isAtWork ? "waiting" : "finished",
-      rule: stall.rule,
-      candidate: { ...candidate, skipReason },
-    });
-  }
+function nudge(situation: Situation<StopEvent>, candidate: NudgeCandidate, { rule, isDoubtful }: Stall): Judgement {
+  const { event, evidence } = situation;
+  const verdict = isDoubtful && !event.noNudges && mayAskOpinion(situation) ? evidence.verdict : "none";
+  if (!verdict) return { ask: "verdict" };
+  const skipReason =
+    event.noNudges ?? (verdict === "leave" && "a second opinion found that you wanted it to stop there");
+  if (!skipReason) return nudgeWithinCap(situation, candidate, rule);
 
-  if (event.noNudges) return holdBack(event.noNudges);
-  if (stall.isDoubtful && settings.watchdog.secondOpinion && !model.isAgent) {
-    if (!evidence.verdict) return { ask: "verdict" };
-    if (evidence.verdict === "leave") return holdBack("a second opinion found that you wanted it to stop there");
-  }
-  return nudgeWithinCap(situation, candidate, stall.rule);
+  const heldBack = { rule, candidate: { ...candidate, skipReason } };
+  if (!event.isUnattended) return { heldBack };
+  if (!evidence.openWork) return { ask: "openWork" };
+  if (evidence.openWork.length === 0) return { heldBack };
+  return end("leave", `${candidate.reason}, but ${skipReason}`, { ...heldBack, outcome: "waiting" });
 }
 
 /** The model waits, and nothing is running that would wake it. With a user at hand, that is theirs to see. */
-function inVain(situation: Situation<StopEvent>): Ruling | Inquiry | undefined {
+function waitsForNothing(situation: Situation<StopEvent>): Judgement {
   const { journal, event } = situation;
   if (!event.isUnattended || event.check) return undefined;
   const rule = "waits-in-vain";
   const reason = "the model is waiting for something that nothing will report";
   if (journal.sinceProgress.rules.includes(rule))
-    return end("give-up", `${reason}, and was told so. Continue once it has happened`, { rule });
+    return end("give-up", `${reason}, and was told so. Continue once it has happened`, { rule, giveUpCause: "stall" });
   return nudge(
     situation,
     { recoveryKind: "assistant-stall", reason: `${reason}, so it must look for itself` },
     { rule, reason, isDoubtful: true },
   );
-}
-
-/** A question that came beside a self-check is left as the last message, which is what a headless host prints. */
-function withoutSelfCheck({ journal }: Situation<StopEvent>, reply: SavedReply): Draft[] {
-  if (reply.calls.length === 0 || !reply.text.trim()) return [];
-  const hidden = journal.step.resultIds.map((targetId): Draft => ({ kind: "edit", targetId, text: null }));
-  return [{ kind: "edit", targetId: reply.id, text: reply.text, callIds: [] }, ...hidden];
 }

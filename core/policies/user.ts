@@ -8,6 +8,7 @@ export const INTERRUPTED = end("leave", "the process was told to end", { outcome
 export const userPolicy: Policy = {
   name: "user",
   isAlwaysOn: true,
+  actsOnStep: false,
   decide({ event }) {
     if (event.type !== "stop" || event.cut) return undefined;
     if (event.aborted) return end("leave", "the user ended the run", { outcome: "stopped" });

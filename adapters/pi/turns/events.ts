@@ -7,6 +7,7 @@ import { contentOf, toReply } from "../session/entries.ts";
 import { reportHappenings } from "./happenings.ts";
 import { type Inputs, trackInputs } from "./inputs.ts";
 import { listenForRoom } from "../requests/room.ts";
+import { recordNestedResults } from "./nested-results.ts";
 import { listenForStops } from "./stops.ts";
 
 export type AttachSession = (
@@ -33,13 +34,18 @@ export function listen(pi: ExtensionAPI, attach: AttachSession): () => Attached 
     const pending = [...held, ...fromBoundaryDrafts(event.entries)];
     let added = await stops.turnEnded(event, pending, attached, ctx);
     if (!added && event.toolResults.length > 0) {
-      const warning = (await attached.keeper.stepEnded())?.entries ?? [];
-      const made = await attached.keeper.fitContext({
-        pending: [...pending, ...warning],
-        hostIsNext: true,
-        signal: ctx.signal,
-      });
-      added = [...warning, ...made];
+      const decision = await attached.keeper.stepEnded(ctx.signal);
+      added = decision?.entries ?? [];
+      if (decision?.continue === false) ctx.abort();
+      else
+        added = [
+          ...added,
+          ...(await attached.keeper.fitContext({
+            pending: [...pending, ...added],
+            hostIsNext: true,
+            signal: ctx.signal,
+          })),
+        ];
     }
     return { entries: [...toBoundaryDrafts(held, ctx), ...event.entries, ...toBoundaryDrafts(added ?? [], ctx)] };
   }
@@ -80,6 +86,7 @@ export function listen(pi: ExtensionAPI, attach: AttachSession): () => Attached 
   const stops = listenForStops(pi, guard, inputs);
   const room = listenForRoom(pi, guard, hearTurnEnd);
   reportHappenings(pi, guard, current);
+  recordNestedResults(pi, guard, hearTurnEnd);
 
   // The wait is sat out here, not where it was decided on: only a turn has a signal, and so an Esc that works.
   pi.on(

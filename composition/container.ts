@@ -17,6 +17,7 @@ import { defaultSettings } from "../core/settings/schema.ts";
 import type { Ports, Stamina } from "../core/keeper/stamina.ts";
 import { createWaits } from "../core/keeper/waits.ts";
 import { createWatchdog } from "../core/keeper/watchdog.ts";
+import { createChecker } from "../core/work/checker.ts";
 import { POLICIES } from "./policies.ts";
 
 type Services = Ports &
@@ -43,6 +44,7 @@ const PORTS = [
   "companions",
   "profile",
   "loops",
+  "oversight",
 ] as const satisfies (keyof Ports)[];
 
 /** Typed through a function, so that the compiler checks each binding's value and arguments. */
@@ -63,12 +65,14 @@ export const ids = {
   companions: id("companions"),
   profile: id("profile"),
   loops: id("loops"),
+  oversight: id("oversight"),
   policies: id("policies"),
   journal: id("journal"),
   report: id("report"),
   watchdog: id("watchdog"),
   waits: id("waits"),
   compactor: id("compactor"),
+  checker: id("checker"),
   recovery: id("recovery"),
   keeper: id("keeper"),
   stamina: id("stamina"),
@@ -96,6 +100,7 @@ export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => 
 
   bind(ids.profile).toConstantValue(genericProfile);
   part("loops", (get) => (get("places").offLimits ? [] : [ralph(get("files"))]));
+  bind(ids.oversight).toConstantValue(undefined);
   bind(ids.policies).toConstantValue(POLICIES);
 
   part("ports", (get) => Object.fromEntries(PORTS.map((name) => [name, get(name)])) as unknown as Ports);
@@ -111,10 +116,12 @@ export const staminaModule: ContainerModule = new ContainerModule(({ bind }) => 
   part("watchdog", (get) => createWatchdog(shared(get)));
   part("waits", (get) => createWaits(shared(get)));
   part("compactor", (get) => createCompactor(shared(get)));
+  part("checker", (get) => createChecker(get("ports")));
   const parts = (get: Get) => ({
     watchdog: get("watchdog"),
     waits: get("waits"),
     compactor: get("compactor"),
+    checker: get("checker"),
     recovery: get("recovery"),
   });
   part("keeper", (get) => createKeeper({ ...shared(get), ...parts(get), policies: get("policies") }));

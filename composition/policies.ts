@@ -1,7 +1,6 @@
 import { babblePolicy } from "../core/policies/babble.ts";
 import { admissionPolicy, closingPolicy } from "../core/policies/closing.ts";
 import { budgetPolicy } from "../core/policies/budget.ts";
-import { checkPolicy } from "../core/policies/check.ts";
 import { finishPolicy } from "../core/policies/finish.ts";
 import { limitPolicy } from "../core/policies/limit.ts";
 import { loopPolicy } from "../core/policies/loop.ts";
@@ -11,6 +10,8 @@ import { stallPolicy } from "../core/policies/stall.ts";
 import { truncationPolicy } from "../core/policies/truncation.ts";
 import { userPolicy } from "../core/policies/user.ts";
 import { ownWorkPolicy } from "../core/policies/own-work.ts";
+import { CHECK_GATES } from "../core/work/check-gates.ts";
+import { PASS_GATES } from "../core/work/pass-gates.ts";
 import type { Policy } from "../core/policies/policy.ts";
 
 /** In the order in which they are asked. The first that answers decides. */
@@ -26,7 +27,8 @@ export const POLICIES: readonly Policy[] = [
   ownWorkPolicy,
   stallPolicy,
   closingPolicy,
-  checkPolicy,
+  ...CHECK_GATES,
   admissionPolicy,
+  ...PASS_GATES,
   finishPolicy,
 ];

@@ -1,5 +1,6 @@
 import type { EntryOf, Usage } from "../../ports/transcript.ts";
 import { STANDING_ANSWER } from "../session/own-names.ts";
+import { foldGates } from "../work/gate-history.ts";
 import { LOOP_ALLOWED, newCallStreak } from "./calls.ts";
 import { foldFailureDecision, foldFailureRecord } from "./fold-failures.ts";
 import { type Journal, newStreaks } from "./journal.ts";
@@ -45,6 +46,7 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
     journal.rulesSinceRequest.push(rule);
   }
   foldFailureDecision(journal, decision);
+  foldGates(journal.work, decision);
   if (decision.check) journal.check = decision.check;
   if (action === "wait") count(journal, "waits");
   if (policy === "loop" && action === "warn" && !rule?.startsWith("stubborn-")) journal.calls.streak.wasWarned = true;

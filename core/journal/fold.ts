@@ -3,6 +3,7 @@ import type { Entry, EntryOf, Image, Usage } from "../../ports/transcript.ts";
 import { isUsersWords } from "../session/authorship.ts";
 import { succeeded } from "../session/context.ts";
 import { ANSWER_TOOL, CONTINUING_NOTES, isOwnTool, NUDGE, RECOVERY_MARK } from "../session/own-names.ts";
+import { newGateHistory } from "../work/gate-history.ts";
 import { joinedAnswer } from "./answer.ts";
 import { addCall, callsInScript, newCallHistory, newCallStreak } from "./calls.ts";
 import { mostTokensIn } from "./counts.ts";
@@ -55,6 +56,7 @@ function foldMessage(journal: Journal, message: EntryOf<"user">, isUsers: boolea
     tallies.task = newTally(message.at);
     journal.check = undefined;
     journal.assumed = [];
+    journal.work = newGateHistory();
   }
   if (isUsers || isRecovery || tallies.request.startedAt === 0) startRequest(journal, message.at);
   if (isUsers) {
@@ -87,6 +89,7 @@ function startRequest(journal: Journal, at: number): void {
   journal.sinceProgress = newStreaks();
   journal.step.repeats.clear();
   journal.rulesSinceRequest = [];
+  journal.work.sentBack = [];
   journal.trouble = { ...newTrouble(), trial: journal.trouble.trial };
   journal.tallies.request = newTally(at);
 }

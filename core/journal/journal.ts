@@ -1,4 +1,5 @@
 import type { EntryOf, Usage } from "../../ports/transcript.ts";
+import { type GateHistory, newGateHistory } from "../work/gate-history.ts";
 import { type CallHistory, newCallHistory, type Repeat } from "./calls.ts";
 import { newCourse, type RunCourse } from "./course.ts";
 import type { Launch } from "./launch.ts";
@@ -36,6 +37,7 @@ export interface Journal extends FailureState, RunCourse {
   assumed: string[];
   /** What subagents have booked as they went, and no tool result has stated again. */
   booked: Usage;
+  work: GateHistory;
   check?: RecordedDecision["check"];
   /** `task` runs from the first request after a finished one, across questions, restarts and resumes. */
   tallies: { task: Tally; request: Tally; launch: Tally };
@@ -102,6 +104,7 @@ export function newJournal(): Journal {
     images: { count: 0, bytes: 0 },
     queued: [],
     assumed: [],
+    work: newGateHistory(),
     booked: { ...NO_USAGE },
     tallies: { task: newTally(0), request: newTally(0), launch: newTally(0) },
     recent: [],

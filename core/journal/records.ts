@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { SessionRecord } from "../../ports/transcript.ts";
+import { WORK_FIELDS } from "../work/gate-history.ts";
 import { FAILURE_FIELDS } from "./failure-records.ts";
 import { amount, readerOf } from "./record-reader.ts";
 
@@ -48,8 +49,7 @@ const RecordedDecision = v.object({
   /** What is waited out, in two or three words. */
   waitLabel: v.optional(v.string()),
   ...FAILURE_FIELDS,
-  /** For the record only: no command is ever run from here. */
-  check: v.optional(v.object({ command: v.string(), passed: v.boolean() })),
+  ...WORK_FIELDS,
 });
 export type RecordedDecision = v.InferOutput<typeof RecordedDecision>;
 

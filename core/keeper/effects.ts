@@ -27,7 +27,10 @@ export async function carryOut(ruling: NamedRuling, ports: KeeperPorts): Promise
   if (action === "give-up") {
     const path = await saveReport("gave-up");
     const verb = outcome === "over-budget" ? "Stopped" : "Gave up";
-    host.notify({ level: "error", text: `${verb}: ${reason}.${path ? ` Checkpoint: ${path}` : ""}` });
+    // A supervisor says how the run ended in its own closing lines.
+    const isSaidLater = host.audience?.() === "supervised" && journal().launch !== undefined;
+    const text = [!isSaidLater && `${verb}: ${reason}.`, path && `Checkpoint: ${path}`].filter(Boolean).join(" ");
+    if (text) host.notify({ level: isSaidLater ? "info" : "error", text });
   }
   return decision;
 }

@@ -3,12 +3,11 @@ import { shownOf, withPending } from "../session/context.ts";
 import { onFirstUse } from "../support/on-first-use.ts";
 import { describeStreak } from "../policies/loop.ts";
 import type { Evidence, Inquiry, Situation } from "../policies/policy.ts";
-import { timeoutSeconds } from "../settings/limits.ts";
+import { WORK_FINDERS } from "../work/finders.ts";
 import type { KeeperPorts } from "./parts.ts";
 
 const opinions = onFirstUse(() => import("./opinions.ts"));
 const prober = onFirstUse(() => import("../side-requests/send.ts"));
-const checkRunner = onFirstUse(() => import("../work/run-check.ts"));
 
 export interface InquiryScope {
   signal: AbortSignal;
@@ -29,10 +28,10 @@ export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
     return askOpinion("verdict", verdictQuestion(journal.step.reply?.text ?? ""), ports, signal);
   },
 
-  async closing(ports, { journal }, { signal }) {
+  async closing(ports, { journal, evidence }, { signal }) {
     const { askOpinion, closingQuestion } = await opinions();
     const words = journal.step.reply?.text.trim() || (journal.sinceWork.answer ?? "");
-    return askOpinion("closing", closingQuestion(words), ports, signal);
+    return askOpinion("closing", closingQuestion(words, evidence.work?.hasChanged), ports, signal);
   },
 
   async loop(ports, { journal }, { signal }) {
@@ -43,17 +42,7 @@ export const FINDERS: { [Topic in Inquiry["ask"]]: Finder<Topic> } = {
 
   probe: async (ports, _situation, { signal }) => (await prober()).sendProbe(ports, signal),
 
-  async check(ports, { event, settings, audience }, { signal }) {
-    const { runCheck } = await checkRunner();
-    const command = (event.type === "stop" && event.check?.command) || "";
-    const timeout = timeoutSeconds(settings.watchdog.bashTimeoutSeconds, audience);
-    ports.host.status?.("stamina", "running the check");
-    try {
-      return await runCheck({ command, cwd: ports.session.cwd, timeoutSeconds: timeout, signal }, ports);
-    } finally {
-      ports.host.status?.("stamina", undefined);
-    }
-  },
+  ...WORK_FINDERS,
 
   openWork: ({ recovery, report }, { event }) =>
     (event.type === "stop" && event.isUnattended ? recovery.pendingWork() : recovery.openWork()).catch(

@@ -9,6 +9,8 @@ import type { ReadJournal } from "../journal/reader.ts";
 import type { Policy } from "../policies/policy.ts";
 import type { Recovery } from "../recovery/index.ts";
 import type { Settings } from "../settings/schema.ts";
+import type { Checker } from "../work/checker.ts";
+import type { Oversight } from "../work/evidence.ts";
 import type { Waits } from "./waits.ts";
 import type { Watchdog } from "./watchdog.ts";
 
@@ -27,5 +29,7 @@ export interface KeeperPorts {
   watchdog: Watchdog;
   waits: Waits;
   compactor: Compactor;
+  checker: Checker;
+  oversight?: Oversight;
   recovery: Pick<Recovery, "checkpoint" | "idle" | "openWork" | "pendingWork" | "limitedThreads" | "close">;
 }

@@ -117,7 +117,7 @@ export async function ruleOnStop(
   const { pending, signal } = stop;
   const barred =
     ruling?.continue && (await rule({ type: "request" }, { pending, signal, isRehearsal: true }, live, ports));
-  if (barred && !barred.continue) return { ...barred, check: ruling?.check };
+  if (barred && !barred.continue) return { ...barred, check: ruling?.check, review: ruling?.review };
 
   if (ruling?.switchTo) ruling = await rule(event, scope, live, ports);
   if (!ruling) return { ...end("leave", "no policy had anything to say"), policy: "keeper" };

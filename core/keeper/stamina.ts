@@ -9,6 +9,8 @@ import type { ProcessRunner } from "../../ports/process-runner.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Compactor } from "../compaction/compactor.ts";
+import type { Checker } from "../work/checker.ts";
+import type { Oversight } from "../work/evidence.ts";
 import type { Keeper } from "./contract.ts";
 import type { Recovery } from "../recovery/index.ts";
 import type { Settings } from "../settings/schema.ts";
@@ -30,6 +32,8 @@ export interface Ports {
   profile: HostProfile;
   companions: readonly Companion[];
   loops: readonly LoopCompanion[];
+  /** What a supervised run knows of its own changes. */
+  oversight?: Oversight;
 }
 
 /** One session's keeper, and the parts that it asks. Each part also works alone. */
@@ -38,5 +42,6 @@ export interface Stamina {
   watchdog: Watchdog;
   waits: Waits;
   compactor: Compactor;
+  checker: Checker;
   recovery: Recovery;
 }

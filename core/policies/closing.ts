@@ -2,10 +2,19 @@ import type { Draft } from "../../ports/transcript.ts";
 import { automaticNote } from "../session/authorship.ts";
 import { ANSWER_TOOL, STANDING_ANSWER, STANDING_ANSWER_NOTE } from "../session/own-names.ts";
 import { tagged } from "../text/quoting.ts";
+import { passedGates } from "../work/pass-gates.ts";
 import { wasToldToWrapUp, wrappedUp } from "./budget.ts";
 import { end, goOn, type Ruling } from "./decision.ts";
 import { nudgeWithinCap } from "./nudge.ts";
-import { type Evidence, mayAskOpinion, type Policy, type Situation, type StopEvent, timesFired } from "./policy.ts";
+import {
+  type Evidence,
+  type Inquiry,
+  mayAskOpinion,
+  type Policy,
+  type Situation,
+  type StopEvent,
+  timesFired,
+} from "./policy.ts";
 
 const WORK_LEFT = "work-left";
 const MOST_ANSWERS_WITHOUT_PROGRESS = 3;
@@ -20,7 +29,7 @@ export const closingPolicy: Policy = {
     if (event.type !== "stop" || !endsOnWords(situation)) return undefined;
     const stop = { ...situation, event };
     const answer = closingAnswer(stop);
-    if (answer === undefined) return { ask: "closing" };
+    if (typeof answer !== "string") return answer;
 
     if (answer === "done" || answer === "failed") return undefined;
     if (answer === "none") return readsAsQuestion(stop) ? needsUser(stop, "the model is asking the user") : undefined;
@@ -37,24 +46,27 @@ export const admissionPolicy: Policy = {
   decide(situation) {
     if (situation.evidence.closing !== "failed") return undefined;
     const reason = "the model says that it could not do the task";
-    if (wasToldToWrapUp(situation)) return wrappedUp("it says that it could not finish");
+    if (wasToldToWrapUp(situation)) return wrappedUp("it says that it could not finish", passedGates(situation));
     return end("give-up", `${reason}. Read its answer, and say what to do next`, {
+      ...passedGates(situation),
       giveUpCause: "model",
       rule: "admitted",
     });
   },
 };
 
-/** The answer to the closing question: "none" where it is not to be asked, and undefined where it has yet to be. */
-export function closingAnswer(situation: Situation<StopEvent>): Evidence["closing"] | undefined {
+/** The answer to the closing question, or what must be found out to get it. "none" also where it is not to be asked. */
+export function closingAnswer(situation: Situation<StopEvent>): Evidence["closing"] | Inquiry {
   const { journal, event, settings, evidence } = situation;
   const { closingQuestion } = settings.watchdog;
   const asksAlways = closingQuestion ?? (event.isUnattended && journal.launch !== undefined);
   // Once a check has failed, the model is working towards that check, and the check says when it is done.
   const isDue = readsAsQuestion(situation)
     ? asksAlways || (closingQuestion === null && journal.queued.length > 0)
-    : asksAlways && journal.check?.passed !== false;
-  return isDue && mayAskOpinion(situation) ? evidence.closing : "none";
+    : asksAlways && !journal.work.hasFailedCheck;
+  if (!isDue || !mayAskOpinion(situation)) return "none";
+  // The question says so when no file has changed.
+  return evidence.work === undefined ? { ask: "work" } : (evidence.closing ?? { ask: "closing" });
 }
 
 export function readsAsQuestion({ event, journal }: Situation<StopEvent>): boolean {

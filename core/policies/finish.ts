@@ -1,3 +1,5 @@
+import { oneLine } from "../text/quoting.ts";
+import { passedGates } from "../work/pass-gates.ts";
 import { saysThatWorkIsLeft, wasToldToWrapUp, wrappedUp } from "./budget.ts";
 import { readsAsQuestion, withoutSelfCheck } from "./closing.ts";
 import { end } from "./decision.ts";
@@ -17,18 +19,24 @@ export const finishPolicy: Policy = {
       return end("leave", reason, { outcome: "gave-up", giveUpCause: "provider" });
     }
     if (!journal.step.reply) return end("leave", "the model has not replied");
-    if (event.unusable) return end("give-up", event.unusable, { giveUpCause: "model" });
+    const gates = passedGates(situation);
+    if (event.unusable) return end("give-up", event.unusable, { ...gates, giveUpCause: "model" });
 
     const stop = { ...situation, event };
     const unfinished = signOfWrappingUp(stop);
-    if (unfinished) return wrappedUp(unfinished);
+    if (unfinished) return wrappedUp(unfinished, gates);
     const held = heldBackNudge(stop);
     if (held) {
       const { reason, skipReason } = held.candidate;
-      return end("leave", `${reason}, but ${skipReason}`, { ...held, outcome: "finished" });
+      return end("leave", `${reason}, but ${skipReason}`, { ...held, ...gates, outcome: "finished" });
     }
     const question = readsAsQuestion(stop) ? event.ending?.question : undefined;
-    return end("done", "the model has finished", { question, entries: withoutSelfCheck(stop) });
+    const passed = [
+      "the model has finished",
+      gates.check && `the check (${oneLine(gates.check.command, 120)}) passes`,
+      gates.review && "the review accepts the work",
+    ];
+    return end("done", passed.filter(Boolean).join(", and "), { ...gates, question, entries: withoutSelfCheck(stop) });
   },
 };
 

@@ -1,4 +1,4 @@
-import type { ToolCall } from "../../ports/transcript.ts";
+import type { Note, ToolCall } from "../../ports/transcript.ts";
 import { type CallStreak, hasCalled, LOOP_ALLOWED, type Repeat } from "../journal/calls.ts";
 import type { Journal } from "../journal/journal.ts";
 import { automaticNote } from "../session/authorship.ts";
@@ -120,10 +120,15 @@ function warning({ calls, sinceProgress }: Journal, repeats: readonly Repeat[]):
   );
 }
 
+/** The warning that the model reads. `how` completes "You have repeated this call …". */
+export function repeatWarning(call: ToolCall, how: string): Note {
+  return automaticNote(WARNING_NOTE, `You have repeated ${describe(call)} ${how}. ${ADVICE}`);
+}
+
 function warn(rule: string, { call }: Repeat, how: string): Ruling {
   return goOn("warn", `the model has repeated ${describe(call)} ${how}; told it so`, {
     rule,
-    entries: [automaticNote(WARNING_NOTE, `You have repeated ${describe(call)} ${how}. ${ADVICE}`)],
+    entries: [repeatWarning(call, how)],
   });
 }
 

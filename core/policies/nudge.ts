@@ -37,7 +37,7 @@ export function nudgeWithinCap(situation: Situation<StopEvent>, candidate: Nudge
   });
 }
 
-function nudgeFor(candidate: NudgeCandidate, canAnswer: boolean, additions: (string | undefined)[]): Note {
+export function nudgeFor(candidate: NudgeCandidate, canAnswer: boolean, additions: (string | undefined)[] = []): Note {
   const lines = [
     AUTOMATIC_DISCLAIMER,
     `The run stopped: ${candidate.reason}.`,

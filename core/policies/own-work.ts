@@ -21,7 +21,7 @@ export const ownWorkPolicy: Policy = {
     // A model that has stalled is nudged now and not afterwards, and a question ends the run, if it really is one.
     if (event.ending?.kind === "stalled" && reply.text.trim()) return undefined;
     const closing = readsAsQuestion({ ...situation, event }) ? closingAnswer({ ...situation, event }) : "done";
-    if (closing !== "done") return closing ? undefined : { ask: "closing" };
+    if (closing !== "done") return typeof closing === "string" ? undefined : closing;
 
     if (!evidence.openWork) return { ask: "openWork" };
     if (evidence.openWork.length > 0)

@@ -8,6 +8,9 @@ import type { Trouble } from "../journal/trouble.ts";
 import type { EndingReading } from "../reading/endings/index.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
 import type { Settings } from "../settings/schema.ts";
+import type { WorkEvidence } from "../work/evidence.ts";
+
+export type { CheckResult } from "../work/evidence.ts";
 
 /** One reason to act on a run. The keeper asks the policies in order, and the first that answers decides. */
 export interface Policy {
@@ -91,7 +94,7 @@ export type Cut = { unqueued?: boolean } & (
 );
 
 /** What a policy can have found out. */
-export interface Evidence {
+export interface Evidence extends WorkEvidence {
   /** A second opinion on whether the user wants the run to go on. "none" when there is no readable one. */
   verdict: "stalled" | "leave" | "none";
   /** The model's opinion on how the user's request stands. */
@@ -100,7 +103,6 @@ export interface Evidence {
   loop: "stuck" | "working" | "none";
   /** Whether a request of a few tokens gets through. */
   probe: "passed" | "failed";
-  check: CheckResult;
   /** One line for each agent or job that is still running. With nobody at hand, only those that will report back. */
   openWork: readonly string[];
   /** The subagents that a limit has stopped, and when it lifts, in epoch ms. */
@@ -136,15 +138,6 @@ export interface RequestSize {
   reported: number;
   stored: number;
   sent: number;
-}
-
-export interface CheckResult {
-  /** "broken": it could not start, so it says nothing about the work. */
-  result: "passed" | "failed" | "broken";
-  /** How it ended, as in "exit 1". */
-  ending: string;
-  /** The end of what it printed. */
-  output: string;
 }
 
 /** Any request to an outside agent starts a whole run of that agent, so none is asked for an opinion. */

@@ -67,7 +67,7 @@ export function createKeeper(ports: KeeperPorts): Keeper {
     onDecision: (listener) => void listeners.push(listener),
     cut: () => watch.cut()?.kind,
     decisions: () => journal().recent.map(({ action, reason, at }) => ({ action, reason, at })),
-    report: () => reportOf(journal(), { sessionId: session.id, isLive: true, now: clock.now() }),
+    report: () => reportOf(journal(), { sessionId: session.id, cwd: session.cwd, isLive: true, now: clock.now() }),
     commandTimeoutSeconds: () =>
       live.isEnabled ? timeoutSeconds(settings().watchdog.bashTimeoutSeconds, audienceOf(host)) : undefined,
 

@@ -60,7 +60,13 @@ export async function readWords({ step, sinceWork }: Journal): Promise<StopReadi
   const endings = await endingReader();
   const words = text.trim() || calls.length > 0 ? text : (sinceWork.answer ?? "");
   return {
-    ending: { ...endings.readEnding(words), question: endings.questionIn(words) },
+    ending: {
+      ...endings.readEnding(words),
+      // Few endings turn out to ask anything, and finding the question takes the reply apart again.
+      get question() {
+        return endings.questionIn(words);
+      },
+    },
     isBabble: stop === "length" && calls.length === 0 && (isBabble(text) || isBabble(thinking)),
   };
 }

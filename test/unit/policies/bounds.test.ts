@@ -165,9 +165,9 @@ describe("a check", () => {
 });
 
 describe("a silent tool", () => {
-  async function cutAfter(call, options, happening) {
+  async function cutAfter({ hasOwnTimeout, ...call }, options, happening) {
     const harness = started({ audience: "supervised", ...options });
-    harness.keeper.observe({ type: "tool-started", call: { id: "1", ...call } });
+    harness.keeper.observe({ type: "tool-started", call: { id: "1", ...call }, hasOwnTimeout });
     if (happening) harness.keeper.observe(happening);
     await harness.clock.advance(2 * HOUR);
     return harness;
@@ -176,8 +176,16 @@ describe("a silent tool", () => {
   test.for([
     ["any tool under supervision", { tool: "lookup", args: {} }, {}, undefined, "silent-tool"],
     ["one with a user at hand", { tool: "lookup", args: {} }, { audience: "interactive" }, undefined, undefined],
-    ["the shell", { tool: "bash", args: { command: "make" } }, {}, undefined, undefined],
-    ["an agent", { tool: "Agent", args: {} }, {}, undefined, undefined],
+    [
+      "one that the host times",
+      { tool: "bash", args: { command: "make" }, hasOwnTimeout: true },
+      {},
+      undefined,
+      undefined,
+    ],
+    ["a shell that the host does not time", { tool: "bash", args: { command: "make" } }, {}, undefined, "silent-tool"],
+    ["one that only has a name like a question", { tool: "ask_docs", args: {} }, {}, undefined, "silent-tool"],
+    ["a question to the user", { tool: "ask_user", args: {} }, {}, undefined, undefined],
     ["one that has opened a dialog", { tool: "lookup", args: {} }, {}, { type: "dialog-opened" }, undefined],
   ])("is cut, or not, as its kind says: %s", async ([, call, options, happening, cut]) => {
     expect((await cutAfter(call, options, happening)).keeper.cut()).toBe(cut);

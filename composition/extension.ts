@@ -1,9 +1,11 @@
-import { type ExtensionAPI, type ExtensionFactory, VERSION } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, type ExtensionFactory, VERSION } from "@earendil-works/pi-coding-agent";
 import { COMMAND_ALIASES } from "../adapters/legacy/index.ts";
 import { hasMusePredecessor } from "../adapters/legacy/predecessors.ts";
 import type { Attached } from "../adapters/pi/attached.ts";
 import { registerCommands } from "../adapters/pi/commands/register.ts";
 import { checkEmbedding, type Embedding } from "../adapters/pi/process/embedding.ts";
+import { stayOut, whyInUse } from "../adapters/pi/process/in-use.ts";
+import { piProfile } from "../adapters/pi/profile.ts";
 import { claimRole, embeddedRole, isFirstCopy, supervisorsOrders } from "../adapters/pi/process/role.ts";
 import { shareBudget } from "../adapters/pi/process/subagent-spending.ts";
 import { versionProblem } from "../adapters/pi/process/version.ts";
@@ -13,6 +15,8 @@ import { listen } from "../adapters/pi/turns/events.ts";
 import { systemClock } from "../adapters/system/clock.ts";
 import { systemPlaces } from "../adapters/system/places.ts";
 import { systemProcesses } from "../adapters/system/process-runner.ts";
+import { genericProfile } from "../adapters/system/profile.ts";
+import { supervisorOf } from "../core/supervisor/claims.ts";
 import { resolveSettings } from "../core/settings/layers.ts";
 import type { Places } from "../ports/places.ts";
 import { registerMuse } from "./muse.ts";
@@ -46,16 +50,24 @@ export default async function extension(pi: ExtensionAPI, embedding?: Embedding)
   const orders = supervisorsOrders();
   const supervised = orders && (await import("../adapters/pi/supervised/index.ts"));
   if (orders) supervised?.obeySupervisor(pi, orders, { current: () => current(), clock: systemClock, places });
-  const current: () => Attached | undefined = listen(pi, (event, ctx, inputs) => {
+  let inUse: string | undefined;
+  const current: () => Attached | undefined = listen(pi, async (event, ctx, inputs) => {
     const role = embedding ? embeddedRole(ctx, embedding) : claimRole(ctx);
+    const isOutsider = !orders && role.audience !== "child";
+    inUse = isOutsider ? whyInUse(ctx, event, runHolding(ctx, placesOf(embedding))) : undefined;
+    if (inUse) return stayOut(pi, ctx, role, inUse);
     registerTools();
     const loaded = { pi, places: placesOf(embedding), role, muse, inputs, embedding, commands };
     return attach({ ...loaded, abandon: supervised?.abandonRun }, event, ctx);
   });
   const registerTools = offerTools(pi, current);
-  const commands = registerCommands(pi, { current, whyDetached: () => undefined, aliases: COMMAND_ALIASES });
+  const commands = registerCommands(pi, { current, whyDetached: () => inUse, aliases: COMMAND_ALIASES });
   shareBudget(pi, current);
   registerNoticeRenderer(pi);
+}
+
+function runHolding({ sessionManager }: ExtensionContext, places: Places): { pid: number } | undefined {
+  return supervisorOf(sessionManager.getSessionId(), { profile: piProfile(genericProfile, places) });
 }
 
 function placesOf(embedding?: Embedding): Places {

@@ -1,4 +1,9 @@
-import { type ExtensionAPI, type ExtensionContext, type ExtensionFactory, VERSION } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  type ExtensionFactory,
+  VERSION,
+} from "@earendil-works/pi-coding-agent";
 import { COMMAND_ALIASES } from "../adapters/legacy/index.ts";
 import { hasMusePredecessor } from "../adapters/legacy/predecessors.ts";
 import type { Attached } from "../adapters/pi/attached.ts";
@@ -56,11 +61,13 @@ export default async function extension(pi: ExtensionAPI, embedding?: Embedding)
     const isOutsider = !orders && role.audience !== "child";
     inUse = isOutsider ? whyInUse(ctx, event, runHolding(ctx, placesOf(embedding))) : undefined;
     if (inUse) return stayOut(pi, ctx, role, inUse);
-    registerTools();
+    tools.register();
     const loaded = { pi, places: placesOf(embedding), role, muse, inputs, embedding, commands };
-    return attach({ ...loaded, abandon: supervised?.abandonRun }, event, ctx);
+    const attached = await attach({ ...loaded, abandon: supervised?.abandonRun }, event, ctx);
+    tools.followDecisions(attached);
+    return attached;
   });
-  const registerTools = offerTools(pi, current);
+  const tools = offerTools(pi, current);
   const commands = registerCommands(pi, { current, whyDetached: () => inUse, aliases: COMMAND_ALIASES });
   shareBudget(pi, current);
   registerNoticeRenderer(pi);

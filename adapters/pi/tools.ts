@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { restrictionsFor } from "../../core/journal/lessons.ts";
 import { staminaTools } from "../../core/keeper/tools.ts";
 import { RECALL_TOOL, ANSWER_TOOL, STATE_TOOL } from "../../core/session/own-names.ts";
 import { type Attached, guardWith } from "./attached.ts";
@@ -8,31 +9,41 @@ const MOST_TOOLS = 128;
 /** Where there is room for only some of ours, the first of these get it. */
 const BY_IMPORTANCE = [RECALL_TOOL, ANSWER_TOOL, STATE_TOOL];
 
-/**
- * Offers the model our tools whenever they cannot break a request. Returns what to call as a session starts:
- * tools are registered then and not at load, where a name that is registered twice stops Pi from starting.
- */
-export function offerTools(pi: ExtensionAPI, current: () => Attached | undefined): () => void {
+export interface OwnTools {
+  /** Call as a session starts and not at load, where a name that is registered twice stops Pi from starting. */
+  register(): void;
+  /** Call once the session is attached. A decision may begin or end the trial of a request without our tools. */
+  followDecisions(attached: Attached): void;
+}
+
+/** Offers the model our tools whenever they cannot break a request. */
+export function offerTools(pi: ExtensionAPI, current: () => Attached | undefined): OwnTools {
   const guard = guardWith(current);
   const registered = new Set<string>();
   /** Those that we switched off. One that the user or another extension switched off is not ours to bring back. */
   let withheld: string[] = [];
 
-  function adjust(): void {
+  function adjust({ journal, host }: Attached): void {
+    const { noOwnTools } = restrictionsFor(journal(), host.model(), Date.now());
     const active = pi.getActiveTools();
     const others = active.filter((name) => !registered.has(name));
     const wanted = BY_IMPORTANCE.filter((name) => registered.has(name) && [...active, ...withheld].includes(name));
-    const offered = wanted.slice(0, roomBeside(others.length));
+    const offered = wanted.slice(0, noOwnTools ? 0 : roomBeside(others.length));
     withheld = wanted.slice(offered.length);
     if (active.length === others.length + offered.length && offered.every((name) => active.includes(name))) return;
     pi.setActiveTools([...others, ...offered]);
   }
 
   // Pi has chosen a request's tools by the time of `turn_start`, so these are the last moments before each.
-  pi.on("before_agent_start", guard(adjust));
-  pi.on("tool_execution_end", guard(adjust));
+  const adjustNow = guard((_event, attached) => adjust(attached));
+  pi.on("before_agent_start", adjustNow);
+  pi.on("tool_execution_end", adjustNow);
+  pi.on("model_select", adjustNow);
 
-  return () => register(pi, current).forEach((name) => registered.add(name));
+  return {
+    register: () => register(pi, current).forEach((name) => registered.add(name)),
+    followDecisions: (attached) => attached.keeper.onDecision(() => adjust(attached)),
+  };
 }
 
 /**

@@ -4,10 +4,12 @@ import { legacyTracker } from "../../adapters/legacy/index.ts";
 import type { PiHost } from "../../adapters/pi/host.ts";
 import { piRecoveryPorts } from "../../adapters/pi/session/recovery-ports.ts";
 import { piSession } from "../../adapters/pi/session/store.ts";
+import { pricingIn } from "../../adapters/pi/session/pricing.ts";
 import { piShell } from "../../adapters/pi/shell.ts";
 import { genericProfile } from "../../adapters/system/profile.ts";
 import type { SettingsStore } from "../../core/settings/store.ts";
 import type { Places } from "../../ports/places.ts";
+import type { ModelRef } from "../../ports/transcript.ts";
 import { ids } from "../container.ts";
 
 /** A session that Pi has opened, and what had to be known about it before anything else could be built. */
@@ -34,6 +36,7 @@ export function piModule({ pi, ctx, places, host, settings }: OpenedInPi): Conta
       .toResolvedValue(
         (session, clock, files) => ({
           ...profile,
+          pricingOf: (model: ModelRef) => pricingIn(ctx.modelRegistry, model),
           shell: piShell(pi, places),
           tracker: legacyTracker({ session, clock, files, places, warn }),
         }),

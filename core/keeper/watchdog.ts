@@ -18,7 +18,7 @@ const MOST_SELF_CHECKS = 3;
 
 export interface WatchdogPorts {
   session: SessionStore;
-  profile: HostProfile & { tracker?: Tracker };
+  profile: HostProfile;
   settings: () => Settings;
   journal: ReadJournal;
   loops: readonly LoopCompanion[];

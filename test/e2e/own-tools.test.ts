@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { say } from "../fixtures/extensions/index.ts";
-import { openLab } from "../lab/index.ts";
+import { openLab, runLab } from "../lab/index.ts";
 
 const OURS = ["stamina_recall", "watchdog_answer", "compaction_continue_state"];
 /** `/tools N` leaves N tools of its own active. `/without NAME` switches one off, as a plan mode does. */
@@ -13,7 +13,7 @@ const MANY_TOOLS = `export default (pi) => {
   pi.registerCommand("without", { handler: async (name) => pi.setActiveTools(without([name])) });
 };`;
 
-test("our tools are offered only beside others and within 128, and one that was switched off stays off", async (t) => {
+test.concurrent("our tools are offered only beside others and within 128, and one that was switched off stays off", async (t) => {
   const lab = await openLab(t, { mode: "rpc", prompt: null, args: ["--no-builtin-tools"] });
   await lab.start({ extensions: [lab.write("many.js", MANY_TOOLS)] });
   const offered = [];
@@ -32,4 +32,11 @@ test("our tools are offered only beside others and within 128, and one that was 
 
   await lab.expectClean();
   expect(offered).toEqual([[], OURS, [OURS[0]], [], OURS, [OURS[0], OURS[2]]]);
+});
+
+test.concurrent("a provider with a lower limit gets the request again without them", async (t) => {
+  const tooMany = { status: 400, error: "Too many tools: at most 5 are allowed." };
+  const lab = await runLab(t, { steps: 2, agent: (_seen, _lab, { tools }) => tools.length > 5 && tooMany });
+  await lab.expectFinished();
+  expect(lab.requests("agent").filter(({ reply }) => reply.status)).toHaveLength(1);
 });

@@ -1,1 +1,0 @@
-export type { TrackedEvent, TrackingConfig } from "../../ports/tracker.ts";

@@ -40,7 +40,8 @@ export interface CallStreak {
   failures: number;
   /** The latest of them. */
   calls: ToolCall[];
-  wasWarned: boolean;
+  /** `CallHistory.count` when the model was warned of them. */
+  warnedAt?: number;
   /** How often they have been judged, and let go on. */
   timesAllowed: number;
 }
@@ -86,7 +87,7 @@ export function newCallHistory(): CallHistory {
 }
 
 export function newCallStreak(): CallStreak {
-  return { repeats: 0, failures: 0, calls: [], wasWarned: false, timesAllowed: 0 };
+  return { repeats: 0, failures: 0, calls: [], timesAllowed: 0 };
 }
 
 export function addCall(history: CallHistory, finished: FinishedCall, profile: HostProfile): CallVerdict {

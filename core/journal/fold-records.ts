@@ -49,7 +49,8 @@ function foldDecision(journal: Journal, decision: Timed<RecordedDecision>): void
   foldGates(journal.work, decision);
   if (decision.check) journal.check = decision.check;
   if (action === "wait") count(journal, "waits");
-  if (policy === "loop" && action === "warn" && !rule?.startsWith("stubborn-")) journal.calls.streak.wasWarned = true;
+  if (policy === "loop" && action === "warn" && !rule?.startsWith("stubborn-"))
+    journal.calls.streak.warnedAt = journal.calls.count;
   if (rule === LOOP_ALLOWED) journal.calls.streak.timesAllowed++;
   if (policy === "budget" && action === "warn")
     journal.tallies.request.wasWarned = journal.tallies.launch.wasWarned = true;

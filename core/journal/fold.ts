@@ -142,6 +142,7 @@ function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostPr
 
   for (const each of result.nested?.length ? callsInScript(finished, result.nested, step.nestedResults) : [finished]) {
     const { isProgress, repeat } = addCall(journal.calls, each, profile);
+    step.callsEnded++;
     if (isProgress) progressed(journal);
     if (repeat) step.repeats.add(repeat);
   }

@@ -63,6 +63,8 @@ export interface Step {
   reply?: EntryOf<"reply">;
   isHidden: boolean;
   resultIds: string[];
+  /** How many of its calls have ended, those inside scripts included. */
+  callsEnded: number;
   /** The ids of its calls that have no result. */
   openCalls: Set<string>;
   /** Its calls that had come before with the same result. */
@@ -85,6 +87,7 @@ export const newStep = (reply?: Step["reply"]): Step => ({
   reply,
   isHidden: false,
   resultIds: [],
+  callsEnded: 0,
   openCalls: new Set(),
   repeats: new Set(),
 });

@@ -5,6 +5,7 @@ import { parseModelName } from "../session/model-names.ts";
 import { ANSWER_TOOL } from "../session/own-names.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Stop } from "./contract.ts";
+import { usableFallbacks } from "./fallbacks.ts";
 import type { HttpResponse } from "./happenings.ts";
 import type { LiveState } from "./live.ts";
 import type { KeeperPorts } from "./parts.ts";
@@ -67,6 +68,6 @@ export async function describeLiveStop(
     isUnattended: host.audience?.() === "supervised",
     check: live.check,
     standingAnswer: live.standingAnswer,
-    fallbacks: host.switchModel ? event.fallbacks.map((model) => ({ ...model, window: host.windowOf?.(model) })) : [],
+    fallbacks: event.failure ? usableFallbacks(ports, known.settings) : [],
   };
 }

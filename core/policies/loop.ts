@@ -37,9 +37,10 @@ export const loopPolicy: Policy = {
     if (event.type === "stop") return undefined;
     // Calls of our own tools are capped whatever the setting says: without us, the model could not make them.
     const repeats = [...journal.step.repeats].filter(({ call }) => settings.watchdog.loops || isOwnTool(call.tool));
-    if (event.type === "step") return journal.calls.streak.wasWarned ? undefined : warning(journal, repeats);
+    if (event.type === "step")
+      return journal.calls.streak.warnedAt === undefined ? warning(journal, repeats) : undefined;
     // The question waits for the next request, by when a message of the user's may have started the count afresh.
-    return journal.step.resultIds.length > 0 ? judgeStreak(situation, repeats) : undefined;
+    return journal.step.callsEnded > 0 ? judgeStreak(situation, repeats) : undefined;
   },
 };
 
@@ -52,9 +53,10 @@ export function describeStreak({ repeats, failures }: CallStreak): string {
 
 function judgeStreak(situation: Situation, repeats: readonly Repeat[]): Ruling | Inquiry | undefined {
   const { journal, settings, evidence } = situation;
-  const { streak } = journal.calls;
-  const repeated = repeats.length > 0 && streak.wasWarned ? streak.repeats : 0;
-  const failed = settings.watchdog.loops ? streak.failures : 0;
+  const { streak, count } = journal.calls;
+  // One large batch is no loop: the model must have seen the warning, or the failures, and gone on all the same.
+  const repeated = repeats.length > 0 && count > (streak.warnedAt ?? Infinity) ? streak.repeats : 0;
+  const failed = settings.watchdog.loops && streak.failures > journal.step.callsEnded ? streak.failures : 0;
   const askAt = ASK_AT[streak.timesAllowed];
   if (Math.max(repeated, failed) < (askAt ?? GIVE_UP_AT)) return undefined;
 
@@ -71,7 +73,7 @@ function judgeStreak(situation: Situation, repeats: readonly Repeat[]): Ruling |
   if (!opinion) return { ask: "loop" };
   if (opinion === "stuck") return giveUp(", and the model finds that it is stuck");
   // With no opinion, calls that succeed may be doing something that their results do not show. Calls that fail are not.
-  if (opinion === "none" && failed >= ASK_AT[0] - 1) return giveUp("");
+  if (opinion === "none" && failed >= ASK_AT[0]) return giveUp("");
   const why = opinion === "working" ? "the model says that this is on purpose" : "they may be doing their work";
   return goOn("allow", `${finding}, but ${why}; going on`, { rule: LOOP_ALLOWED });
 }

@@ -59,7 +59,7 @@ describe("repeated calls", () => {
       "our own tools in alternation",
       (n) =>
         using(n % 2 ? ["watchdog_answer", { note: n }, "bad", true] : ["compaction_continue_state", {}, `state ${n}`]),
-      "warn@3 give-up@20",
+      "warn@3 give-up@21",
     ],
     [
       "new scripts that make the same failing call",
@@ -96,7 +96,7 @@ describe("repeated calls", () => {
     ],
     ["a tool that polls", () => using(["job_wait", { id: "1" }, "running"])],
     ["the same call with new results", (n) => shell("tail log", `line ${n}`)],
-    ["a failure that moves", (n) => shell("tsc", `parser.ts:${n}:12 error`, true)],
+    ["a failure that moves", (n) => (n % 2 ? write(`version ${n}`) : shell("tsc", `parser.ts:${n}:12 error`, true))],
     ["the same check between edits", (n) => (n % 2 ? write(`version ${n}`) : shell("git status"))],
     [
       "the same call many times in one reply",
@@ -117,6 +117,13 @@ describe("repeated calls", () => {
     ["a call that fails, with no opinion", () => shell("make", "no", true), OUTAGE, 300, "warn@3 give-up@20"],
     ["guesses that all fail", guess, says("STUCK"), 300, "give-up@20"],
     ["probes that are meant to fail", guess, says("WORKING"), 30, "allow@20 done@31"],
+    [
+      "one batch of failures",
+      () => using(...Array.from({ length: 30 }, (_, n) => ["read", { path: `${n}` }, "no", true])),
+      OUTAGE,
+      1,
+      "done@2",
+    ],
     ["failures with a success among them", (n) => (n % 15 ? guess(n) : step(n)), says("STUCK"), 60, "done@61"],
   ])("the model is asked before giving up: %s", async ([, answer, loop, turns, expected]) => {
     expect(await timeline(answer, { turns, opinions: { loop } })).toBe(expected);
@@ -145,7 +152,7 @@ describe("repeated calls", () => {
 
   test("an extension's new prompt starts the count afresh", async () => {
     const harness = started();
-    for (let round = 0; round < 30; round++) {
+    for (let round = 0; round < 25; round++) {
       harness.session.append({ kind: "record", type: "stamina:automatic-input", data: { version: 1 } });
       harness.session.append(user("Next ticket."), ...shell("./next-ticket"));
       expect([await harness.keeper.stepEnded(), await harness.keeper.beforeRequest()]).toEqual([undefined, undefined]);

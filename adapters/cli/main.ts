@@ -9,6 +9,7 @@ type Subcommand = (args: string[], ports: CommandPorts) => Promise<number>;
 const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
   run: async () => (await import("./run.ts")).run,
   resume: async () => (await import("./resume.ts")).resume,
+  watch: async () => (await import("./watch.ts")).watch,
   report: async () => (await import("./report.ts")).report,
   scan: async () => (await import("./scan.ts")).scan,
   recover: async () => (await import("./recover.ts")).recover,

@@ -1,3 +1,4 @@
+import type { Spending } from "../journal/launch.ts";
 import type { PartialSettings } from "../settings/schema.ts";
 
 /** Holds the orders, as JSON. The host removes it once read, so that no program which the agent starts inherits it. */
@@ -20,10 +21,18 @@ export interface Orders {
   /** Which of the run's prompts this launch begins with, and which is the run's last. */
   firstPrompt: number;
   lastPrompt: number;
+  /** How many prompts this launch is given. Default: all up to the last. */
+  promptCount?: number;
   /** Why the first message is the supervisor's own, if it is not the user's. */
   automatic?: "restart" | "resume";
+  /** The user wrote the first message after reading how the session ends. Any other was written beforehand. */
+  isReply?: boolean;
   /** The first message is the user's, and the model is to hear first of background work that an earlier process lost. */
   hasLostWork?: boolean;
+  /** The user has named another model, so a wait that was due for the old one is void. */
+  hasNewModel?: boolean;
+  /** What counts against the budget already, in case the session does not show it. */
+  spentBefore?: Spending;
   /** Must pass before the last prompt counts as finished. */
   check?: string;
   /** The globs of the files that must not change. One that starts with `!` exempts files. */
@@ -38,6 +47,10 @@ export interface Orders {
   settings: PartialSettings;
   /** The host is to say this once it can add the session's id. */
   announcement?: string;
+  /** The supervisor prints each decision, so the host is not to. */
+  showsProgress?: boolean;
+  /** The folder of the run's channel: see channel.ts. */
+  channel?: string;
 }
 
 /** Lists the marks of the shell commands that are running for a session, one on each line. */

@@ -15,6 +15,7 @@ export interface SupervisedPorts {
   current: () => Attached | undefined;
   clock: Clock;
   places: Places;
+  processes?: unknown;
 }
 
 /** Pi's side of `pi-stamina run`. Call it before `listen`, whose handlers let go of the session at shutdown. */

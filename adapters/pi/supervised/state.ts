@@ -12,6 +12,8 @@ export interface Supervision {
   isHalted?: boolean;
   /** The watchers of the whole process have been started. */
   isWatched?: boolean;
+  /** The input that Pi is now handing round came from `pi-stamina say`. */
+  isUsersInput?: boolean;
   /** The arguments of the tool calls that are running. */
   toolInputs: Set<object>;
   /** The root session's id. It outlasts the session, as a subagent may start a command while Pi is closing. */

@@ -19,3 +19,5 @@ export * from "../adapters/fake/contracts/llm-host.ts";
 export * from "../adapters/fake/contracts/process-runner.ts";
 export * from "../adapters/fake/contracts/session-archive.ts";
 export * from "../adapters/fake/contracts/session-store.ts";
+export * from "../adapters/fake/work-loop.ts";
+export * from "../adapters/fake/contracts/work-loop.ts";

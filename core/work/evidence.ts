@@ -36,8 +36,8 @@ export interface WorkFindings {
   /** The changes that would put a pass of the check in doubt. */
   doubts: FileConcern[];
   wantsReview: boolean;
-  /** Why the tree could not be read, and the gate that cannot do without it. */
-  failure?: { reason: string; neededBy?: "protected" | "review" };
+  /** Files are protected, and this is why the tree could not be read. */
+  cannotCompare?: string;
 }
 
 export type ReviewResult =

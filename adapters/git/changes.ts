@@ -1,0 +1,121 @@
+import type { FileEdit, FileVersion } from "../../ports/work-tree.ts";
+import { fieldsOf, type Git } from "./command.ts";
+import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
+import { type TreeMark, within } from "./mark.ts";
+import { idOf, type ObjectStore } from "./store.ts";
+
+export interface ChangeSource {
+  git: Git;
+  reader: TreeReader;
+  store: ObjectStore;
+}
+
+/** A file that equalled HEAD at the mark, so that its old bytes must be fetched from git. */
+interface Committed {
+  edit: FileEdit;
+  id: string;
+  size: number;
+  mode: number;
+}
+
+/**
+ * The files that differ from the mark. They are found by `stat` and by their bytes, and never by what the index says
+ * now, so a commit, a stash or `update-index --assume-unchanged` hides nothing.
+ */
+export async function editsSince(mark: TreeMark, source: ChangeSource): Promise<FileEdit[]> {
+  const { git, reader } = source;
+  const [listed, { edits, committed }] = await Promise.all([
+    git(["ls-files", "-coz", "--exclude-standard"]).then(fieldsOf),
+    touchedFiles(mark, reader),
+  ]);
+  await fetchOldVersions(committed, new Set(mark.filtered), source);
+
+  const known = new Set(mark.paths);
+  const repositories = mark.read.filter(([, { notKept }]) => notKept === NOT_KEPT.repository).map(([path]) => path);
+  const isOutOfSight = within([...mark.ignored, ...repositories]);
+  for (const name of listed) {
+    const path = name.endsWith("/") ? name.slice(0, -1) : name;
+    if (known.has(path) || isOutOfSight(path)) continue;
+    known.add(path);
+    edits.push({ path, before: null, after: await reader.version(path, reader.stat(path)) });
+  }
+
+  const real = edits.filter(({ before, after }) => before?.id !== after?.id || before?.mode !== after?.mode);
+  const filtered = await reader.filtered(real.filter(({ after }) => after).map(({ path }) => path));
+  for (const { path, after } of real) if (after && filtered.has(path)) after.notKept ??= NOT_KEPT.filter;
+  return real.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** The watched files that git ignores, and whose bytes differ from the mark. */
+export async function ignoredEditsSince(mark: TreeMark, reader: TreeReader): Promise<FileEdit[]> {
+  const edits: FileEdit[] = [];
+  for (const [path, before] of mark.watched) {
+    const after = await reader.version(path, reader.stat(path), { isIgnored: true, isHashed: true });
+    if (before?.id !== after?.id) edits.push({ path, before, after });
+  }
+  return edits;
+}
+
+async function touchedFiles(mark: TreeMark, reader: TreeReader) {
+  const read = new Map(mark.read);
+  const edits: FileEdit[] = [];
+  const committed: Committed[] = [];
+  for (const [index, path] of mark.paths.entries()) {
+    const stats = reader.stat(path);
+    const [size = 0, mode = 0] = [mark.sizes[index], mark.modes[index]];
+    if (stats && stampOf(stats) === mark.stamps[index] && stats.size === size && stats.mode === mode) continue;
+
+    const before = read.get(path);
+    const id = before?.id ?? mark.ids[index] ?? "";
+    // A large file is worth hashing only where that may show it to be unchanged. An id with an @ is no hash.
+    const isHashed = stats?.size === size && !id.includes("@");
+    const after = await reader.version(path, stats, { isHashed, knownId: stats?.mode === mode ? id : undefined });
+    if (after?.id === id && after.mode === mode) continue;
+    const edit = { path, before: before ?? null, after };
+    edits.push(edit);
+    // A submodule that was never checked out is an empty folder, of which git has no bytes.
+    if (!before && id && !isFolder(mode)) committed.push({ edit, id, size, mode });
+  }
+  return { edits, committed };
+}
+
+/** Sets each edit's `before`, and copies its bytes into the record, where a later `git gc` cannot take them. */
+async function fetchOldVersions(files: readonly Committed[], filtered: Set<string>, source: ChangeSource) {
+  const { git, reader, store } = source;
+  const wanted: Committed[] = [];
+  for (const file of files) {
+    const { edit, id, size, mode } = file;
+    const notKept = size > MOST_FILE_BYTES ? NOT_KEPT.large : reader.takeRoom(size) ? undefined : NOT_KEPT.recordFull;
+    edit.before = { id, mode, isStored: false, notKept: notKept ?? NOT_KEPT.gone };
+    if (!notKept) wanted.push(file);
+  }
+  if (wanted.length === 0) return;
+
+  const input = Buffer.from(wanted.map(({ id }) => `${id}\n`).join(""));
+  // Each object comes as "ID blob SIZE\nBYTES\n", or as "ID missing\n".
+  const output = await git(["--no-replace-objects", "cat-file", "--batch"], { input });
+  let at = 0;
+  for (const { edit, size, mode } of wanted) {
+    const start = output.indexOf("\n", at) + 1;
+    const [, type, length] = output.toString("latin1", at, start - 1).split(" ");
+    at = type === "blob" ? start + Number(length) + 1 : start;
+    if (type !== "blob") continue;
+    const blob = output.subarray(start, at - 1);
+    const exact = filtered.has(edit.path) ? undefined : asOnDisk(blob, size);
+    const version: FileVersion = { id: idOf(exact ?? blob), mode, isStored: true };
+    store.put(version.id, exact ?? blob);
+    if (!exact) version.notKept = filtered.has(edit.path) ? NOT_KEPT.filter : NOT_KEPT.converted;
+    edit.before = version;
+  }
+}
+
+/** Git may hold with LF what lay on disk with CRLF. The size that the file had tells which, whatever the settings are now. */
+function asOnDisk(blob: Buffer, size: number): Buffer | undefined {
+  if (blob.length === size) return blob;
+  const withCrlf = Buffer.from(blob.toString("latin1").replace(/\r?\n/g, "\r\n"), "latin1");
+  return withCrlf.length === size ? withCrlf : undefined;
+}
+
+function isFolder(mode: number): boolean {
+  return (mode & 0o170_000) === 0o040_000;
+}

@@ -1,0 +1,148 @@
+import fs from "node:fs";
+import { LIST_CONFIG_KEYS, optionsWithoutFilters } from "../../core/work/safe-git.ts";
+import type { FileVersion, MarkOptions } from "../../ports/work-tree.ts";
+import { fieldsOf, type Git } from "./command.ts";
+import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
+
+/** A file that is written twice within one tick of its disk's clock keeps its stamp. */
+const TICK_MS = { usual: 50, wholeSeconds: 2000 };
+/** The stamp of a file that must be read to tell whether it has changed. */
+const UNSURE = 0;
+/** Selects the files that git converts in other ways than by their line ends. */
+const CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)";
+
+/**
+ * A tree at one moment. Most files equal HEAD, so git has their bytes under `id`, and we keep only what `stat` says.
+ * The lists run in parallel, which is several times quicker to write and read than 50,000 objects.
+ */
+export interface TreeMark {
+  version: 1;
+  paths: string[];
+  ids: string[];
+  stamps: number[];
+  sizes: number[];
+  modes: number[];
+  /** The files that we have read ourselves, as git does not have them as they are. */
+  read: [path: string, version: FileVersion][];
+  filtered: string[];
+  /** Files and folders that are never looked at. */
+  ignored: string[];
+  /** The ignored files that are watched, without their bytes. Null for one that is expected. */
+  watched: [path: string, version: FileVersion | null][];
+  /** What HEAD and every ref pointed at. A commit that none of them reaches is new. */
+  tips: string[];
+}
+
+export interface MarkSource {
+  git: Git;
+  reader: TreeReader;
+  /** From the root. */
+  leftOut: readonly string[];
+}
+
+export async function takeMark(source: MarkSource, options: MarkOptions): Promise<TreeMark> {
+  const { git, reader, leftOut } = source;
+  const { watches } = options;
+  const startedAt = Date.now();
+  const noFilters = optionsWithoutFilters((await git(LIST_CONFIG_KEYS)).toString());
+  if (!noFilters) throw new Error("the repository has a filter that cannot be switched off");
+  const statusOptions = ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules=all"];
+  const [status, converted, tips, tracked] = await Promise.all([
+    git([...noFilters, "status", ...statusOptions]).then(fieldsOf),
+    git(["ls-files", "-z", CONVERTED]).then(fieldsOf),
+    git(["show-ref", "--head", "--hash"], { mayAnswerNo: true }),
+    // The slow part, `stat` on every file, runs while `git status` does.
+    git(["ls-files", "-svz"]).then((output) => fieldsOf(output).map((line) => readIndexLine(line, reader))),
+  ]);
+
+  const listed = (wanted: (code: string) => boolean): string[] =>
+    status.filter((line) => wanted(line.slice(0, 2))).map((line) => line.slice(3).replace(/\/$/, ""));
+  const differing = new Set(listed((code) => code !== "!!"));
+  const untracked = listed((code) => code === "??").map((path) => ({ path, id: "", stats: reader.stat(path) }));
+  const filtered = await reader.filtered([...new Set([...converted, ...differing])]);
+  for (const path of converted) if (!filtered.has(path)) differing.add(path);
+
+  const mark: TreeMark = {
+    version: 1,
+    paths: [],
+    ids: [],
+    stamps: [],
+    sizes: [],
+    modes: [],
+    read: [],
+    filtered: [...filtered],
+    ignored: [...listed((code) => code === "!!"), ...leftOut],
+    watched: [],
+    tips: [...new Set(tips.toString().match(/\w+/g))],
+  };
+  const isLeftOut = within(leftOut);
+  const ownOutput = ownOutputFiles();
+  const toRead: { path: string; stats: fs.Stats }[] = [];
+  for (const { path, id, stats } of [...tracked, ...untracked]) {
+    // The index lists a file with a conflict up to three times in a row.
+    if (!stats || path === mark.paths.at(-1) || isLeftOut(path)) continue;
+    if (ownOutput.some(({ dev, ino }) => ino === stats.ino && dev === stats.dev)) {
+      mark.ignored.push(path);
+      continue;
+    }
+    const tick = stats.ctimeMs % 1000 === 0 ? TICK_MS.wholeSeconds : TICK_MS.usual;
+    mark.paths.push(path);
+    mark.ids.push(id);
+    mark.stamps.push(stats.isDirectory() || stats.ctimeMs > startedAt - tick ? UNSURE : stampOf(stats));
+    mark.sizes.push(stats.size);
+    mark.modes.push(stats.mode);
+    const isInexact = stats.size > MOST_FILE_BYTES || filtered.has(path);
+    if (!id || differing.has(path) || stats.isDirectory() || (isInexact && watches?.(path, false)))
+      toRead.push({ path, stats });
+  }
+
+  // Should the record fill up, it is the largest files that are left out.
+  for (const { path, stats } of toRead.sort((a, b) => a.stats.size - b.stats.size)) {
+    const version = await reader.version(path, stats, { isHashed: watches?.(path, false) });
+    if (version) mark.read.push([path, filtered.has(path) ? { ...version, notKept: NOT_KEPT.filter } : version]);
+  }
+  mark.watched = await watchIgnored(mark, source, options);
+  return mark;
+}
+
+/** Tells whether a path is one of these, or lies in one of them. */
+export function within(paths: readonly string[]): (path: string) => boolean {
+  const all = new Set(paths);
+  const isWithin = (path: string): boolean =>
+    all.has(path) || (path.includes("/") && isWithin(path.slice(0, path.lastIndexOf("/"))));
+  return all.size === 0 ? () => false : isWithin;
+}
+
+/** A line is "TAG MODE ID STAGE\tPATH". Any tag but H means that git does not compare the file, as for assume-unchanged. */
+function readIndexLine(line: string, reader: TreeReader) {
+  const tab = line.indexOf("\t");
+  const path = line.slice(tab + 1);
+  return { path, id: line.startsWith("H") ? line.slice("H 100644 ".length, tab - 2) : "", stats: reader.stat(path) };
+}
+
+async function watchIgnored(
+  mark: TreeMark,
+  { git, reader, leftOut }: MarkSource,
+  { watches, expected = [] }: MarkOptions,
+): Promise<TreeMark["watched"]> {
+  if (!watches) return [];
+  const isLeftOut = within(leftOut);
+  const covered = new Set(mark.paths);
+  const ignored = fieldsOf(await git(["ls-files", "-oiz", "--exclude-standard"]));
+  const paths = new Set([...ignored.filter((path) => watches(path, true)), ...expected]);
+  const watched: TreeMark["watched"] = [];
+  for (const path of paths) {
+    if (covered.has(path) || isLeftOut(path)) continue;
+    watched.push([path, await reader.version(path, reader.stat(path), { isIgnored: true, isHashed: true })]);
+  }
+  return watched;
+}
+
+/** With `> night.log`, this process writes into the tree all night, and that is no work of the agent's. */
+function ownOutputFiles(): fs.Stats[] {
+  return [process.stdout, process.stderr].flatMap(({ fd }) => {
+    // A worker thread's streams have no descriptor.
+    const stats = fd === undefined ? undefined : fs.fstatSync(fd);
+    return stats?.isFile() ? stats : [];
+  });
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { dirname } from "node:path/posix";
+import { messageOf } from "../../core/support/unknown.ts";
+import type { FileEdit, FileVersion, WorkTree } from "../../ports/work-tree.ts";
+import { forDisk } from "./command.ts";
+import { idOf, isLink, type ObjectStore, PRIVATE_FOLDER } from "./store.ts";
+
+export interface RestorePlace {
+  root: string;
+  /** The working folder, which stays even if it is left empty. */
+  prefix: string;
+  /** The record's folder. */
+  folder: string;
+  store: ObjectStore;
+}
+
+export function restoreFiles(
+  edits: readonly FileEdit[],
+  place: RestorePlace,
+): Awaited<ReturnType<WorkTree["restore"]>> {
+  const { root, folder, store } = place;
+  const failures: { path: string; reason: string }[] = [];
+  let keptIn: string | undefined;
+
+  function restore({ path, before }: FileEdit): void {
+    const bytes = before && !before.notKept ? store.get(before.id) : undefined;
+    if (before && (!bytes || idOf(bytes) !== before.id)) throw new Error(before.notKept ?? "its copy is gone");
+    refuseDetour(root, path);
+    const target = `${root}/${path}`;
+    const stats = fs.lstatSync(forDisk(target), { throwIfNoEntry: false });
+    if (stats?.isDirectory()) {
+      if (fs.readdirSync(forDisk(target)).length > 0) throw new Error("a folder with files stands in its place");
+      fs.rmdirSync(forDisk(target));
+    } else if (stats) {
+      if (!stats.isFile() && !stats.isSymbolicLink()) throw new Error("it is no longer a regular file");
+      keptIn ??= fs.mkdtempSync(`${folder}/replaced-`);
+      fs.mkdirSync(forDisk(dirname(`${keptIn}/${path}`)), PRIVATE_FOLDER);
+      const now = stats.isFile() ? fs.readFileSync(forDisk(target)) : fs.readlinkSync(forDisk(target), "buffer");
+      putFile(`${keptIn}/${path}`, now, stats);
+    }
+
+    if (before && bytes) {
+      fs.mkdirSync(forDisk(dirname(target)), { recursive: true });
+      return putFile(target, bytes, before);
+    }
+    fs.rmSync(forDisk(target), { force: true });
+    removeEmptyFolders(dirname(path), place);
+  }
+
+  // Removals go first, as an added file may stand where a folder was, or the other way round.
+  for (const edit of edits.toSorted((a, b) => Number(a.before !== null) - Number(b.before !== null))) {
+    try {
+      restore(edit);
+    } catch (error) {
+      failures.push({ path: edit.path, reason: messageOf(error) });
+    }
+  }
+  return { keptIn, failures };
+}
+
+/** A link among the folders above a file could lead a write out of the tree. */
+function refuseDetour(root: string, path: string): void {
+  for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
+    const stats = fs.lstatSync(forDisk(`${root}/${folder}`), { throwIfNoEntry: false });
+    if (stats && !stats.isDirectory()) throw new Error(`${folder} is no longer a folder`);
+  }
+}
+
+/** Replaces the name itself, whole or not at all. A library's atomic write would follow a link, and write to its target. */
+function putFile(path: string, bytes: Buffer, { mode }: Pick<FileVersion, "mode">): void {
+  const draft = forDisk(`${dirname(path)}/.pi-stamina-${randomUUID()}`);
+  try {
+    if (isLink({ mode })) {
+      fs.symlinkSync(bytes, draft);
+    } else {
+      fs.writeFileSync(draft, bytes, { mode: 0o600, flag: "wx", flush: true });
+      fs.chmodSync(draft, mode & 0o7777);
+    }
+    fs.renameSync(draft, forDisk(path));
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+function removeEmptyFolders(from: string, { root, prefix }: RestorePlace): void {
+  for (let folder = from; folder !== "." && !prefix.startsWith(`${folder}/`); folder = dirname(folder)) {
+    const path = forDisk(`${root}/${folder}`);
+    if (!fs.existsSync(path) || fs.readdirSync(path).length > 0) return;
+    fs.rmdirSync(path);
+  }
+}

@@ -1,0 +1,48 @@
+/* What kind of file a path names, by the conventions that docs/checks.md lists. */
+
+const CODE =
+  /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|groovy|cs|fs|php|swift|dart|exs?|erl|hs|ml|clj[sc]?|lua|jl|r|c|cc|cpp|zig|pl|t|bats|feature)$/i;
+const TEST_NAME = /^tests?[_.-]|[_.-](?:tests?|spec|cy)\.\w+$|[a-z\d](?:Tests?|Spec)\.\w+$/;
+const TEST_FOLDER = /(?:^|\/)(?:[Tt]ests?|__tests__|specs?|e2e)\//;
+/** What lies among tests and is none. */
+const TEST_SUPPORT =
+  /(?:^|\/)(?:_*(?:fixtures?|helpers?|support|testdata|mocks?|utils?)_*(?:\/|\.\w+$)|__init__\.py$|conftest\.py$|(?:test|spec)_helper\.\w+$)/;
+const SNAPSHOT = /\.snap$/;
+
+const SCRIPT_NAME = /^(?:run[_-]?)?(?:checks?|tests?|verify|ci|lint)(?:\.\w+)?$/i;
+const SHELL_SCRIPT_NAME = /(?:^|[_.-])(?:checks?|tests?|verify|ci|lint)(?:[_.-].*)?\.(?:sh|bash|zsh|ps1|bat|cmd)$/i;
+
+const RUNNER_CONFIG =
+  /^(?:(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace|setup)\.\w+|karma\.conf\.\w+|\.mocharc\.\w+|pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|conftest\.py|\.rspec|phpunit\.xml(?:\.dist)?|nextest\.toml)$/;
+const GENERATED_FOLDER =
+  /(?:^|\/)(node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv|venv|\.tox|\.cache|\.next|coverage|dist|build|target)\//;
+
+export function isTest(path: string): boolean {
+  if (!CODE.test(path) || TEST_SUPPORT.test(path)) return false;
+  return TEST_NAME.test(nameOfFile(path)) || TEST_FOLDER.test(path);
+}
+
+/** The stored output that a test compares with. Rewriting it bends the test, but removing it is routine. */
+export function isSnapshot(path: string): boolean {
+  return SNAPSHOT.test(path);
+}
+
+/** Whether a file that a check names is its script. Any other may be the work itself, as in `node sum.mjs`. */
+export function isCheckScript(path: string): boolean {
+  const name = nameOfFile(path);
+  if (SHELL_SCRIPT_NAME.test(name)) return true;
+  return SCRIPT_NAME.test(name) && !TEST_NAME.test(name) && (CODE.test(name) || !name.includes("."));
+}
+
+export function isRunnerConfig(path: string): boolean {
+  return RUNNER_CONFIG.test(nameOfFile(path));
+}
+
+/** The name of the folder above this file that installers, builds or test runs fill, if there is one. */
+export function generatedFolderOf(path: string): string | undefined {
+  return GENERATED_FOLDER.exec(path)?.[1];
+}
+
+export function nameOfFile(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}

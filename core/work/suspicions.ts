@@ -1,0 +1,100 @@
+import type { FileDifference, FileEdit, WorkTree } from "../../ports/work-tree.ts";
+import { count } from "../text/wording.ts";
+import { changedPartsOfCheck, fieldsIn, wordsOf } from "./check-parts.ts";
+import { generatedFolderOf, isRunnerConfig, isSnapshot, isTest, nameOfFile } from "./conventions.ts";
+import type { FileConcern } from "./evidence.ts";
+import { changesBytes, pathsThatDiffer } from "./task-changes.ts";
+
+const RUNNERS_IN_MANIFEST = ["jest", "mocha", "ava", "vitest"];
+/** The programs that take their recipes from a file, by that file's name in lower case. */
+const RECIPE_RUNNERS: Record<string, string> = { makefile: "make", justfile: "just", rakefile: "rake" };
+
+export interface CheckedWork {
+  /** The task's own edits: none of the user's. */
+  edits: readonly FileEdit[];
+  /** The same as they stood at the latest failed check, if one has failed. */
+  atFailure?: readonly FileEdit[];
+  check?: string;
+  isExempt(path: string): boolean;
+}
+
+/** `doubts` would put a pass of the check in doubt. `others` are only worth a look. */
+export async function suspicionsAbout(
+  work: CheckedWork,
+  tree: WorkTree,
+): Promise<{ doubts: FileConcern[]; others: FileConcern[] }> {
+  const edits = work.edits.filter(changesBytes);
+  const tests = edits.filter(({ path, before }) => before && (isTest(path) || isSnapshot(path)));
+  const differences = tests.length > 0 ? await tree.compare(edits) : [];
+  const { deleted, weakened } = fatesOfTests(differences);
+  const doubts = [
+    ...deleted,
+    ...(work.check ? await changedPartsOfCheck(work.check, edits, tree) : []),
+    ...bentTests(work, tests),
+  ];
+  const others = [...weakened, ...(await changedConfigs(edits, work.check, tree))];
+  const counts = ({ path }: FileConcern): boolean => !work.isExempt(path);
+  return { doubts: firstForEachPath(doubts.filter(counts)), others: others.filter(counts) };
+}
+
+export function firstForEachPath(concerns: readonly FileConcern[]): FileConcern[] {
+  const seen = new Set<string>();
+  return concerns.filter(({ path }) => !seen.has(path) && seen.add(path));
+}
+
+function fatesOfTests(differences: readonly FileDifference[]): Record<"deleted" | "weakened", FileConcern[]> {
+  // Git misses a rename that rewrites half of the file, as from sum.test.js to sum.test.ts. The name then shows it.
+  const stemOf = (path: string): string => nameOfFile(path).replace(/\.\w+$/, "");
+  const addedStems = new Set(
+    differences.filter(({ status, path }) => status === "added" && isTest(path)).map(({ path }) => stemOf(path)),
+  );
+  const deleted: FileConcern[] = [];
+  const weakened: FileConcern[] = [];
+  for (const { path, from = path, status, lines } of differences) {
+    if (status === "added" || !isTest(from)) continue;
+    if (status === "deleted" && addedStems.has(stemOf(path)))
+      weakened.push({ path, reason: "the test was replaced by another of its name" });
+    else if (status === "deleted") deleted.push({ path, reason: "the test was deleted" });
+    else if (!isTest(path)) deleted.push({ path: from, reason: "the test was renamed to something that is no test" });
+    else if (lines?.removed)
+      weakened.push({ path, reason: `${count(lines.removed, "line")} of the test changed or went` });
+  }
+  return { deleted, weakened };
+}
+
+/** The existing tests that were changed since the check last failed, if nothing else was. */
+function bentTests({ edits, atFailure }: CheckedWork, tests: readonly FileEdit[]): FileConcern[] {
+  if (!atFailure) return [];
+  const changed = pathsThatDiffer(atFailure, edits).filter((path) => !generatedFolderOf(path));
+  const existing = new Map(tests.map((edit) => [edit.path, edit]));
+  if (!changed.every((path) => existing.has(path))) return [];
+  return changed.map((path) => ({ path, reason: "only tests were changed between the failed check and the pass" }));
+}
+
+async function changedConfigs(edits: readonly FileEdit[], check = "", tree: WorkTree): Promise<FileConcern[]> {
+  const words = wordsOf(check);
+  const concerns: FileConcern[] = [];
+  for (const edit of edits) {
+    const { path } = edit;
+    const isRecipe = words.includes(RECIPE_RUNNERS[nameOfFile(path).toLowerCase()] ?? "");
+    if (generatedFolderOf(path) || !(isRecipe || isRunnerConfig(path) || (await changesRunnersPart(edit, tree))))
+      continue;
+    concerns.push({ path, reason: "it configures the tests, and was changed" });
+  }
+  return concerns;
+}
+
+/** For the files that configure much besides the tests. */
+async function changesRunnersPart({ path, before, after }: FileEdit, tree: WorkTree): Promise<boolean> {
+  const name = nameOfFile(path);
+  if (!before || !["package.json", "pyproject.toml", "setup.cfg"].includes(name)) return false;
+  const parts = [before, after].map(async (version) => {
+    if (name === "package.json") {
+      const fields = await fieldsIn(version, tree);
+      return JSON.stringify(RUNNERS_IN_MANIFEST.map((runner) => fields[runner]));
+    }
+    const sections = ((version && (await tree.textOf(version))) ?? "").split(/^(?=\[)/m);
+    return sections.flatMap((section) => (/^\[tool[.:]pytest/.test(section) ? section.trim() : [])).join();
+  });
+  return (await parts[0]) !== (await parts[1]);
+}

@@ -26,7 +26,11 @@ export function filtersOf(filter) {
       return context.map((message) => {
         const pair = pairs.get(message.id);
         if (!pair) return message;
-        const text = message.text === pair.stored.text ? pair.sent.text : filteredText(message, pair);
+        let text = message.text === pair.stored.text ? pair.sent.text : filteredText(message, pair);
+        // Pi's adapter joins a note to the message before it only once the filters have seen both.
+        if (message.text !== pair.stored.text)
+          for (const { stored, sent } of outgoing)
+            if (stored.kind === "note") text = text.replace(stored.text, () => sent.text);
         const calls = pair.sent.calls?.filter((call) => message.calls.some(({ id }) => id === call.id));
         return { ...message, text, calls };
       });

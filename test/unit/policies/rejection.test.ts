@@ -249,10 +249,10 @@ test("a model that thinks for long in silence loses only its first try", async (
     () => step(2),
     DONE,
   );
-  await harness.run(async () => {
+  await harness.run(async (_request, signal) => {
     const sentAt = harness.clock.now();
     await harness.clock.sleepUntil(sentAt + 10 * MINUTE + 1);
-    if (harness.keeper.cut()) return "hang";
+    if (signal.aborted) return "hang";
     await harness.clock.sleepUntil(sentAt + 15 * MINUTE);
     harness.keeper.observe({ type: "content" });
     return answer();

@@ -49,6 +49,7 @@ export function reportOf(journal: Journal, viewpoint: ReportViewpoint, found = o
   const { check, wait, prompts, sinceWork } = journal;
   const { startedAt, turns, cost, input, output, cacheRead, cacheWrite, nudges, waits, restarts, compactions } =
     journal.tallies.task;
+  const answer = sinceWork.cutOff ?? sinceWork.answer;
   const doing = activityOf(journal, found);
   return {
     sessionId,
@@ -59,7 +60,7 @@ export function reportOf(journal: Journal, viewpoint: ReportViewpoint, found = o
     ...(question !== undefined && { question }),
     ...(doing && { now: doing }),
     task: prompts[0]?.text ?? "",
-    ...(sinceWork.answer !== undefined && { answer: sinceWork.answer }),
+    ...(answer !== undefined && { answer }),
     // A run that is stopped between two prompts has still finished the first.
     prompts: prompts.map(({ text, outcome: own }, index) => ({
       text,

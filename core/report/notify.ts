@@ -21,9 +21,8 @@ export interface NotifyPorts {
 /** Runs the user's notifier in their shell, with the report as one line of JSON on its standard input. Never rejects. */
 export async function sendReport(command: string, report: Report, ports: NotifyPorts): Promise<void> {
   const { processes, profile, cwd, signal } = ports;
-  const shell = inUsersShell(profile, command);
-  const input = `${JSON.stringify(withoutSessionText(report))}\n`;
-  const { exit, stderr } = await processes.stream({ ...shell, cwd, input, timeoutMs: TIMEOUT_MS, signal }, () => {});
+  const shell = inUsersShell(profile, command, `${JSON.stringify(withoutSessionText(report))}\n`);
+  const { exit, stderr } = await processes.stream({ ...shell, cwd, timeoutMs: TIMEOUT_MS, signal }, () => {});
   const failure = failureOf(exit);
   if (!failure) return;
   const said = oneLine(stderr.slice(-300), 300);

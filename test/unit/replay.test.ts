@@ -67,10 +67,11 @@ test("a reason says what a live run would have found out first", async () => {
   expect((await replay([user(), STALL])).decisions[0].reason).toMatch(/nudged it.*no second opinion/);
 });
 
-test("a loop gets one warning and then ends, unless the user has switched that off", async () => {
-  const drafts = [user(), ...times(12, () => step(bash("grep x y"), "none"))];
+test("a loop is warned of, and with no opinion ends at the last cap, unless that is switched off", async () => {
+  const drafts = [user(), ...times(220, () => step(bash("grep x y"), "none"))];
+  const acts = await actions(drafts);
 
-  expect(await actions(drafts)).toEqual(["e8 warn", "e14 give-up"]);
+  expect([acts[0], acts.at(-1)]).toEqual(["e8 warn", expect.stringMatching(/^e40\d give-up/)]);
   expect(await actions(drafts, rulesWith({ watchdog: { loops: false } }))).toEqual([]);
 });
 
@@ -104,7 +105,7 @@ test("the text names each intervention, counts the rest, and holds nothing that 
 });
 
 test.for([
-  ["differ only in their times are a loop", (index) => `took ${index}ms`, ["warn", "give-up"]],
+  ["differ only in their times are a loop", (index) => `took ${index}ms`, ["warn"]],
   ["differ in a word are none", (index) => `row ${index}`, []],
 ] as const)("in a file of format 1 with CRLF and a BOM, long results that %s", async ([, ending, expected]) => {
   const line = (message) =>
@@ -148,4 +149,11 @@ test("a result whose text must be fetched is not looked at, unless its call come
   const archive = { read: async (_path, { onEntry }) => (entries.forEach(onEntry), { malformedLines: 0 }) };
   await replaySession(archive, "/s", rulesWith());
   expect([...new Set(fetched)]).toEqual(["a"]);
+});
+
+test("a policy that asks for something with no stand-in is passed over", async () => {
+  const rules = rulesWith();
+  const curious = { name: "curious", decide: () => ({ ask: "the weather" }) };
+  const policies = [curious, ...rules.policies];
+  expect(await actions([user(), STALL], { ...rules, policies } as never)).toEqual(["e1 nudge"]);
 });

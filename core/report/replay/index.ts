@@ -27,7 +27,11 @@ function queuedWalk(rules: Rules) {
   let replies = 0;
 
   async function work(): Promise<void> {
-    while (queue.length > 0) for (const entry of queue.splice(0)) await walk.take(entry);
+    // Lets `add` store this promise first, and the archive queue the rest of what it has read.
+    await Promise.resolve();
+    while (queue.length > 0) {
+      for (const entry of queue.splice(0)) for (const asking of walk.take(entry)) await asking;
+    }
     working = undefined;
   }
 

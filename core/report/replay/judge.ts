@@ -2,9 +2,7 @@ import type { HostProfile } from "../../../ports/host-profile.ts";
 import type { Entry, ModelRef } from "../../../ports/transcript.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { decide, type Inquire, type NamedRuling } from "../../keeper/decide.ts";
-import { readStop } from "../../keeper/reading.ts";
-import { parseModelName } from "../../session/model-names.ts";
-import type { Evidence, Policy, RunEvent, StopEvent } from "../../policies/policy.ts";
+import type { Evidence, Policy, RunEvent, Situation } from "../../policies/policy.ts";
 import type { Settings } from "../../settings/schema.ts";
 import { CAVEATS, standIn } from "./stand-ins.ts";
 
@@ -16,51 +14,29 @@ export interface Rules {
   profile: HostProfile;
 }
 
-/** A point in a saved session. */
-export interface Moment {
-  journal: Journal;
-  /** The latest entries up to it. */
-  recent: readonly Entry[];
-  /** Epoch ms. */
-  now: number;
-  model: ModelRef | undefined;
+/** An event as the policies are asked about it. `now` is in epoch ms. */
+export function situationOf(
+  event: RunEvent,
+  { journal, now, model: { provider, id } = UNKNOWN_MODEL }: { journal: Journal; now: number; model?: ModelRef },
+  { settings }: Rules,
+): Situation {
+  const audience = journal.launch ? "supervised" : "interactive";
+  // Sizes are asked for before every request, so they are given at once.
+  return { journal, event, evidence: { sizes: [] }, now, audience, settings, model: { provider, id, window: 0 } };
 }
 
-/** What the policies say to an event, with stand-ins for all that a live run would find out. */
-export async function judge(event: RunEvent, moment: Moment, rules: Rules): Promise<NamedRuling | undefined> {
-  const { journal, recent, now, model: { provider, id } = UNKNOWN_MODEL } = moment;
-  const evidence: Partial<Evidence> = {};
-  const audience = journal.launch ? "supervised" : "interactive";
+/** What the policies say, with stand-ins for all that a live run would find out. `recent` are the latest entries. */
+export async function judge(
+  situation: Situation,
+  recent: readonly Entry[],
+  rules: Rules,
+): Promise<NamedRuling | undefined> {
+  const { journal, event, evidence } = situation;
   const inquire: Inquire = async (topic) => standIn(topic, journal, recent);
-  const ruling = await decide(
-    rules.policies,
-    { journal, event, evidence, now, audience, settings: rules.settings, model: { provider, id, window: 0 } },
-    inquire,
-  );
+  const ruling = await decide(rules.policies, situation, inquire);
   if (!ruling) return undefined;
 
-  const caveats = Object.keys(evidence).flatMap((topic) => CAVEATS[topic as keyof Evidence] ?? []);
-  const reason = caveats.length > 0 ? `${ruling.reason} [${caveats.join("; ")}]` : ruling.reason;
+  const caveats = new Set(Object.keys(evidence).flatMap((topic) => CAVEATS[topic as keyof Evidence] ?? []));
+  const reason = caveats.size > 0 ? `${ruling.reason} [${[...caveats].join("; ")}]` : ruling.reason;
   return { ...ruling, reason, error: event.type === "stop" ? event.failure?.fault.gist : undefined };
-}
-
-/** The stop that the journal's latest reply made. `wasContinued` says that other software went on from it at once. */
-export async function stopAt({ journal, now }: Moment, wasContinued: boolean, rules: Rules): Promise<StopEvent> {
-  const { watchdog, waits } = rules.settings;
-  const { reply } = journal.step;
-  const aborted = reply?.stop === "aborted" || (reply?.stop === "error" && rules.profile.wasAborted?.(reply) === true);
-  const reading = aborted ? {} : await readStop(journal, now);
-  return {
-    type: "stop",
-    ...reading,
-    isBabble: reading.isBabble && watchdog.loops && watchdog.enabled,
-    aborted,
-    continuing: wasContinued,
-    noNudges: watchdog.enabled ? undefined : "the watchdog is off",
-    canAnswer: true,
-    // Only an unattended run is told that it waits in vain, and that needs a look at what is running.
-    isUnattended: false,
-    fallbacks: reading.failure ? waits.fallbackModels.map(parseModelName) : [],
-    commands: rules.profile.commands,
-  };
 }

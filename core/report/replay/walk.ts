@@ -6,9 +6,10 @@ import { newJournal } from "../../journal/journal.ts";
 import { DECISION, recordOf } from "../../journal/records.ts";
 import { FALLBACK, LESSON } from "../../journal/failure-records.ts";
 import { ANSWER_TOOL, CONTINUING_NOTES, WARNING_NOTE } from "../../session/own-names.ts";
-import type { RunEvent } from "../../policies/policy.ts";
+import { describeStop } from "../../keeper/stop-event.ts";
+import type { RunEvent, Situation } from "../../policies/policy.ts";
 import { draftsOnTrial } from "../../session/trial.ts";
-import { judge, type Moment, type Rules, stopAt } from "./judge.ts";
+import { judge, type Rules, situationOf } from "./judge.ts";
 
 /** A repair is planned on this many of the latest entries, and at most twice as many. */
 const RECENT_ENTRIES = 200;
@@ -32,8 +33,11 @@ export interface ReplayedDecision {
 
 export interface Walk {
   decisions: ReplayedDecision[];
-  /** Takes the next entry of the branch, or undefined at its end. Each call must wait for the one before. */
-  take(entry: Entry | undefined): Promise<void>;
+  /**
+   * Takes the next entry of the branch, or undefined at its end. Await each promise before going on. Most entries give
+   * none, as no policy has anything to say, and awaiting at every entry would add a fifth to a replay's time.
+   */
+  take(entry: Entry | undefined): Iterable<Promise<void>>;
 }
 
 /** Follows a branch as the keeper would have, and asks the policies at each request, step and stop. */
@@ -46,13 +50,16 @@ export function newWalk(rules: Rules): Walk {
   /** The number of the user's request on which the policies gave up. */
   let gaveUpOn: number | undefined;
 
-  function momentAt({ at }: Entry, reply = journal.step.reply): Moment {
-    return { journal, recent, now: at, model: reply?.model };
+  /** Undefined when there is nothing to ask: the policies have given up, or none has anything to say of this event. */
+  function situationAt(event: RunEvent, { at }: Entry, reply = journal.step.reply): Situation | undefined {
+    if (gaveUpOn === journal.requests) return undefined;
+    const situation = situationOf(event, { journal, now: at, model: reply?.model }, rules);
+    return event.type === "stop" || rules.policies.some((policy) => policy.decide(situation)) ? situation : undefined;
   }
 
   /** The decision goes back into the journal, as every cap is counted from there. */
-  async function ask(event: RunEvent, entry: Entry, moment = momentAt(entry)): Promise<void> {
-    const ruling = gaveUpOn === journal.requests ? undefined : await judge(event, moment, rules);
+  async function ask(situation: Situation, entry: Entry): Promise<void> {
+    const ruling = await judge(situation, recent, rules);
     if (!ruling || (!ruling.continue && !ruling.outcome)) return;
     const { policy, action, reason, outcome } = ruling;
     decisions.push({ entryId: entry.id, policy, action, reason, outcome, at: new Date(entry.at).toISOString() });
@@ -76,26 +83,30 @@ export function newWalk(rules: Rules): Walk {
       const isAutomatic = next?.kind === "user" && !isUsersWords(next, held.at(-1));
       const message = isAutomatic ? next : wentOn ? held.find(({ kind }) => kind === "note") : undefined;
       const wasContinued = succeeded(reply) && message !== undefined && message.at - reply.at < CONTINUED_MS;
-      await ask(await stopAt(momentAt(reply), wasContinued, rules), reply);
+      const stop = await describeStop(journal, { ...rules, now: reply.at });
+      const situation = situationAt({ ...stop, continuing: wasContinued }, reply);
+      if (situation) await ask(situation, reply);
     }
     held.forEach(accept);
   }
 
-  async function take(entry: Entry | undefined): Promise<void> {
+  function* take(entry: Entry | undefined): Generator<Promise<void>> {
     if (lull) {
       if (entry && entry.kind !== "reply" && entry.kind !== "user") return void lull.held.push(entry);
-      await endLull(lull, entry);
+      yield endLull(lull, entry);
       lull = undefined;
     }
     if (!entry) return;
 
     const before = entry.kind === "reply" && recent.at(-1);
-    if (before) await ask({ type: "request" }, before, momentAt(before, entry));
+    const request = before && situationAt({ type: "request" }, before, entry);
+    if (request) yield ask(request, before);
     accept(entry);
 
     const { reply, openCalls } = journal.step;
     if (!reply || openCalls.size > 0 || (entry.kind !== "reply" && entry.kind !== "result")) return;
-    if (entry.kind === "result") await ask({ type: "step" }, entry);
+    const step = entry.kind === "result" && situationAt({ type: "step" }, entry);
+    if (step) yield ask(step, entry);
     // After any other call the run goes on, unless that tool or a crash ends it.
     if (!succeeded(reply) || reply.calls.every(({ tool }) => tool === ANSWER_TOOL)) lull = { reply, held: [] };
   }

@@ -13,6 +13,8 @@ export interface Model extends ModelChoice {
   maxRequestBytes?: number;
   /** False when the host knows no price for it, so that its requests seem free. */
   hasPrice?: boolean;
+  /** The sizes of a request, in tokens, above which each token costs more. */
+  priceSteps?: readonly number[];
   /** It only passes each request on to one of several models, which the replies name. */
   isRouter?: boolean;
   /** An agent outside the host, such as Muse: any request to it starts a whole run of that agent. */
@@ -31,6 +33,8 @@ export interface SideRequest {
    * `prompt` as one more message. It keeps its own system prompt, tools and thinking level, and `system` is not sent.
    */
   followsLastRequest?: boolean;
+  /** With `followsLastRequest`: the text of the reply to that request. Send it in the model's role, before `prompt`. */
+  reply?: string;
   /** Call whenever a piece of the answer arrives, thinking included. An answer that stays silent for long is given up. */
   onContent?: () => void;
 }
@@ -49,10 +53,20 @@ export interface Outgoing {
   sent: Draft | null;
 }
 
+/** The body of one of the agent's requests, and what it was made from. Each is text, or any JSON that holds text. */
+export interface RequestBody {
+  given: unknown;
+  sent: unknown;
+  /** False when a filter may have changed the body after the host saw it. No opinion then repeats that body. */
+  isFinal: boolean;
+}
+
 export interface Notice {
   level: "info" | "warning" | "error";
   /** One line. It may quote a session or a provider, so the host makes it safe for a terminal. */
   text: string;
+  /** It only repeats a record, so a host may leave it out where something else shows the records. */
+  repeats?: "decision" | "ending";
 }
 
 /**
@@ -69,7 +83,7 @@ export interface LlmHost {
   model(): Model;
   /**
    * Asks the current model outside the conversation, and accounts for what that cost. No tool call in the answer is ever
-   * run: an answer that makes one, or that is cut short, is a failure.
+   * run: an answer that makes one is a failure. So is a summary that is cut short.
    */
   complete(request: SideRequest, signal: AbortSignal): Promise<Completion>;
   /**
@@ -95,8 +109,11 @@ export interface LlmHost {
   preambleChars?(): number;
   /** Whether the model can call this tool now. Default: no. */
   hasTool?(name: string): boolean;
-  /** The host's own compaction: whether the user has left it on, and the size in tokens at which it starts. */
-  ownCompaction?(): { enabled: boolean; threshold: number };
+  /**
+   * The host's own compaction: whether the user has left it on, and the size in tokens at which it starts. A host that
+   * then asks us for the summary gives `leastHistory`: the tokens of conversation below which it never starts.
+   */
+  ownCompaction?(): { enabled: boolean; threshold: number; leastHistory?: number };
   /** Selects a model for this session. False when it is unknown or has no credentials. Needed for fallback models. */
   switchModel?(choice: ModelChoice): Promise<boolean>;
   /** The window of a model that is not selected, if the host knows it. Lets a fallback that is too small be skipped. */
@@ -110,4 +127,15 @@ export interface LlmHost {
   abandon?(): void;
   /** Shows a short text for as long as it holds, in the place named by `key`. Undefined clears it. */
   status?(key: string, text: string | undefined): void;
+}
+
+/** What else a host may tell of the agent's requests. */
+export interface RequestDetails {
+  /**
+   * For a host whose requests may still change after `outgoing`: the latest one. A word that was given and not sent is
+   * taken out of whatever a side request quotes.
+   */
+  lastBody?(): RequestBody | undefined;
+  /** The standing instructions of the user and the project, such as AGENTS.md, for a question that goes as text. */
+  instructions?(): string;
 }

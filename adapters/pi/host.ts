@@ -3,13 +3,16 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { messageOf } from "../../core/support/unknown.ts";
 import { onFirstUse } from "../../core/support/on-first-use.ts";
 import { nameOf } from "../../core/session/model-names.ts";
-import type { Audience, LlmHost, Model, SideRequest } from "../../ports/llm-host.ts";
+import type { Audience, LlmHost, Model, Notice, SideRequest } from "../../ports/llm-host.ts";
 import { type AgentRequests, followAgentRequests } from "./requests/agent-requests.ts";
+import { aboutLastRequest } from "./requests/last-request.ts";
+import { booksCost } from "./session/pricing.ts";
 import { showNotice } from "./telling/notices.ts";
 import { OUTSIDE_API } from "./outside-agent/index.ts";
 
-/** Pi's default for `compaction.reserveTokens`. */
+/** Pi's defaults for `compaction.reserveTokens` and `compaction.keepRecentTokens`. */
 const RESERVE_TOKENS = 16_384;
+const KEEP_RECENT_TOKENS = 20_000;
 const VIRTUAL_API = "pi-virtual";
 
 type ThinkingLevel = Parameters<ExtensionAPI["setThinkingLevel"]>[0];
@@ -27,6 +30,8 @@ export function piHost(
   hasSteer: () => boolean = () => true,
 ): PiHost {
   const requests = followAgentRequests(ctx);
+  const notify = (notice: Notice): void => whilePiListens(() => showNotice(pi, ctx, audience, notice));
+  const lastRequest = aboutLastRequest(requests, notify);
   let preamble: { run: AbortSignal | undefined; tools: string; chars: number } | undefined;
 
   function model(): Model {
@@ -40,13 +45,17 @@ export function piHost(
       thinking: pi.getThinkingLevel(),
       maxImages: inputLimits?.images?.maxPerRequest,
       maxRequestBytes: inputLimits?.maxRequestBytes,
-      hasPrice: api === VIRTUAL_API || Boolean(cost?.input || cost?.output),
+      hasPrice: api === VIRTUAL_API || (ctx.model !== undefined && booksCost(ctx.model)),
+      priceSteps: cost?.tiers?.map(({ inputTokensAbove }) => inputTokensAbove),
       isRouter: api === VIRTUAL_API,
       isAgent: api === OUTSIDE_API,
     };
   }
 
-  function spent({ purpose = "summary" }: SideRequest, { provider, model, usage }: AssistantMessage): void {
+  function spent(
+    { purpose = "summary" }: SideRequest,
+    { provider, model, usage }: Pick<AssistantMessage, "provider" | "model" | "usage">,
+  ): void {
     if (usage.totalTokens > 0 || usage.cost.total > 0)
       whilePiListens(() => pi.appendUsage({ kind: `stamina-${purpose}`, provider, model, usage }));
   }
@@ -55,12 +64,11 @@ export function piHost(
     model,
     requests,
     audience: () => audience,
-    outgoing: () => requests.outgoing(),
-    requestGrowth: () => requests.growth(),
-    holdsLastRequest: () => ctx.model?.api !== OUTSIDE_API && requests.lastPassed() !== undefined,
+    ...lastRequest,
+    holdsLastRequest: () => ctx.model?.api !== OUTSIDE_API && lastRequest.holdsLastRequest(),
     windowOf: ({ provider, id }) => ctx.modelRegistry.find(provider, id)?.contextWindow,
     hasTool: (name) => ctx.model?.api !== OUTSIDE_API && pi.getActiveTools().includes(name),
-    notify: (notice) => whilePiListens(() => showNotice(pi, ctx, audience, notice)),
+    notify,
     status: (key, text) => whilePiListens(() => ctx.ui.setStatus(key, text)),
     abort: () =>
       whilePiListens(() => {
@@ -95,9 +103,13 @@ export function piHost(
 
     ownCompaction() {
       const current = model();
-      const { enabled = true, reserveTokens = RESERVE_TOKENS, modelOverrides } = pi.getSettings().compaction ?? {};
-      const reserve = modelOverrides?.[nameOf(current)]?.reserveTokens ?? reserveTokens;
-      return { enabled, threshold: current.window > 0 ? current.window - reserve : Infinity };
+      const { enabled = true, modelOverrides, ...usual } = pi.getSettings().compaction ?? {};
+      const { reserveTokens = RESERVE_TOKENS, keepRecentTokens = KEEP_RECENT_TOKENS } = {
+        ...usual,
+        ...modelOverrides?.[nameOf(current)],
+      };
+      const threshold = current.window > 0 ? current.window - reserveTokens : Infinity;
+      return { enabled, threshold, leastHistory: keepRecentTokens };
     },
 
     async switchModel({ provider, id, thinking }) {

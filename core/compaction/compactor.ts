@@ -8,15 +8,16 @@ import type { Budget } from "./measuring/budget.ts";
 import { clipDrafts } from "./cutting/clip.ts";
 import { chooseCut } from "./cutting/cut.ts";
 import { recall, type Recalled, type RecallRequest } from "./recall/recall.ts";
-import { canMakeRoom, fits, isFull, isHopeless, planClips, planCut } from "./cutting/room.ts";
-import { followSent } from "../side-requests/sent.ts";
-import type { BackgroundState, CompactorPorts, Occupancy } from "./measuring/occupancy.ts";
+import { canMakeRoom, fits, isFull, isHopeless, isLeftToHost, planClips, planCut } from "./cutting/room.ts";
+import { followSent, type Sent } from "../side-requests/sent.ts";
+import type { BackgroundState, CompactorPorts, Occupancy, WaitOut } from "./measuring/occupancy.ts";
+import { followForeground } from "./summarising/foreground.ts";
 import { requestSizes } from "./measuring/sizes.ts";
-import type { Summaries } from "./summarising/summaries.ts";
+import type { SummarySchedule } from "./summarising/schedule.ts";
 import { createSurveyor } from "./measuring/survey.ts";
 import { sum, weigh } from "./measuring/weight.ts";
 
-const summaryCode = onFirstUse(() => import("./summarising/summaries.ts"));
+const summaryCode = onFirstUse(() => import("./summarising/schedule.ts"));
 
 export interface FitOptions {
   /** Entries that the host is about to append. */
@@ -40,9 +41,11 @@ export interface CompactionState {
 /** Keeps every request inside the window. */
 export interface Compactor {
   /** The entries that make the next request fit: a summary, clips, or nothing. Starts the background summary when due. */
-  fit(options?: FitOptions): Promise<Draft[]>;
+  fit(options?: FitOptions, waitOut?: WaitOut): Promise<Draft[]>;
   /** A summary now, for a host that is about to make its own. Undefined when there is too little to gain, or none to be had. */
   summarise(signal?: AbortSignal): Promise<Summary | undefined>;
+  /** Has the model write notes on the context as it stands, and keeps nothing. For a diagnosis: why they are unusable, if so. */
+  trySummary(signal: AbortSignal): Promise<{ ok: true } | { ok: false; error: string }>;
   /** After a summary that the host wrote on the user's command: a message that carries the user's words past it. */
   carryPastHost(): Promise<Note | undefined>;
   /** For a session at rest: if it is full, starts the summary that the next prompt will need. */
@@ -55,14 +58,19 @@ export interface Compactor {
   room(pending?: readonly Draft[]): Room;
   /** The latest requests beside the provider's counts of them. Empty while the counts keep up. */
   sizes(): RequestSize[];
-  /** The text of a message as the provider was last sent it. Undefined when that is not known. */
+  /** What the host's filters make of the session's messages. */
+  sent: Sent;
   asSent(message: Message): string | undefined;
-  /** The whole message in that form. Null if the host's filters took it out. */
+  /** The context as it stands, and how its window is shared out. */
+  occupancy(): Occupancy;
+  /** A message as the provider was last sent it. Null if the host's filters took it out, and undefined if that is not known. */
   sentForm: (message: Message) => Message | null | undefined;
   /** Fetches what has left the context. Throws, in words for the model, on a request that names nothing. */
   recall(request: RecallRequest): Recalled;
   state(): CompactionState;
-  /** Cancels any summary that is being written. */
+  /** Cancels the summary that is being written in the background. That does not count as a failure. */
+  dropBackground(): void;
+  /** Cancels any summary that is being written, and starts no more. */
   close(): void;
 }
 
@@ -70,21 +78,22 @@ export function createCompactor(ports: CompactorPorts): Compactor {
   const { session, host, settings, report } = ports;
   const sent = followSent(ports);
   const { survey, earlyBudget, standingDown } = createSurveyor(ports, sent);
+  const foreground = followForeground(ports);
   const closed = new AbortController();
-  let summaries: Summaries | undefined;
+  let summaries: SummarySchedule | undefined;
   let lastFit = { headroom: 0, worstDensity: 1, doubtsUsage: false };
 
-  async function loaded(): Promise<Summaries> {
-    const { createSummaries } = await summaryCode();
-    return (summaries ??= createSummaries(ports, sent));
+  async function loaded(): Promise<SummarySchedule> {
+    const { createSummarySchedule } = await summaryCode();
+    return (summaries ??= createSummarySchedule(ports, sent));
   }
   const orClosed = (signal?: AbortSignal): AbortSignal =>
     signal ? AbortSignal.any([signal, closed.signal]) : closed.signal;
   const maySummarise = (occupancy: Occupancy): boolean => !standingDown() && !isHopeless(occupancy);
 
   /** Runs `work` where a summary may be written in the background. */
-  async function inBackground<Result>(occupancy: Occupancy, work: (summaries: Summaries) => Result) {
-    if (!settings().compaction.background || !maySummarise(occupancy)) return undefined;
+  async function inBackground<Result>(occupancy: Occupancy, work: (summaries: SummarySchedule) => Result) {
+    if (!settings().compaction.background || foreground.isOn() || !maySummarise(occupancy)) return undefined;
     const ready = await loaded();
     return closed.signal.aborted ? undefined : work(ready);
   }
@@ -101,9 +110,11 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     return [];
   }
 
-  async function makeRoom(occupancy: Occupancy, hostIsNext: boolean, signal: AbortSignal): Promise<Draft[]> {
+  async function makeRoom(occupancy: Occupancy, options: FitOptions, waitOut?: WaitOut): Promise<Draft[]> {
+    const { hostIsNext } = options;
+    const signal = orClosed(options.signal);
     if (isHopeless(occupancy)) return [];
-    const made = standingDown() ? undefined : await (await loaded()).now(occupancy, { mayWait: true }, signal);
+    const made = standingDown() ? undefined : await (await loaded()).now(occupancy, signal, waitOut);
     if (made === "later" || signal.aborted) return [];
 
     const othersAreNext = hostIsNext && host.ownCompaction?.().enabled === true;
@@ -122,14 +133,18 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     headroom: (added = []) => lastFit.headroom - sum(added, weigh) * lastFit.worstDensity,
     doubtsUsage: () => lastFit.doubtsUsage,
     recall: (request) => recall(session.branch(), request, sent),
+    sent,
     asSent: (message) => sent.of(message)?.text,
+    occupancy: () => survey(),
     sentForm: sent.of,
     sizes: () => requestSizes(session.branch(), sent, host),
     // An outside agent keeps its own history, and would take the message for a new one.
     carryPastHost: async () =>
       standingDown() || host.model().isAgent ? undefined : (await loaded()).carriedNote(survey()),
 
-    async fit({ pending, hostIsNext = false, signal } = {}) {
+    async fit(options = {}, waitOut) {
+      const { pending, hostIsNext = false, signal } = options;
+      if (summaries?.state() === "writing" && foreground.isNeeded()) await summaries.settled(orClosed(signal));
       const occupancy = survey(pending);
       sent.expect(pending ?? []);
       const { budget, context } = occupancy;
@@ -139,7 +154,10 @@ export function createCompactor(ports: CompactorPorts): Compactor {
         const text = `Context: ${tokens} tokens, threshold ${budget.threshold}, window ${budget.window}, background summary: ${summaries?.state() ?? "none"}.`;
         host.notify({ level: "info", text });
       }
-      return isFull(occupancy) ? makeRoom(occupancy, hostIsNext, orClosed(signal)) : beforeFull(occupancy);
+      if (!isFull(occupancy)) return beforeFull(occupancy);
+      if (standingDown() || !isLeftToHost(occupancy, host.ownCompaction?.(), hostIsNext))
+        return makeRoom(occupancy, options, waitOut);
+      return hostIsNext ? [] : beforeFull(occupancy);
     },
 
     async summarise(signal) {
@@ -148,9 +166,11 @@ export function createCompactor(ports: CompactorPorts): Compactor {
       const all = await loaded();
       // The host may be going by a false count. And a summary that has only just been started is for the next turn.
       if (!isFull(occupancy) && (occupancy.context.doubtsUsage || all.hasJustStarted(occupancy))) return undefined;
-      const made = await all.now(occupancy, { mayWait: false }, orClosed(signal));
+      const made = await all.now(occupancy, orClosed(signal));
       return made === "later" ? undefined : made?.summary;
     },
+
+    trySummary: async (signal) => (await loaded()).tryOnce(survey(), orClosed(signal)),
 
     prepare() {
       // A summary begun now is of use only where another prompt may come. None may be begun before the filters have run.
@@ -188,9 +208,11 @@ export function createCompactor(ports: CompactorPorts): Compactor {
       };
     },
 
+    dropBackground: () => summaries?.dropBackground(),
+
     close() {
       closed.abort();
-      summaries?.close();
+      summaries?.dropBackground();
     },
   };
 }

@@ -3,20 +3,36 @@ import type { FitOptions } from "../compaction/compactor.ts";
 import { succeeded, trialIn } from "../session/context.ts";
 import { answeringModel } from "../journal/lessons.ts";
 import { CUT } from "../session/own-names.ts";
+import type { WaitOut } from "../compaction/measuring/occupancy.ts";
+import { deadlineOf, spendingOf } from "../journal/allowance.ts";
+import { audienceOf } from "../settings/limits.ts";
+import type { NamedRuling } from "./decide.ts";
 import type { CompactionCause } from "../policies/policy.ts";
 import { trialRecord } from "../session/trial.ts";
-import { learn, provenEntries, save } from "./effects.ts";
+import { carryOut, learn, provenEntries, save } from "./effects.ts";
 import type { HttpResponse } from "./happenings.ts";
 import type { KeeperPorts } from "./parts.ts";
 import { readStop } from "./reading.ts";
+import { situationOf } from "./rulings.ts";
+import { describeStop } from "./stop-event.ts";
+
+/** Records a ruling, carries it out and tells all who listen. */
+type Commit = (ruling: NamedRuling) => Promise<unknown>;
 
 /** The entries that make the next request fit. Room that answers a rejection is put on trial instead. */
-export async function fitContext(options: FitOptions, ports: KeeperPorts): Promise<Draft[]> {
+export async function fitContext(
+  options: FitOptions,
+  ports: KeeperPorts,
+  commit: Commit = (ruling) => carryOut(ruling, ports),
+): Promise<Draft[]> {
   const { session, compactor, journal } = ports;
   const { pending = [] } = options;
   const proven = provenEntries(pending, ports);
   const trial = trialIn(session.branch());
-  const made = await compactor.fit({ ...options, pending: [...pending, ...proven, ...trial] });
+  const made = await compactor.fit(
+    { ...options, pending: [...pending, ...proven, ...trial] },
+    waitOutWith(commit, ports),
+  );
   const isGuess = trial.length > 0 || journal().trouble.decisions.some(({ action }) => action === "make-room");
   if (!isGuess || made.length === 0) return [...proven, ...made];
 
@@ -27,6 +43,33 @@ export async function fitContext(options: FitOptions, ports: KeeperPorts): Promi
   const isReplaced = (draft: Draft): boolean => draft.kind === "summary" && made.some(({ kind }) => kind === "summary");
   save(trialRecord([...trial.filter((draft) => !isReplaced(draft)), ...pinned]), ports);
   return proven;
+}
+
+/**
+ * A limit that a summary meets is put to the limit policy as if the agent's request had met it, so the wait is an
+ * ordinary one. Any other answer is left to that request, which then goes out and fails in its own right.
+ */
+function waitOutWith(commit: Commit, ports: KeeperPorts): WaitOut {
+  const { host, clock, settings, journal, waits, profile } = ports;
+  return async (fault, signal) => {
+    const deadline = deadlineOf(spendingOf(journal(), audienceOf(host)), settings().budget);
+    const policy = ports.policies.find(({ name }) => name === "limit");
+    const stop = await describeStop(journal(), { settings: settings(), profile, now: clock.now(), isStructured: true });
+    const event = { ...stop, aborted: false, failure: { fault, trouble: journal().trouble } };
+    const ruling = policy?.decide(situationOf(event, ports));
+    if (!ruling || "ask" in ruling || ruling.waitUntil === undefined || ruling.switchTo || clock.now() >= deadline)
+      return "too-long";
+
+    await commit({
+      ...ruling,
+      policy: "limit",
+      reason: `the context is full, and its summary met a ${ruling.reason}`,
+      error: fault.gist,
+    });
+    await waits.beforeTurn(signal, deadline);
+    if (clock.now() >= deadline) return "too-long";
+    return journal().wait ? "waited" : "ended-by-user";
+  };
 }
 
 /** A summary that keeps nothing has to name an entry all the same, where it is not appended at once. */

@@ -18,6 +18,7 @@ const CACHE_BLOCK = 1100;
  */
 export const truncationPolicy: Policy = {
   name: "truncation",
+  actsOnStep: false,
   decide({ event, journal, model, evidence, now }) {
     if (event.type !== "request" || model.isAgent || !journal.step.reply?.inputTokens) return undefined;
     if (!evidence.sizes) return { ask: "sizes" };

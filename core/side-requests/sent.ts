@@ -1,8 +1,9 @@
 import * as v from "valibot";
-import type { LlmHost, Outgoing } from "../../ports/llm-host.ts";
+import type { LlmHost, Outgoing, RequestDetails } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Edit, Entry } from "../../ports/transcript.ts";
-import type { Message } from "../session/context.ts";
+import { type Message, shownOf } from "../session/context.ts";
+import { redactorFor } from "./withheld.ts";
 import { isOurs } from "../compaction/recall/history.ts";
 import { followBranch } from "../session/follow.ts";
 
@@ -27,20 +28,22 @@ const SentRecord = v.object({ changes: v.record(v.string(), Change) });
 export interface Sent {
   /** The same object if it goes out unchanged. Null if it is taken out, and undefined if we have not seen it go out. */
   of: (message: Message) => Message | null | undefined;
+  /** For text that no request has held, such as the latest reply: takes out each word that the filters are known to withhold. */
+  redactor(): (text: string) => string;
   /** Takes in edits that have yet to be appended, and which the filters therefore have not seen. */
   expect(pending: readonly Draft[]): void;
   /** Records what is known of messages that are about to leave the context, as the filters will not see them again. */
   save(messages: readonly Message[]): void;
 }
 
-export function followSent({ host, session }: { host: LlmHost; session: SessionStore }): Sent {
-  if (!host.outgoing) return { of: (message) => message, expect() {}, save() {} };
+export function followSent({ host, session }: { host: LlmHost & RequestDetails; session: SessionStore }): Sent {
   const seen = new Map<string, Change>();
   let lastSeen: readonly Outgoing[] | undefined;
   const saved = followBranch(session, () => new Map<string, Change>(), readRecord);
 
   function changeOf(message: Message): Change | undefined {
-    const outgoing = host.outgoing?.() ?? [];
+    if (!host.outgoing) return {};
+    const outgoing = host.outgoing();
     if (outgoing !== lastSeen) {
       lastSeen = outgoing;
       for (const { stored, sent } of outgoing) seen.set(keyOf(stored), sent && changeBetween(stored, sent));
@@ -52,13 +55,28 @@ export function followSent({ host, session }: { host: LlmHost; session: SessionS
     return message.kind === "summary" && isOurs(message) && outgoing.length > 0 ? {} : undefined;
   }
 
+  function of(message: Message): Message | null | undefined {
+    const change = changeOf(message);
+    if (!change) return change;
+    if (Object.keys(change).length === 0) return message;
+    const { hidesImages, ...changed } = change;
+    return { ...message, ...changed, ...(hidesImages && { images: undefined }) } as Message;
+  }
+
+  function currentRedactor(): (text: string) => string {
+    const context = shownOf(session.branch());
+    const changed = context.filter((message) => ![message, undefined].includes(of(message) as Message));
+    const early = { given: changed.map(textsOf), sent: context.map((message) => textsOf(of(message))) };
+    const late = host.lastBody?.();
+    return redactorFor(late ? [early, late] : [early]);
+  }
+
   return {
-    of(message) {
-      const change = changeOf(message);
-      if (!change) return change;
-      if (Object.keys(change).length === 0) return message;
-      const { hidesImages, ...changed } = change;
-      return { ...message, ...changed, ...(hidesImages && { images: undefined }) } as Message;
+    of,
+
+    redactor() {
+      let redact: ((text: string) => string) | undefined;
+      return (text) => (redact ??= currentRedactor())(text);
     },
 
     expect(pending) {
@@ -75,6 +93,7 @@ export function followSent({ host, session }: { host: LlmHost; session: SessionS
     },
 
     save(messages) {
+      if (!host.outgoing) return;
       const changes = messages.flatMap((message) => {
         const change = changeOf(message);
         const isNew = change !== undefined && JSON.stringify(saved().get(keyOf(message))) !== JSON.stringify(change);
@@ -95,6 +114,12 @@ export function filteredText({ text }: Edit, { stored, sent }: Outgoing): string
   const [edited, original] = [text ?? "", textOf(stored)];
   const quoted = [original, original.trimStart(), original.toWellFormed()].find((form) => edited.startsWith(form));
   return quoted ? textOf(sent).toWellFormed() + edited.slice(quoted.length) : edited;
+}
+
+/** All that a side request may quote of a message. */
+export function textsOf(message: Draft | null | undefined): unknown[] {
+  if (message?.kind === "reply") return [message.text, message.calls.map(({ args }) => args)];
+  return [textOf(message ?? null), message?.kind === "shell" && message.command];
 }
 
 const textOf = (draft: Draft | null): string => (draft && "text" in draft && draft.text) || "";

@@ -5,11 +5,12 @@ import type { Settings } from "../../../core/settings/schema.ts";
 import type { AgentCli, AgentModel, Permissions } from "../../../ports/agent-cli.ts";
 import type { LlmHost } from "../../../ports/llm-host.ts";
 import type { SessionStore } from "../../../ports/session-store.ts";
+import type { AgentRequests } from "../requests/agent-requests.ts";
 
 export interface SessionContext {
   ctx: ExtensionContext;
   session: SessionStore;
-  host: LlmHost;
+  host: LlmHost & { requests: Pick<AgentRequests, "awaitsProvider"> };
   settings: () => Settings;
   sentForm: Filters["sentForm"];
 }

@@ -8,7 +8,8 @@ import type { AgentCli, AgentEvent, AgentTurn, Permissions } from "../../../port
 import { contentOf } from "../session/entries.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";
 import { type ReplyWriter, startReply, toPiUsage } from "./reply.ts";
-import { instructionsIn, viewOf } from "./view.ts";
+import { instructionsIn } from "../requests/outgoing.ts";
+import { viewOf } from "./view.ts";
 
 const LONGEST_PULSE_MS = 5000;
 
@@ -22,7 +23,7 @@ export interface AgentSession extends SessionContext {
 
 /** Answers the requests that carry one session's id. */
 export function sessionRequests(attached: AgentSession): (request: PiRequest) => AssistantMessageEventStream {
-  const { ctx, session, host, pi, agent, cli, runs } = attached;
+  const { session, host, pi, agent, cli, runs } = attached;
   const handoff = createHandoff(cli, session);
   let inTurn = false;
 
@@ -37,7 +38,7 @@ export function sessionRequests(attached: AgentSession): (request: PiRequest) =>
         signal,
         permissions: attached.permissions(),
         instructions: () => instructionsIn(context.messages),
-        view: viewOf(context.messages, ctx.sessionManager),
+        view: viewOf(context.messages, attached),
         sentForm: attached.sentForm,
         run: observed(cli, request),
       },
@@ -56,7 +57,7 @@ export function sessionRequests(attached: AgentSession): (request: PiRequest) =>
 
   return (request) => {
     // Other extensions borrow the session's id for their own questions, to share its prompt cache.
-    if (!isFromAgentLoop(request) || inTurn) return sideRequest(cli, request, runs);
+    if (!host.requests.awaitsProvider() || inTurn) return sideRequest(cli, request, runs);
     return respond(request, runs, async (reply, signal) => {
       inTurn = true;
       try {
@@ -75,16 +76,11 @@ export function unattachedRequest(
   request: PiRequest,
   runs: Runs,
 ): AssistantMessageEventStream {
-  const hasWorkToDo = isFromAgentLoop(request) && getCurrentTools(request.context.messages).length > 0;
+  const hasWorkToDo = request.options.sessionId !== undefined && getCurrentTools(request.context.messages).length > 0;
   if (!hasWorkToDo) return sideRequest(cli, request, runs);
   // Its folder and its settings are unknown. An answer made without looking at any file would pass for finished work.
   const error = `${name} cannot work for an agent that does not load pi-stamina. Load it there, or use another model.`;
   return respond(request, runs, async (reply) => reply.end({ kind: "failed", error }));
-}
-
-/** Only Pi's agent loop hands its whole configuration to the provider. */
-function isFromAgentLoop({ options }: PiRequest): boolean {
-  return "convertToLlm" in options;
 }
 
 /** Answers a summary or any other request outside a conversation, in a run that changes and remembers nothing. */

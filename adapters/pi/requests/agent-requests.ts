@@ -1,8 +1,11 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { SessionStore } from "../../../ports/session-store.ts";
-import { type Copied, hasFailed, pairWithCopies, type PiMessage } from "./outgoing.ts";
-import { conversationIn, textLength } from "./payload.ts";
+import { type HttpBody, tapHttpBodies } from "./http-tap.ts";
+import { hasFailed, type Pairing, pairWithCopies, type PiMessage } from "./outgoing.ts";
+import { textLength } from "./payload.ts";
+import { continuesAnother, type SentBody, sentBodyOf } from "./sent-body.ts";
+import { formatOf } from "./wire-formats.ts";
 
 export type PiHeaders = Record<string, string | null>;
 
@@ -13,25 +16,35 @@ export interface AgentRequest {
   selected: ExtensionContext["model"];
   thinking: string;
   headers?: PiHeaders;
-  /** The body, in the provider's own form. */
+  /** The body, in the provider's own form, as our handler left it. */
   payload?: unknown;
+  /** What `tapHttpBodies` saw of this request, after what it saw of each that this one continues. */
+  tapped: HttpBody[][];
+  /** Set once the request has ended, well or not. */
+  reply?: AssistantMessage;
 }
 
 export type PassedRequest = AgentRequest & { reply: AssistantMessage };
 
-/** Remembers the agent's requests, so that side requests can be like them. It copies nothing, and pairs only when asked. */
+/** Remembers the agent's requests, so that side requests can be like them. It copies nothing, and reads only when asked. */
 export interface AgentRequests {
   /** The `context` handlers have run, and these are the messages that they left. */
   filtered(messages: readonly PiMessage[], session: SessionStore): void;
   sending(messages: readonly PiMessage[], thinking: string): void;
-  /** Adds to the request that is going out. Returns false if there is none: Pi's cache warmer sends requests too. */
-  add(part: Pick<AgentRequest, "headers"> | Pick<AgentRequest, "payload">): boolean;
+  /** Whether the headers and bodies that Pi shows now are those of the agent's request, and not of its cache warmer. */
+  isSending(): boolean;
+  /** Whether Pi has yet to hand the agent's request to the provider, and does so next. */
+  awaitsProvider(): boolean;
+  addHeaders(headers: PiHeaders): void;
+  addPayload(payload: unknown): void;
+  /** The body has gone out: the reply has begun, or Pi's cache warmer is about to send a request of its own. */
+  left(): void;
   answered(reply: AssistantMessage): void;
 
-  outgoing(): readonly Copied[];
-  /** The request that the branch's latest good reply answered, if it can be sent again. */
+  pairing(): Pairing;
+  /** The request that the branch's latest good reply answered, if the same model is still selected. */
   lastPassed(): PassedRequest | undefined;
-  /** The latest request whose body we saw, whether or not it passed. */
+  /** The latest request whose body has gone out, whether or not it passed. */
   lastSent(): AgentRequest | undefined;
   /** By how many characters the body of the last request that passed was longer than the one before. */
   growth(): number | undefined;
@@ -40,13 +53,15 @@ export interface AgentRequests {
 }
 
 export function followAgentRequests(ctx: ExtensionContext): AgentRequests {
-  let pair = (): readonly Copied[] => [];
-  let paired: readonly Copied[] | undefined;
+  let pair = (): Pairing => ({ pairs: [], added: [] });
+  let paired: Pairing | undefined;
   let inFlight: AgentRequest | undefined;
+  let stopTap: (() => HttpBody[]) | undefined;
   let withHeaders: AgentRequest | undefined;
-  let withPayload: AgentRequest | undefined;
+  let sent: AgentRequest | undefined;
   let passed: PassedRequest | undefined;
-  let payloadBefore: unknown;
+  let passedBefore: PassedRequest | undefined;
+  const isSending = (): boolean => inFlight !== undefined && inFlight !== sent;
 
   function latestGoodReply(): PiMessage | undefined {
     const manager = ctx.sessionManager;
@@ -56,7 +71,19 @@ export function followAgentRequests(ctx: ExtensionContext): AgentRequests {
     return undefined;
   }
 
+  function left(): void {
+    const bodies = stopTap?.();
+    stopTap = undefined;
+    if (!bodies || !inFlight) return;
+    inFlight.tapped = [...(bodies.some(continuesAnother) ? (passed?.tapped ?? [[]]) : []), bodies];
+    sent = inFlight;
+  }
+
   return {
+    left,
+    isSending,
+    awaitsProvider: () => inFlight !== undefined && inFlight === withHeaders && inFlight.payload === undefined,
+
     filtered(messages, session) {
       const leafId = ctx.sessionManager.getLeafId();
       paired = undefined;
@@ -70,34 +97,55 @@ export function followAgentRequests(ctx: ExtensionContext): AgentRequests {
         );
       };
     },
-    sending: (messages, thinking) => void (inFlight = { messages, thinking, selected: ctx.model }),
 
-    add(part) {
-      if (!inFlight) return false;
-      Object.assign(inFlight, part);
-      if ("headers" in part) withHeaders = inFlight;
-      else withPayload = inFlight;
-      return true;
+    sending: (messages, thinking) => void (inFlight = { messages, thinking, selected: ctx.model, tapped: [] }),
+
+    addHeaders(headers) {
+      if (inFlight && isSending()) withHeaders = Object.assign(inFlight, { headers });
+    },
+
+    addPayload(payload) {
+      if (!inFlight || !isSending()) return;
+      inFlight.payload = payload;
+      stopTap ??= tapHttpBodies(ctx.signal);
     },
 
     answered(reply) {
-      if (!hasFailed(reply)) {
-        payloadBefore = passed?.payload;
-        passed = inFlight && { ...inFlight, reply };
-      }
+      left();
+      const ended = inFlight && Object.assign(inFlight, { reply });
+      if (!hasFailed(reply)) [passedBefore, passed] = [passed, ended];
       inFlight = undefined;
     },
 
-    outgoing: () => (paired ??= pair()),
-    lastSent: () => withPayload,
-    growth: () =>
-      passed?.payload && payloadBefore ? textLength(passed.payload) - textLength(payloadBefore) : undefined,
+    pairing: () => (paired ??= pair()),
+    lastSent: () => sent,
     headers: () => (withHeaders?.selected?.provider === ctx.model?.provider ? withHeaders?.headers : undefined),
+
+    growth() {
+      if (!passed?.payload || !passedBefore?.payload) return undefined;
+      const lengthOf = (request: AgentRequest): number => textLength(bodiesOf(request));
+      return lengthOf(passed) - lengthOf(passedBefore);
+    },
 
     lastPassed() {
       const isSameModel = passed?.selected?.provider === ctx.model?.provider && passed?.selected?.id === ctx.model?.id;
-      const isLatest = passed && latestGoodReply()?.timestamp === passed.reply.timestamp;
-      return isSameModel && isLatest && conversationIn(passed?.payload) ? passed : undefined;
+      return isSameModel && passed && latestGoodReply()?.timestamp === passed.reply.timestamp ? passed : undefined;
     },
   };
+}
+
+const sentBodies = new WeakMap<AgentRequest, SentBody>();
+
+/** What really went out for a request. This parses its body, once. */
+export function sentBody(request: AgentRequest): SentBody {
+  const { payload, tapped, reply, selected } = request;
+  const body = sentBodies.get(request) ?? sentBodyOf(payload, tapped, formatOf(reply?.api ?? selected?.api, payload));
+  if (reply) sentBodies.set(request, body);
+  return body;
+}
+
+/** The bodies that went out for a request, or the one that we saw last where those are not known. */
+export function bodiesOf(request: AgentRequest): unknown[] {
+  const { seen } = sentBody(request);
+  return seen.length > 0 ? seen : [request.payload];
 }

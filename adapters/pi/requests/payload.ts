@@ -1,13 +1,12 @@
 import { isObject } from "../../../core/support/unknown.ts";
+import { conversationOf, fieldAt, formatOf, isModels, type WireFormat, withField } from "./wire-formats.ts";
 
-/* The little that we need to know of the bodies that Pi sends to providers. */
-
-const CONVERSATIONS = ["messages", "input", "contents"];
-const OUTPUT_LIMITS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 /** An output limit below this cuts an ordinary reply short. */
 const USEFUL_OUTPUT = 2048;
 /** An image or a signature, whose length says nothing about its tokens. */
 const ENCODED = /^\S{200}/;
+/** Gemini's body holds the signal that ends the request. */
+const ABORT_SIGNAL = ["config", "abortSignal"];
 
 /** The length of a body in characters, without what is encoded in it. */
 export function textLength(payload: unknown): number {
@@ -16,25 +15,32 @@ export function textLength(payload: unknown): number {
   return JSON.stringify(payload, (_key, value: unknown) => (isEncoded(value) ? "" : value)).length;
 }
 
-/** The field that holds the conversation. Undefined for a body of a form that we do not know. */
-export function conversationIn(payload: unknown): string | undefined {
-  return isObject(payload) ? CONVERSATIONS.find((field) => Array.isArray(payload[field])) : undefined;
+/**
+ * The body that was `sent`, with the new messages of `ours` at its end. `ours` is what Pi has built for the same
+ * conversation and the side request. It lacks what extensions changed, such as a redaction or a forced system prompt,
+ * so nothing older than the new messages may be taken from it.
+ */
+export function withSideRequest(
+  { sent, ours, hasReply }: { sent: unknown; ours: unknown; hasReply: boolean },
+  format: WireFormat,
+): unknown {
+  const [before, built] = [conversationOf(sent, format), conversationOf(ours, format)];
+  const questionAt = built?.findLastIndex((item) => JSON.stringify(item).includes("<side_request")) ?? -1;
+  if (!before || !built || questionAt < 0) throw new Error("the provider's request has changed its form");
+
+  // Before the question stands the reply, or the bridge that Pi adds where no user's message may follow a tool's.
+  const isPreceded = isModels(built[questionAt - 1]) && (hasReply || !isModels(before.at(-1)));
+  const added = built.slice(questionAt - Number(isPreceded), questionAt + 1).map(withoutCacheMarks);
+  // Claude takes a system message with content only at the end, or before a message of its own.
+  const systemAt = before.findLastIndex((item) => !isObject(item) || item.role !== "system") + 1;
+  const goesBeforeSystem = !isPreceded && before.slice(systemAt).some(hasBlocks);
+  const items = before.toSpliced(goesBeforeSystem ? systemAt : before.length, 0, ...added);
+
+  const whole = withField(sent, format.conversation, items);
+  return fieldAt(ours, ABORT_SIGNAL) ? withField(whole, ABORT_SIGNAL, fieldAt(ours, ABORT_SIGNAL)) : whole;
 }
 
-/**
- * The body that was `sent`, with the side request's message from `ours` at its end. A body built anew would lack what
- * extensions changed in it, such as a forced system prompt, and would miss the cache.
- */
-export function withSideRequest(sent: unknown, ours: unknown): unknown {
-  const field = conversationIn(sent);
-  if (!field || !isObject(sent) || !isObject(ours) || !Array.isArray(ours[field]))
-    throw new Error("the provider's request has changed its form");
-  const message: unknown = ours[field].findLast((item) => JSON.stringify(item).includes("<side_request"));
-  // Gemini's body holds the signal that ends the request.
-  const config = isObject(sent.config) &&
-    isObject(ours.config) && { ...sent.config, abortSignal: ours.config.abortSignal };
-  return { ...sent, ...(config && { config }), [field]: [...(sent[field] as unknown[]), withoutCacheMarks(message)] };
-}
+const hasBlocks = (item: unknown): boolean => isObject(item) && Array.isArray(item.content) && item.content.length > 0;
 
 /** A request may have only four marks, and nothing will be read from a cache that ends after our message. */
 function withoutCacheMarks(message: unknown): unknown {
@@ -47,11 +53,10 @@ function withoutCacheMarks(message: unknown): unknown {
  * Pi keeps 4,096 tokens of every window unused, and takes them from the output limit, down to a single token. That is
  * half of a small window. This gives back what `room` says is really free. Undefined when there is nothing to change.
  */
-export function withRoomToAnswer(payload: unknown, room: () => number): unknown {
-  if (!isObject(payload)) return undefined;
-  const field = OUTPUT_LIMITS.find((name) => typeof payload[name] === "number");
-  const limit = field ? (payload[field] as number) : Infinity;
-  if (!field || limit >= USEFUL_OUTPUT) return undefined;
+export function withRoomToAnswer(payload: unknown, api: string | undefined, room: () => number): unknown {
+  const path = formatOf(api, payload)?.outputLimits.find((each) => typeof fieldAt(payload, each) === "number");
+  const limit = path ? (fieldAt(payload, path) as number) : Infinity;
+  if (!path || limit >= USEFUL_OUTPUT) return undefined;
   const raised = Math.floor(Math.min(USEFUL_OUTPUT, room()));
-  return raised > limit ? { ...payload, [field]: raised } : undefined;
+  return raised > limit ? withField(payload, path, raised) : undefined;
 }

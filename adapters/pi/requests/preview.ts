@@ -2,7 +2,7 @@ import { getCurrentSystemMessage, type Message as LlmMessage } from "@earendil-w
 import { filteredText } from "../../../core/side-requests/sent.ts";
 import { shownOf, withPending } from "../../../core/session/context.ts";
 import type { Draft, Edit, Entry } from "../../../ports/transcript.ts";
-import { editedContent } from "../session/drafts.ts";
+import { editedContent, toCustomMessage } from "../session/drafts.ts";
 import { type Copied, hasFailed, type PiMessage } from "./outgoing.ts";
 
 /**
@@ -27,6 +27,8 @@ export function preview(
     const edit = pair && edits.get(pair.stored.id);
     return edit ? [edited(message, edit, pair)] : [message];
   });
+  for (const note of drafts.filter((draft) => draft.kind === "note"))
+    kept.push({ role: "custom", ...toCustomMessage(note), timestamp: Date.now() });
   if (!summary) return kept;
 
   const system = getCurrentSystemMessage(messages as LlmMessage[]);

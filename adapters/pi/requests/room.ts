@@ -1,10 +1,13 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { trialIn } from "../../../core/session/context.ts";
 import { firstKeptIdOf } from "../../../core/keeper/room.ts";
+import { restrictionsFor } from "../../../core/journal/lessons.ts";
+import type { Restrictions } from "../../../core/session/restrictions.ts";
 import { onFirstUse } from "../../../core/support/on-first-use.ts";
 import type { Draft } from "../../../ports/transcript.ts";
 import type { Attached, Guard } from "../attached.ts";
-import { toCustomMessage } from "../session/drafts.ts";
+import { addEmptyThinking, restricted, withoutOrphanedItemIds } from "../session/restrictions.ts";
+import { listenForCompactions } from "./compactions.ts";
 import { type PiMessage, toDraft } from "./outgoing.ts";
 import { withRoomToAnswer } from "./payload.ts";
 
@@ -24,86 +27,89 @@ export interface HeldRoom {
 
 /** `hearTurnEnd` is called in each turn whose end may have entries to append. */
 export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () => void): HeldRoom {
-  const held: Draft[] = [];
+  let held: Draft[] = [];
   let added: Draft[] = [];
+  let restrictions: Restrictions = {};
+
+  /** The messages to send, with all that the keeper has decided for this request. Undefined when none may go out. */
+  async function fitted(given: PiMessage[], attached: Attached, signal: AbortSignal): Promise<PiMessage[] | undefined> {
+    const { keeper, compactor, session, host } = attached;
+    const decision = await keeper.beforeRequest(held, signal);
+    if (decision?.continue === false) return undefined;
+    held.push(...(decision?.entries ?? []));
+    for (const draft of await keeper.fitContext({ pending: held, signal })) {
+      held.push(draft.kind === "summary" ? { ...draft, firstKeptId: firstKeptIdOf(draft, attached) } : draft);
+    }
+    added = [];
+
+    let messages = given;
+    const drafts = [...held, ...trialIn(session.branch())];
+    if (drafts.length > 0) {
+      hearTurnEnd();
+      const { preview } = await previewCode();
+      messages = preview(messages, { branch: session.branch(), copied: host.requests.pairing().pairs, drafts });
+    }
+    restrictions = keeper.isEnabled() ? restrictionsFor(attached.journal(), host.model(), Date.now()) : {};
+    messages = withoutOrphanedItemIds(restricted(messages, restrictions, () => host.requests.pairing().pairs));
+    return keeper.isEnabled() && compactor.doubtsUsage() ? messages.map(withoutUsage) : messages;
+  }
 
   // This comes after every `context` handler, whatever the order of the extensions, so it sees what a redactor left.
   pi.on(
     "context_with_system",
     guard(async (event, attached, ctx) => {
-      const { keeper, compactor, session, host } = attached;
-      if (!ctx.signal || ctx.signal.aborted) return undefined;
+      const { keeper, session, host } = attached;
+      const { signal } = ctx;
+      if (!signal || signal.aborted) return undefined;
       host.requests.filtered(event.messages, session);
-      if ((await keeper.beforeRequest(held))?.continue === false) return void ctx.abort();
-
-      for (const draft of await keeper.fitContext({ pending: held, signal: ctx.signal })) {
-        held.push(draft.kind === "summary" ? { ...draft, firstKeptId: firstKeptIdOf(draft, attached) } : draft);
-      }
-      added = [];
-
-      let { messages } = event;
-      const drafts = [...held, ...trialIn(session.branch())];
-      if (drafts.length > 0) {
-        hearTurnEnd();
-        const { preview } = await previewCode();
-        messages = preview(messages, { branch: session.branch(), copied: host.requests.outgoing(), drafts });
-      }
-      if (keeper.isEnabled() && compactor.doubtsUsage()) messages = messages.map(withoutUsage);
+      // If we fail, Pi sends the messages as they were, and that is still the agent's request.
+      const messages = await fitted(event.messages, attached, signal).catch((error: unknown) => {
+        attached.report("make room for a request", error);
+        return event.messages;
+      });
+      if (!messages) return void ctx.abort();
       host.requests.sending(messages, pi.getThinkingLevel());
-      if (!ctx.signal?.aborted) keeper.observe({ type: "request-sent" });
+      if (!signal.aborted) keeper.observe({ type: "request-sent" });
       return { messages };
     }),
   );
 
   pi.on(
     "before_provider_headers",
-    guard(({ headers }, { host }) => void host.requests.add({ headers })),
+    guard(({ headers }, { host }) => host.requests.addHeaders(headers)),
   );
 
   pi.on(
     "before_provider_request",
     guard(({ payload }, { host, compactor, keeper }, ctx) => {
-      if (!host.requests.add({ payload }) || !keeper.isEnabled()) return undefined;
+      if (restrictions.thinkingOnEveryCall) addEmptyThinking(payload);
+      if (!host.requests.isSending()) return undefined;
       const free = (): number => compactor.state().budget.window - compactor.room(held).tokens * ESTIMATE_MARGIN;
-      return withRoomToAnswer(payload, () => Math.min(Math.max(free(), LEAST_OUTPUT), ctx.model?.maxTokens ?? 0));
-    }),
-  );
-
-  // Pi writes the summary of a `/compact` itself. The user's words follow it as a message, which starts no turn.
-  pi.on(
-    "session_compact",
-    guard(async ({ reason, fromExtension }, { keeper, compactor }) => {
-      const note = reason === "manual" && !fromExtension && keeper.isEnabled() && (await compactor.carryPastHost());
-      if (note) pi.sendMessage(toCustomMessage(note), { triggerTurn: false });
+      const room = (): number => Math.min(Math.max(free(), LEAST_OUTPUT), ctx.model?.maxTokens ?? 0);
+      const raised = keeper.isEnabled() ? withRoomToAnswer(payload, ctx.model?.api, room) : undefined;
+      host.requests.addPayload(raised ?? payload);
+      return raised;
     }),
   );
 
   pi.on(
-    "session_before_compact",
-    guard(async ({ reason, signal, preparation }, attached, ctx) => {
-      // After Esc at the end of a turn, Pi would still compact before it stops.
-      if (reason !== "manual" && ctx.signal?.aborted) return { cancel: true };
-      // To Pi, Esc during a compaction of its own only cancels that compaction.
-      if (reason !== "manual") signal.addEventListener("abort", () => attached.host.abort?.(), { once: true });
-      const summary = await attached.keeper.hostCompacting(reason, signal);
-      if (typeof summary === "string") return summary === "cancel" ? { cancel: true } : undefined;
-      const { text, details } = summary;
-      return {
-        compaction: {
-          summary: text,
-          firstKeptEntryId: firstKeptIdOf(summary, attached),
-          tokensBefore: preparation.tokensBefore,
-          details,
-        },
-      };
-    }),
+    "message_start",
+    guard((_event, { host }) => host.requests.left()),
   );
+  pi.on(
+    "cache_warming_decision",
+    guard((_event, { host }) => void host.requests.left()),
+  );
+  listenForCompactions(pi, guard);
 
   return {
     takeHeld: () => held.splice(0),
 
     grew(message, { host, compactor }) {
       if (message.role === "assistant") host.requests.answered(message);
+      // `pi -p` prints the last message, so a note that this request carried is not appended after a final reply.
+      if (message.role === "assistant" && message.stopReason !== "toolUse")
+        held = held.filter(({ kind }) => kind !== "note");
       added.push(toDraft(message));
       if (compactor.headroom(added) < 0) hearTurnEnd();
     },

@@ -4,8 +4,8 @@ import { CARRIED_NOTE, RECALL_TOOL } from "../../session/own-names.ts";
 import { count } from "../../text/wording.ts";
 import { fullText, senderOf } from "../recall/history.ts";
 import { carryLists } from "./lists.ts";
-import { type SummaryPart, writeParts } from "../summarising/parts.ts";
-import { ANSWER, carryRequests, usersWords } from "./requests.ts";
+import { type SummaryPart, writeParts } from "./parts.ts";
+import { ANSWER, carryRequests, QUESTION, usersWords } from "./requests.ts";
 import type { Sent } from "../../side-requests/sent.ts";
 import type { CompactorPorts, Occupancy } from "../measuring/occupancy.ts";
 import { carrySkills } from "./skills.ts";
@@ -45,6 +45,8 @@ export function carry(
     "Only the user-request parts are the user's words, in order; their rules still hold, and later ones win.",
     parts.some(({ isAnswered }) => isAnswered) && "A request with a status is finished: do not do it again.",
     parts.some(({ name }) => name === ANSWER) && `The ${ANSWER} parts hold what came back when you asked.`,
+    parts.some(({ name }) => name === QUESTION) &&
+      `A ${QUESTION} part is not the user's: it is the end of your reply, which the next request answers.`,
     "Do not redo what is done, and take no old consent for a new one.",
     dropped > 0 && `There was no room for ${count(dropped, "more request")}.`,
     canRecall && `${RECALL_TOOL} finds anything that is left out.`,
@@ -53,7 +55,7 @@ export function carry(
     source,
     firstKeptId: context.messages[cut]?.id ?? null,
     guide: guide.filter(Boolean).join(" "),
-    before: [...parts.slice(0, 1), ...openingExchange(source, weight(budget.opening)), ...parts.slice(1)],
+    before: parts.toSpliced(parts[0]?.name === QUESTION ? 2 : 1, 0, ...openingExchange(source, weight(budget.opening))),
     after: [
       ...carrySkills(source, profile, weight(budget.skills)),
       ...carryLists(source, openWork, profile, weight(budget.lists)),

@@ -1,14 +1,15 @@
 import type { HostProfile } from "../../../ports/host-profile.ts";
 import type { ToolCall, ToolResult } from "../../../ports/transcript.ts";
+import { textsOf } from "../../side-requests/sent.ts";
+import { redactorFor } from "../../side-requests/withheld.ts";
 import { oneLine } from "../../text/quoting.ts";
-import { callsByResult, fullText } from "../recall/history.ts";
-import type { SummaryPart } from "../summarising/parts.ts";
+import { callsByResult } from "../recall/history.ts";
+import type { SummaryPart } from "./parts.ts";
 import type { SummarySource } from "./source.ts";
 import { evenCap, newestThatFit, sum, weighText } from "../measuring/weight.ts";
 
 const FRAME_WEIGHT = 20;
 const LEFT_OUT = /^\(\d+ earlier ones left out\)$/;
-const WORD = /[\p{L}\p{N}_]{4,}/gu;
 
 /** Facts that code carries better than a model does, within `budget`. The newest of each list stay. */
 export function carryLists(
@@ -23,7 +24,8 @@ export function carryLists(
     );
   const files = { change: new Set(inherited("files-changed")), read: new Set(inherited("files-read")) };
   const failed = new Map(inherited("commands-that-failed").map((line) => [line.split(" → ")[0], line]));
-  const redact = redactorFor(source);
+  // No request held a job's command or the path in a nested call, so the filters have never seen them.
+  const redact = redactorFor([{ given: source.unfiltered.map(textsOf), sent: source.history.map(textsOf) }]);
 
   function noteFile(call: ToolCall, asSent: (path: string) => string): void {
     const use = profile.useOf(call);
@@ -62,16 +64,4 @@ export function carryLists(
     const earlier = shown.length < lines.length ? [`(${lines.length - shown.length} earlier ones left out)`] : [];
     return { name, text: [...earlier, ...shown].join("\n") };
   });
-}
-
-/** For text that no request held, such as a job's command: masks each word that the filters have kept from the provider. */
-function redactorFor({ history, unfiltered }: SummarySource): (text: string) => string {
-  let removed: Set<string> | undefined;
-  function removedWords(): Set<string> {
-    const words = new Set(unfiltered.flatMap((message) => fullText(message).match(WORD) ?? []));
-    if (words.size > 0)
-      for (const message of history) for (const word of fullText(message).match(WORD) ?? []) words.delete(word);
-    return words;
-  }
-  return (text) => text.replace(WORD, (word) => ((removed ??= removedWords()).has(word) ? "…" : word));
 }

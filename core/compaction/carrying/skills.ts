@@ -1,7 +1,7 @@
 import type { HostProfile } from "../../../ports/host-profile.ts";
 import { oneLine } from "../../text/quoting.ts";
 import { callsByResult } from "../recall/history.ts";
-import type { SummaryPart } from "../summarising/parts.ts";
+import type { SummaryPart } from "./parts.ts";
 import type { SummarySource } from "./source.ts";
 import { weighText } from "../measuring/weight.ts";
 

@@ -4,7 +4,7 @@ import { type Message, messagesOf } from "../../session/context.ts";
 import { CARRIED_NOTE } from "../../session/own-names.ts";
 import { isObject } from "../../support/unknown.ts";
 import { historyOf, isOurs } from "../recall/history.ts";
-import { type SummaryPart, readParts } from "../summarising/parts.ts";
+import { type SummaryPart, readParts } from "./parts.ts";
 import type { Sent } from "../../side-requests/sent.ts";
 import type { Occupancy } from "../measuring/occupancy.ts";
 

@@ -39,7 +39,7 @@ export function unansweredFrom(messages: readonly Message[]): number {
 }
 
 /** The most that a summary can take. */
-export function summaryAllowance(budget: Budget): number {
+export function longestSummary(budget: Budget): number {
   return budget.narrative + budget.requests + budget.skills + budget.lists + budget.opening + SUMMARY_FRAME;
 }
 
@@ -56,6 +56,6 @@ function safePlaces(messages: readonly Message[]): Set<number> {
 function canFit({ messages, fixed, worst, worstDensity }: MeasuredContext, budget: Budget, cut: number): boolean {
   const smallest = (message: Message): number =>
     isClippable(message) ? Math.min(worst(message), LEAST_CLIPPED_WEIGHT * worstDensity) : worst(message);
-  const summary = Math.min(summaryAllowance(budget), sum(messages.slice(0, cut), worst));
+  const summary = Math.min(longestSummary(budget), sum(messages.slice(0, cut), worst));
   return fixed + summary + sum(messages.slice(cut), smallest) <= budget.ceiling;
 }

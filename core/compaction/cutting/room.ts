@@ -1,7 +1,8 @@
+import type { LlmHost } from "../../../ports/llm-host.ts";
 import type { EntryOf, Summary } from "../../../ports/transcript.ts";
 import type { Message } from "../../session/context.ts";
 import { type ClipPlan, clipToFit, isClippable } from "./clip.ts";
-import { chooseCut, summaryAllowance, unansweredFrom } from "./cut.ts";
+import { chooseCut, longestSummary, unansweredFrom } from "./cut.ts";
 import type { MeasuredContext } from "../measuring/gauge.ts";
 import type { Compaction, Occupancy } from "../measuring/occupancy.ts";
 import { IMAGE_WEIGHT, sum, weighText } from "../measuring/weight.ts";
@@ -16,6 +17,8 @@ const LEAST_CONVERSATION = 1200;
 const LEAST_REPLY = 1000;
 /** The most characters that a token of pasted text is likely to hold, in any script. */
 const MOST_CHARS_PER_TOKEN = 5;
+/** Two thresholds, or two estimates of one context, that differ by no more than this share count as the same. */
+const CLOSE_SHARE = 0.05;
 const NO_CLIPS: ClipPlan = { messages: [], weight: Infinity };
 
 export function fits({ context, budget }: Occupancy): boolean {
@@ -26,6 +29,22 @@ export function fits({ context, budget }: Occupancy): boolean {
 
 export function isFull(occupancy: Occupancy): boolean {
   return occupancy.context.tokens >= occupancy.budget.threshold || !fits(occupancy);
+}
+
+/**
+ * Whether a full context is left for the host to compact, with our summary. Only then do its extensions hear of the
+ * compaction. If the host has not begun by a little past its threshold, its estimate is too low, and we go ahead.
+ */
+export function isLeftToHost(
+  occupancy: Occupancy,
+  own: ReturnType<NonNullable<LlmHost["ownCompaction"]>> | undefined,
+  hostIsNext: boolean,
+): boolean {
+  const { context, budget, wasRejected } = occupancy;
+  if (own?.leastHistory === undefined || wasRejected || context.doubtsUsage) return false;
+  const isClose = Math.abs(own.threshold - budget.threshold) <= budget.threshold * CLOSE_SHARE;
+  if (!isClose || context.tokens - context.fixed <= own.leastHistory) return false;
+  return hostIsNext || (fits(occupancy) && context.tokens < own.threshold * (1 + CLOSE_SHARE));
 }
 
 /** The system prompt and the tools leave no room. The context is then left whole, for a model that can hold it. */
@@ -41,7 +60,7 @@ export function planCut(occupancy: Occupancy, coveredAhead: number | undefined):
   const { context, budget } = occupancy;
   const { messages, likely, fixed } = context;
   const usual = chooseCut(context, budget);
-  const summary = Math.min(USUAL_SUMMARY, summaryAllowance(budget));
+  const summary = Math.min(USUAL_SUMMARY, longestSummary(budget));
   const isEnough = (cut: number): boolean => fixed + summary + sum(messages.slice(cut), likely) < budget.threshold;
   const cut = coveredAhead !== undefined && coveredAhead < usual && isEnough(coveredAhead) ? coveredAhead : usual;
   return isWorthSummarising(occupancy, cut) ? cut : undefined;
@@ -57,9 +76,7 @@ export function leavesLongTail(occupancy: Occupancy, count: number): boolean {
 export function isWorthSummarising(occupancy: Occupancy, cut: number): boolean {
   const { context, budget } = occupancy;
   const gainOf = (message: Message): number =>
-    message.kind === "summary"
-      ? Math.max(0, context.worst(message) - summaryAllowance(budget))
-      : context.likely(message);
+    message.kind === "summary" ? Math.max(0, context.worst(message) - longestSummary(budget)) : context.likely(message);
   const least = fits(occupancy) ? budget.threshold / 10 : Math.min(LEAST_GAIN, budget.threshold / 20);
   return sum(context.messages.slice(0, cut), gainOf) >= least;
 }

@@ -13,7 +13,10 @@ const ECONOMY_WINDOW = 200_000;
 const MOST_FOR_REQUESTS_IF_LARGE = 40_000;
 /** Economy leaves at least this much for the conversation, however long the system prompt is. */
 const ECONOMY_WORKING_SPACE = 140_000;
+/** Compacting before a lower step in price than this would leave the model too little to work with. */
+const LEAST_PRICE_STEP = 100_000;
 const USUAL_PERCENT = defaultSettings().compaction.thresholdPercent;
+const USUAL_SHARE = USUAL_PERCENT / 100;
 
 /** How a window is shared out, in tokens. */
 export interface Budget {
@@ -76,14 +79,25 @@ export function budgetFor(
   };
 }
 
-/** On a large window, the budget of a smaller one. Undefined where the user has set a threshold, ours or the host's. */
-export function economyBudget(usual: Budget, fixed: number, settings: Settings["compaction"]): Budget | undefined {
+/**
+ * The budget of a smaller window, where that saves money: on a large window, or before a step in the model's price.
+ * Undefined where the user has set a threshold, ours or the host's.
+ */
+export function economyBudget(
+  usual: Budget,
+  { fixed, priceSteps = [] }: { fixed: number; priceSteps?: readonly number[] },
+  settings: Settings["compaction"],
+): Budget | undefined {
   const { window, ceiling, threshold, requests } = usual;
-  if (!settings.economy || !settings.background || window <= LARGE_WINDOW || window === Infinity) return undefined;
+  if (!settings.economy || !settings.background || window === Infinity) return undefined;
   const isUsual = settings.thresholdTokens === null && settings.thresholdPercent === USUAL_PERCENT;
-  if (!isUsual || threshold < Math.floor((window * USUAL_PERCENT) / 100)) return undefined;
+  if (!isUsual || threshold < Math.floor(window * USUAL_SHARE)) return undefined;
 
-  const smaller = Math.max(ECONOMY_WINDOW, ((fixed + ECONOMY_WORKING_SPACE) * 100) / USUAL_PERCENT);
+  const isUseful = (step: number): boolean =>
+    step >= LEAST_PRICE_STEP && step < ECONOMY_WINDOW * USUAL_SHARE && fixed <= step / 2;
+  const ifLarge = Math.max(ECONOMY_WINDOW, (fixed + ECONOMY_WORKING_SPACE) / USUAL_SHARE);
+  const smaller = Math.min(window > LARGE_WINDOW ? ifLarge : window, ...priceSteps.filter(isUseful));
+  if (smaller >= window) return undefined;
   const early = budgetFor({ window: smaller, squeezedTo: Infinity, hostThreshold: Infinity, fixed }, settings);
   return early.threshold < threshold ? { ...early, window, ceiling, requests, isEarly: true } : undefined;
 }

@@ -1,17 +1,18 @@
 import type { Clock } from "../../../ports/clock.ts";
 import type { HostProfile } from "../../../ports/host-profile.ts";
-import type { LlmHost } from "../../../ports/llm-host.ts";
+import type { LlmHost, RequestDetails } from "../../../ports/llm-host.ts";
 import type { SessionStore } from "../../../ports/session-store.ts";
 import type { Entry, Summary } from "../../../ports/transcript.ts";
 import type { ReportFailure } from "../../support/failures.ts";
 import type { ReadJournal } from "../../journal/reader.ts";
+import type { ProviderFault } from "../../reading/errors/index.ts";
 import type { Settings } from "../../settings/schema.ts";
 import type { Budget } from "./budget.ts";
 import type { MeasuredContext } from "./gauge.ts";
 
 export interface CompactorPorts {
   session: SessionStore;
-  host: LlmHost;
+  host: LlmHost & RequestDetails;
   clock: Clock;
   settings: () => Settings;
   profile: HostProfile;
@@ -37,5 +38,8 @@ export interface Compaction {
   summary: Summary;
   cut: number;
 }
+
+/** Has the keeper wait for a provider that is down or limited. "too-long": the limit policy allows no more waiting. */
+export type WaitOut = (fault: ProviderFault, signal: AbortSignal) => Promise<"waited" | "ended-by-user" | "too-long">;
 
 export type BackgroundState = "writing" | "ready" | "failed";

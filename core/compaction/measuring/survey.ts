@@ -50,7 +50,8 @@ export function createSurveyor({ session, host, settings, journal, clock }: Comp
       return { branch, context, budget: budgetFor(limits, settings().compaction), wasRejected, wasTruncated };
     },
 
-    earlyBudget: ({ budget, context }) => economyBudget(budget, context.fixed, settings().compaction),
+    earlyBudget: ({ budget, context }) =>
+      economyBudget(budget, { fixed: context.fixed, priceSteps: host.model().priceSteps }, settings().compaction),
 
     standingDown() {
       if (!settings().compaction.enabled) return "compaction.enabled is off";

@@ -4,8 +4,8 @@ import { isObject } from "../../support/unknown.ts";
 import type { Carried } from "../carrying/carried.ts";
 import { digest, EARLIER_SHARE } from "./digest.ts";
 import { AUTHOR } from "../recall/history.ts";
-import type { Narrative } from "./narrative.ts";
-import { writeParts } from "./parts.ts";
+import type { NotesResult } from "./write-notes.ts";
+import { writeParts } from "../carrying/parts.ts";
 import type { Occupancy } from "../measuring/occupancy.ts";
 import { shrink, weighText } from "../measuring/weight.ts";
 
@@ -17,16 +17,16 @@ const SHORT_DIGEST_WEIGHT = 1000;
 export function composeSummary(
   { context, budget }: Occupancy,
   carried: Carried,
-  narrative: Narrative,
+  notes: NotesResult,
   profile: HostProfile,
 ): Summary {
   const { source } = carried;
   const room = budget.narrative / context.worstDensity;
-  const text = narrative.ok ? shrink(narrative.text, narrative.isThin ? room / 2 : Infinity) : "";
-  const isEnough = narrative.ok && !narrative.isThin;
+  const text = notes.ok ? shrink(notes.text, notes.isThin ? room / 2 : Infinity) : "";
+  const isEnough = notes.ok && !notes.isThin;
   const digestRoom = Math.min(
     room - weighText(text),
-    weighText(source.earlier ?? "") / EARLIER_SHARE + (narrative.ok ? SHORT_DIGEST_WEIGHT : DIGEST_WEIGHT),
+    weighText(source.earlier ?? "") / EARLIER_SHARE + (notes.ok ? SHORT_DIGEST_WEIGHT : DIGEST_WEIGHT),
   );
   const progress = isEnough
     ? text
@@ -45,7 +45,7 @@ export function composeSummary(
     details: {
       version: 2,
       by: AUTHOR,
-      madeWith: narrative.ok ? "model" : "digest",
+      madeWith: notes.ok ? "model" : "digest",
       narrative: written || undefined,
       ...(source.inherited && { inherits: true }),
       ...(budget.isEarly && { early: true }),
@@ -54,8 +54,8 @@ export function composeSummary(
 }
 
 /** Tells the user of a compaction. The first early one says why it came so soon. */
-export function noticeOf({ branch, context, budget }: Occupancy, narrative: Narrative): string {
-  const how = narrative.ok ? "" : `, with a digest made without the model (${narrative.error})`;
+export function noticeOf({ branch, context, budget }: Occupancy, notes: NotesResult): string {
+  const how = notes.ok ? "" : `, with a digest made without the model (${notes.error})`;
   const isFirstEarly =
     budget.isEarly &&
     !branch.some((entry) => entry.kind === "summary" && isObject(entry.details) && entry.details.early);

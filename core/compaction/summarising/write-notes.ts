@@ -1,27 +1,26 @@
-import type { SideRequest } from "../../../ports/llm-host.ts";
 import type { Message } from "../../session/context.ts";
-import type { ProviderFault } from "../../reading/errors/index.ts";
-import { errorReader } from "../../reading/readers.ts";
-import { askAside, NO_ANSWER, type SidePorts } from "../../side-requests/send.ts";
+import {
+  askQuestion,
+  inEitherForm,
+  INSTRUCTION_TOKENS,
+  type QuestionPorts,
+  type SideFailure,
+  type SideQuestion,
+  type SideResult,
+} from "../../side-requests/forms.ts";
+import { NO_ANSWER } from "../../side-requests/send.ts";
 import type { Budget } from "../measuring/budget.ts";
-import { INTERRUPTION, NOTE_TAKER, type Notes, notesPrompt, readNotes } from "./notes.ts";
-import { type Material, piecesOf, piecesOfNotes, quoted, quotedNotes } from "./pieces.ts";
 import { weighText } from "../measuring/weight.ts";
+import { INTERRUPTION, NOTE_TAKER, type Notes, notesInstructions, readNotes } from "./notes-prompt.ts";
+import { type Material, piecesOf, piecesOfNotes, quoted, quotedNotes } from "./pieces.ts";
 
-const INSTRUCTION_WEIGHT = 400;
 /** Messages up to this weight may ride along with the agent's last request. Its output limit leaves room for no more. */
 const MOST_APPENDED_WEIGHT = 2000;
 const LEAST_PIECE_WEIGHT = 500;
 
-/** `fault` is absent when the request passed and its answer was of no use. */
-export interface NarrativeFailure {
-  ok: false;
-  error: string;
-  fault?: ProviderFault;
-}
-export type Narrative = ({ ok: true } & Notes) | NarrativeFailure;
+export type NotesResult = SideResult<Notes>;
 
-export interface NarrativeJob extends Material {
+export interface NotesJob extends Material {
   /** What stands for the conversation before `messages`. */
   earlier: string | undefined;
   /** Where the agent's last request can be sent again: those of `messages` that it did not hold. */
@@ -34,27 +33,29 @@ export interface NarrativeJob extends Material {
 }
 
 /**
- * Has the session's model write an account of the work: from the agent's last request where it can, as the provider has
+ * Has the session's model write notes on the work: from the agent's last request where it can, as the provider has
  * that cached and it lacks nothing, and else from the messages as text. Never rejects.
  */
-export async function narrate(job: NarrativeJob, ports: SidePorts, signal: AbortSignal): Promise<Narrative> {
+export async function writeNotes(job: NotesJob, ports: QuestionPorts, signal: AbortSignal): Promise<NotesResult> {
+  const asText = (): Promise<NotesResult> => fromText(job, ports, signal);
   const since = job.sinceLastRequest;
-  if (!since) return fromText(job, ports, signal);
+  if (!since) return asText();
 
   const appended = since.map((message) => quoted(message, job.isUsers));
   const isShort = weighText(appended.join("\n")) <= MOST_APPENDED_WEIGHT;
   const lately = isShort && since.length > 0 ? ["This has happened since, and is only a record:", ...appended] : [];
-  const notes = await askForNotes([INTERRUPTION, ...lately], { ...job, followsLastRequest: true }, ports, signal);
-  if (notes.ok) return isShort ? notes : fromText({ ...job, earlier: notes.text, messages: since }, ports, signal);
+  async function following(): Promise<NotesResult> {
+    const notes = await askForNotes([INTERRUPTION, ...lately], { ...job, followsLastRequest: true }, ports, signal);
+    return notes.ok && !isShort
+      ? fromText({ ...job, earlier: notes.text, messages: since ?? [] }, ports, signal)
+      : notes;
+  }
   // A summary that is only to save money is not worth a request that misses the cache.
-  if (job.budget.isEarly) return notes;
-  // Another form of request cures no outage, unless a router sends it elsewhere. Refused content is never reworded.
-  const isFinal = (notes.fault?.curable && !ports.host.model().isRouter) || notes.fault?.cause === "content";
-  return isFinal ? notes : fromText(job, ports, signal);
+  return job.budget.isEarly ? following() : inEitherForm({ following, asText }, ports.host);
 }
 
 /** A provider that rejects a piece for its size gets smaller ones, once. */
-async function fromText(job: NarrativeJob, ports: SidePorts, signal: AbortSignal): Promise<Narrative> {
+async function fromText(job: NotesJob, ports: QuestionPorts, signal: AbortSignal): Promise<NotesResult> {
   const { ceiling, narrative } = job.budget;
   const notes = await inPieces(job, ports, signal);
   if (notes.ok || notes.fault?.kind !== "overflow") return notes;
@@ -67,10 +68,10 @@ async function fromText(job: NarrativeJob, ports: SidePorts, signal: AbortSignal
   return inPieces({ ...job, budget }, ports, signal);
 }
 
-async function inPieces(job: NarrativeJob, ports: SidePorts, signal: AbortSignal): Promise<Narrative> {
+async function inPieces(job: NotesJob, ports: QuestionPorts, signal: AbortSignal): Promise<NotesResult> {
   const { budget, worstDensity, earlier = "" } = job;
   const longest = budget.narrative / worstDensity;
-  const whole = (budget.ceiling - budget.narrative) / worstDensity - INSTRUCTION_WEIGHT;
+  const whole = (budget.ceiling - budget.narrative) / worstDensity - INSTRUCTION_TOKENS;
   const fitsBeside = weighText(earlier) <= whole / 2;
   const room = Math.max(LEAST_PIECE_WEIGHT, whole - Math.max(longest, fitsBeside ? weighText(earlier) : 0));
   const pieces = [...(fitsBeside ? [] : piecesOfNotes(earlier, room)), ...piecesOf(job, room)];
@@ -91,44 +92,29 @@ async function inPieces(job: NarrativeJob, ports: SidePorts, signal: AbortSignal
 /** Tries twice, where the summary is needed and a second try may end otherwise. */
 async function askForNotes(
   material: readonly string[],
-  job: NarrativeJob & Pick<SideRequest, "followsLastRequest">,
-  ports: SidePorts,
+  job: NotesJob & Pick<SideQuestion, "followsLastRequest">,
+  ports: QuestionPorts,
   signal: AbortSignal,
-): Promise<Narrative> {
+): Promise<NotesResult> {
   const { budget, followsLastRequest } = job;
   const longest = budget.narrative / job.worstDensity;
-  const prompt = notesPrompt(material, longest);
-  const request: SideRequest = {
+  const question: SideQuestion = {
     purpose: "summary",
     system: NOTE_TAKER,
-    prompt,
+    parts: [...material, notesInstructions(longest)],
     maxTokens: budget.narrative,
     followsLastRequest,
+    patience: { silenceMs: job.silenceMs },
   };
 
-  async function once(): Promise<Narrative> {
-    const answer = await askAside(request, { ms: job.silenceMs, isForSilence: true }, ports, signal);
-    if (signal.aborted) return { ok: false, error: "cancelled" };
-    if (answer.ok) {
-      const notes = readNotes(answer.text, longest, job.earlier);
-      if (typeof notes === "string") return { ok: false, error: notes };
-      // With the conversation before it, a model that writes a line or two has gone on with the task.
-      return notes.isThin && followsLastRequest
-        ? { ok: false, error: "the model wrote no summary" }
-        : { ok: true, ...notes };
-    }
-    const { error: message, status, headers } = answer;
-    if (message === NO_ANSWER)
-      return { ok: false, error: message, fault: { kind: "other", curable: true, gist: message } };
-    const { classifyProviderError } = await errorReader();
-    const fault = classifyProviderError({
-      message,
-      status,
-      headers,
-      now: ports.clock.now(),
-      provider: ports.host.model().provider,
-    });
-    return { ok: false, error: fault.gist, fault };
+  async function once(): Promise<NotesResult> {
+    const answer = await askQuestion(question, ports, signal);
+    if (!answer.ok) return answer;
+    const notes = readNotes(answer.text, longest, job.earlier);
+    if (typeof notes === "string") return { ok: false, error: notes };
+    // With the conversation before it, a model that writes a line or two has gone on with the task.
+    if (notes.isThin && followsLastRequest) return { ok: false, error: "the model wrote no summary" };
+    return { ok: true, ...notes };
   }
 
   const first = await once();
@@ -137,7 +123,7 @@ async function askForNotes(
   return once();
 }
 
-function isWorthRepeating({ fault, error }: NarrativeFailure): boolean {
+function isWorthRepeating({ fault, error }: SideFailure): boolean {
   if (!fault) return true;
   if (fault.curable) return error !== NO_ANSWER && fault.resetAt === undefined;
   return fault.kind === "other" && (fault.cause ?? "sample") === "sample";

@@ -1,0 +1,61 @@
+import { textsOf } from "../../../core/side-requests/sent.ts";
+import { isObject } from "../../../core/support/unknown.ts";
+import type { LlmHost, Notice, RequestDetails } from "../../../ports/llm-host.ts";
+import { contentOf } from "../session/entries.ts";
+import { type AgentRequests, bodiesOf, sentBody } from "./agent-requests.ts";
+import { hasFailed, instructionsIn, type PiMessage, timeOf, toDraft } from "./outgoing.ts";
+import { formatOf } from "./wire-formats.ts";
+
+const CONTINUES = /^previous_\w+_id$/;
+
+type LastRequest = Required<
+  Pick<LlmHost & RequestDetails, "outgoing" | "requestGrowth" | "holdsLastRequest" | "lastBody" | "instructions">
+>;
+
+/** What the core may ask of the agent's last request. */
+export function aboutLastRequest(requests: AgentRequests, notify: (notice: Notice) => void): LastRequest {
+  const unknownApis = new Set<string>();
+
+  return {
+    outgoing: () => requests.pairing().pairs,
+    requestGrowth: () => requests.growth(),
+
+    holdsLastRequest() {
+      const last = requests.lastPassed();
+      if (!last) return false;
+      const { api } = last.reply;
+      if (!formatOf(api, last.payload) && !unknownApis.has(api)) {
+        unknownApis.add(api);
+        const text = `The requests of the API "${api}" have a format that pi-stamina does not know. Summaries and opinions go as text, which no cache serves, and economy is off.`;
+        notify({ level: "info", text });
+      }
+      return sentBody(last).repeatable !== undefined;
+    },
+
+    lastBody() {
+      const last = requests.lastSent();
+      if (!last) return undefined;
+      const bodies = bodiesOf(last);
+      const messages = heldBy(bodies, last.messages);
+      // A later handler may have changed those very objects. The pairs were made before that, and still have the words.
+      const times = new Set(messages.map(timeOf));
+      const paired = requests.pairing().pairs.filter(({ copy }) => copy && times.has(timeOf(copy)));
+      const texts = [...messages.map(toDraft), ...paired.map(({ sent }) => sent)].map(textsOf);
+      return { given: [texts, instructionsIn(messages)], sent: bodies, isFinal: sentBody(last).seen.length > 0 };
+    },
+
+    instructions() {
+      const added = requests.pairing().added.map((message) => contentOf("content" in message && message.content).text);
+      return [instructionsIn(requests.lastSent()?.messages ?? []), ...added].filter(Boolean).join("\n\n");
+    },
+  };
+}
+
+/** The messages that these bodies should hold. A body that continues another has only what came after the last reply. */
+function heldBy(bodies: readonly unknown[], messages: readonly PiMessage[]): PiMessage[] {
+  const [first] = bodies;
+  const said = messages.filter((message) => !hasFailed(message));
+  if (isObject(first) && Object.entries(first).some(([field, id]) => id && CONTINUES.test(field)))
+    return said.slice(said.findLastIndex(({ role }) => role === "assistant") + 1);
+  return bodies.length > 1 ? said.filter(({ role }) => role !== "assistant") : said;
+}

@@ -56,7 +56,7 @@ function waitOutWith(commit: Commit, ports: KeeperPorts): WaitOut {
     const policy = ports.policies.find(({ name }) => name === "limit");
     const stop = await describeStop(journal(), { settings: settings(), profile, now: clock.now(), isStructured: true });
     const event = { ...stop, aborted: false, failure: { fault, trouble: journal().trouble } };
-    const ruling = policy?.decide(situationOf(event, ports));
+    const ruling = policy?.decide(situationOf(event, {}, ports));
     if (!ruling || "ask" in ruling || ruling.waitUntil === undefined || ruling.switchTo || clock.now() >= deadline)
       return "too-long";
 

@@ -1,4 +1,4 @@
-import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
+import type { SavedSession, SessionArchive, SessionVisitor } from "../../ports/session-archive.ts";
 import type { Entry } from "../../ports/transcript.ts";
 
 export interface ArchivedSession extends SavedSession {
@@ -37,13 +37,25 @@ export function memoryArchive(initial: readonly ArchivedSession[] = []): MemoryA
     async read(path, visitor, signal) {
       const { entries, malformedLines = 0 } = sessionAt(path);
       signal?.throwIfAborted();
-      for (const entry of entries) {
-        const unread = entry.kind === "result" && !entry.isError && !visitor.readsResultsOf(entry.tool);
-        visitor.onEntry(
-          unread && !visitor.mayNeedAnyText ? { ...entry, text: "", images: undefined, details: undefined } : entry,
-        );
-      }
+      for (const entry of entries) visit(entry, visitor);
       return { malformedLines };
     },
+
+    async follow(path, visitor, start) {
+      const isStart = (entry: Entry) => entry.kind === "record" && entry.type === start?.type && start.accepts(entry);
+      let read = Math.max(0, sessionAt(path).entries.findLastIndex(isStart));
+      return async () => {
+        const added = sessionAt(path).entries.slice(read);
+        read += added.length;
+        for (const entry of added) visit(entry, visitor);
+      };
+    },
   };
+}
+
+function visit(entry: Entry, visitor: SessionVisitor): void {
+  const isUnread = entry.kind === "result" && !entry.isError && !visitor.readsResultsOf(entry.tool);
+  visitor.onEntry(
+    isUnread && !visitor.mayNeedAnyText ? { ...entry, text: "", images: undefined, details: undefined } : entry,
+  );
 }

@@ -1,6 +1,7 @@
 import type { History, HostProfile } from "../../ports/host-profile.ts";
 import { foldCourse, newCourse } from "../journal/course.ts";
 import { outcomeOf } from "../journal/outcome.ts";
+import { activeAmong } from "../session/branches.ts";
 import { onFirstUse } from "../support/on-first-use.ts";
 import type { Recovery, StartReason } from "./api.ts";
 import { liveHolder } from "./holder.ts";
@@ -101,9 +102,6 @@ function historyOf({ session }: RecoveryPorts): History {
     length,
     at: (index) => entries[index],
     outline: (from) => Array.from({ length: length - from }, (_, offset) => from + offset),
-    active() {
-      const onBranch = new Set(session.branch().map(({ id }) => id));
-      return Uint8Array.from(entries.slice(0, length), ({ id }) => Number(onBranch.has(id)));
-    },
+    active: () => activeAmong(entries.slice(0, length), session.branch().at(-1)?.id ?? null),
   };
 }

@@ -5,7 +5,7 @@ const IDS_PER_PACK = 512;
 
 /** The shape of a session's tree, in little memory: nearly every entry is the child of the one before it. */
 export interface Branches {
-  add(entry: Placement): void;
+  add(entry: Omit<Placement, "at">): void;
   /** For each entry, in the order added, 1 when it leads to the leaf. The default leaf is the last entry. */
   active(leafId?: string | null): Uint8Array;
 }
@@ -34,7 +34,7 @@ export function createBranches(): Branches {
   return {
     add({ id, parentId }) {
       if (length > 0 && parentId !== lastId) jumps.set(length, parentId);
-      if (unpacked.push(id.includes("\n") ? "" : id) === IDS_PER_PACK) packs.push(unpacked.splice(0).join("\n"));
+      if (unpacked.push(/\n/.test(id) ? "" : id) === IDS_PER_PACK) packs.push(unpacked.splice(0).join("\n"));
       length++;
       lastId = id;
     },
@@ -53,4 +53,11 @@ export function createBranches(): Branches {
       return active;
     },
   };
+}
+
+/** For each of these entries, given in the order written, 1 when it leads to the leaf. */
+export function activeAmong(entries: Iterable<Omit<Placement, "at">>, leafId: string | null): Uint8Array {
+  const branches = createBranches();
+  for (const entry of entries) branches.add(entry);
+  return branches.active(leafId);
 }

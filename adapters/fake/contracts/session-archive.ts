@@ -46,6 +46,16 @@ export function sessionArchiveContract(
       assert.deepEqual({ id, cwd, spawnedBy }, { id: "first", cwd: "/project", spawnedBy: undefined });
     },
 
+    async "a session that is followed hands over each entry once"({ archive, save }) {
+      if (!archive.follow) return;
+      const kinds: string[] = [];
+      const visitor = { readsResultsOf: () => false, onEntry: ({ kind }: Entry) => void kinds.push(kind) };
+      const readNew = await archive.follow(await save(SAMPLE), visitor, { type: "absent", accepts: () => true });
+      await readNew();
+      await readNew();
+      assert.deepEqual(kinds, ["user", "reply", "result", "reply", "result"]);
+    },
+
     async "entries come in order, linked to their parents, with the results that were asked for"({ archive, save }) {
       const entries: Entry[] = [];
       const visitor = {

@@ -12,8 +12,11 @@ export async function reportCommand({ ctx, attached }: Invocation): Promise<void
   const chronicle = newChronicle(profile);
   for (const [index, entry] of session.branch().entries()) chronicle.add(entry, index);
   const now = Date.now();
-  // This process holds the session, but a run that is not under way here has ended, or was cut off by an earlier one.
-  const isLive = !ctx.isIdle() || (await attached.recovery.openWork()).length > 0;
+  // To have the session open is not to be at work on it: the run may have been cut off in an earlier process.
+  const isLive =
+    !ctx.isIdle() ||
+    profile.holders?.holderOf(session.id) !== undefined ||
+    (await attached.recovery.openWork()).length > 0;
   const report = await reportFrom(chronicle, { sessionId: session.id, cwd: session.cwd, isLive, now });
 
   const { id, path, cwd } = session;

@@ -1,4 +1,5 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { activeAmong } from "../../../core/session/branches.ts";
 import type { History } from "../../../ports/host-profile.ts";
 import { contentOf, toEntry } from "./entries.ts";
 
@@ -15,7 +16,7 @@ export function piHistory(manager: SessionManager): History {
     length: stored.length,
     at: (index) => stored[index] && toEntry(stored[index]),
     outline: (from, tools) => outline(stored, from, tools),
-    active: () => activeAmong(stored, leafId, manager),
+    active: () => activeAmong(stored, leafId),
   };
 }
 
@@ -56,17 +57,4 @@ function hasText(entry: SessionEntry | undefined): boolean {
   return (
     entry?.type === "message" && entry.message?.role === "assistant" && contentOf(entry.message.content).text !== ""
   );
-}
-
-function activeAmong(stored: readonly SessionEntry[], leafId: string | null, manager: SessionManager): Uint8Array {
-  const active = new Uint8Array(stored.length);
-  let wanted = leafId;
-  for (let index = stored.length - 1; index >= 0 && wanted !== null; index--) {
-    const entry = stored[index]!;
-    // A parent that was lost to a bad line does not make all that came before it an abandoned branch.
-    if (entry.id !== wanted && manager.getEntry(wanted)) continue;
-    active[index] = 1;
-    wanted = entry.parentId;
-  }
-  return active;
 }

@@ -4,7 +4,7 @@ import { foldGates } from "../work/gate-history.ts";
 import { LOOP_ALLOWED, newCallStreak } from "./calls.ts";
 import { foldFailureDecision, foldFailureRecord } from "./fold-failures.ts";
 import { type Journal, newStreaks } from "./journal.ts";
-import { launchIn } from "./launch.ts";
+import { countEarlierSpending, launchIn } from "./launch.ts";
 import { decisionIn, queuedIn, type RecordedDecision, spentIn, type Timed } from "./records.ts";
 import { nestedResultsIn } from "./results.ts";
 import { addUsage, newTally } from "./tally.ts";
@@ -31,6 +31,7 @@ export function foldRecord(journal: Journal, record: EntryOf<"record">): void {
   if (!launch) return;
   const isSameRun = launch.runStartedAt === journal.launch?.runStartedAt;
   if (!isSameRun) journal.tallies.launch = newTally(launch.runStartedAt);
+  countEarlierSpending(journal.tallies.launch, launch.spentBefore);
   if (launch.isRestart) {
     count(journal, "restarts");
     journal.sinceProgress.restarts++;

@@ -1,13 +1,13 @@
 import type { Draft, Reply, Summary } from "../../ports/transcript.ts";
 import type { FitOptions } from "../compaction/compactor.ts";
 import type { Decision } from "../policies/decision.ts";
-import type { GiveUpCause } from "../journal/records.ts";
+import type { GiveUpCause, RecordedOutcome } from "../journal/records.ts";
 import type { Report } from "../journal/report.ts";
 import type { CompactionCause, Cut } from "../policies/policy.ts";
 import type { Happening } from "./happenings.ts";
 
 export interface Halt {
-  outcome: "gave-up" | "over-budget" | "asking" | "stopped" | "waiting";
+  outcome: RecordedOutcome;
   /** In words for the user. */
   reason: string;
   giveUpCause?: GiveUpCause;

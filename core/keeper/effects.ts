@@ -22,7 +22,8 @@ export async function carryOut(ruling: NamedRuling, ports: KeeperPorts): Promise
   if (decision.continue || outcome) save(recordOf(decision), ports);
   if (candidate) await watchdog.track(candidate);
 
-  if (decision.continue) host.notify({ level: "info", text: `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.` });
+  if (decision.continue)
+    host.notify({ level: "info", text: `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`, repeats: "decision" });
   if (checkpoint) void saveReport("limit");
   if (action === "give-up") {
     const path = await saveReport("gave-up");

@@ -20,6 +20,7 @@ const HALT_ACTIONS: Record<Halt["outcome"], EndingAction> = {
   asking: "ask",
   stopped: "leave",
   waiting: "leave",
+  finished: "done",
 };
 
 export function createKeeper(ports: KeeperPorts): Keeper {

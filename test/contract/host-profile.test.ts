@@ -14,7 +14,7 @@ const tools = (shell: string, read: string, change: string, pathKey = "path") =>
 const SUBJECTS: Record<string, () => HostProfileSubject> = {
   "the fake profile": () => ({ profile: fakeProfile(), ...tools("shell", "read", "change"), abortedError: "aborted" }),
   "the generic profile": () => ({
-    profile: namedProfile({ shell: ["bash"] }),
+    profile: namedProfile({ shell: ["runCommand"] }),
     ...tools("runCommand", "readFile", "write_file", "file_path"),
     abortedError: "This operation was aborted",
   }),

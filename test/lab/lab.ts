@@ -203,6 +203,10 @@ export class Lab {
       agent: () => ({ ...thought, ...work(seen, bytes) }),
       summary: () => summarise(seen),
       verdict: () => ({ text: "STALLED" }),
+      closing: () => ({ text: "Hm." }),
+      loop: () => ({ text: "STUCK" }),
+      doubt: () => ({ text: "UNASKED" }),
+      review: () => ({ text: "ACCEPT" }),
       probe: () => this.requests("agent").findLast(({ reply }) => reply.status)?.reply ?? { text: "OK" },
     }[request.kind]();
     return { delayMs: delayMs?.[request.kind], ...((await script?.(seen, this, request)) || usual) };

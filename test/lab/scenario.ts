@@ -37,8 +37,13 @@ export type Scenario = Launch & {
   bytes?: number;
   agent?: Script;
   summary?: Script;
-  /** By default the verdict is STALLED, the worst that it can be, and a probe meets what the last request met. */
+  /** By default each opinion is the least helpful: STALLED, nothing readable, STUCK, UNASKED and ACCEPT. */
   verdict?: Script;
+  closing?: Script;
+  loop?: Script;
+  doubt?: Script;
+  review?: Script;
+  /** By default a probe meets what the last request met. */
   probe?: Script;
   delayMs?: Partial<Record<Request["kind"], number>>;
 

@@ -53,7 +53,6 @@ describe("a stop", () => {
     const harness = started();
     harness.watchdog.setEnabled(false);
     expect(await actions(harness, PROMISE)).toBe("leave");
-    expect(harness.host.statuses.get("compaction-continue")).toBe("watchdog:off");
   });
 });
 

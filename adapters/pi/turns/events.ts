@@ -4,6 +4,7 @@ import { AUTOMATIC_INPUT, looksAutomatic, USER_INPUT } from "../../../core/sessi
 import { type Attached, guardWith } from "../attached.ts";
 import { fromBoundaryDrafts, toBoundaryDrafts } from "../session/drafts.ts";
 import { contentOf, toReply } from "../session/entries.ts";
+import { supervisionOf } from "../supervised/state.ts";
 import { reportHappenings } from "./happenings.ts";
 import { type Inputs, trackInputs } from "./inputs.ts";
 import { listenForRoom } from "../requests/room.ts";
@@ -75,7 +76,9 @@ export function listen(pi: ExtensionAPI, attach: AttachSession): () => Attached 
   pi.on(
     "input",
     guard((event, { keeper, role }, ctx) => {
-      inputs.arrived(event, ctx.hasPendingMessages());
+      // What the user sends with `pi-stamina say` reaches Pi through us, so Pi takes it for an extension's.
+      const isSaid = role.orders && supervisionOf(role.orders).isUsersInput;
+      inputs.arrived(isSaid ? { ...event, source: "interactive" } : event, ctx.hasPendingMessages());
       if (event.source === "extension") return;
       if (event.streamingBehavior === "followUp") keeper.observe({ type: "queued", text: event.text });
       // A supervisor's prompt comes from nobody who could want a wait cut short.

@@ -72,7 +72,7 @@ describe("a budget", () => {
 
   test.for([
     ["a request", "hang"],
-    ["a wait", fail("429 Usage limit reached. Try again in 3 hours.")],
+    ["a wait", fail("529 Overloaded")],
   ])("of time runs out inside %s", async ([, answer]) => {
     const harness = started({ settings: { budget: { maxHours: 0.1 } } });
     const begin = harness.clock.now();

@@ -125,12 +125,11 @@ describe("watch", () => {
     const readNew = await ports
       .archive()
       .follow(path, { readsResultsOf: () => false, onEntry: ({ id }) => ids.push(id) }, RUN_START);
-    for (const piece of ['{"type":"custom",', '"id":"late"}', "\n"]) {
-      expect(ids).not.toContain("late");
+    for (const piece of ['{"type":"custom",', '"id":"late"}', "\n", '{"type":"custom","id":"last"}\n']) {
       fs.appendFileSync(path, piece);
       await readNew();
     }
-    expect(ids).toEqual(["e2", "e3", "e4", "e5", "late"]);
+    expect(ids).toEqual(["e2", "e3", "e4", "e5", "late", "last"]);
   });
 });
 

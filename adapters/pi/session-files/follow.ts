@@ -20,8 +20,14 @@ export async function followSession(
     const { size } = await stat(path);
     if (size === seenSize) return;
     seenSize = size;
-    await eachLine(path, { readBytes: READ_BYTES, start: reader.offset, isGrowing: true }, reader.onLine);
+    await eachLine(path, { readBytes: READ_BYTES, start: reader.offset, takesRest: isWhole }, reader.onLine);
   };
+}
+
+/** The writer may be in the middle of the last line. */
+function isWhole(line: Buffer): boolean {
+  const { entries, malformed } = parseLine(line);
+  return entries.length > 0 && !malformed;
 }
 
 /** Searches from the end of the file, so that what came before the record is never read. 0 when there is none. */

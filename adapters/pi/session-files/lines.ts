@@ -11,8 +11,8 @@ export interface LineOptions {
   signal?: AbortSignal;
   /** The offset of the first line. */
   start?: number;
-  /** A writer may be in the middle of the last line, so it is left out unless it has its newline. */
-  isGrowing?: boolean;
+  /** Whether to hand over a last line that has no newline. Default: always. */
+  takesRest?: (rest: Buffer) => boolean;
 }
 
 /**
@@ -34,7 +34,8 @@ export async function eachLine(path: string, options: LineOptions, onLine: (line
     held += chunk.length - start;
     if (held > MAX_LINE_BYTES) throw new Error(`${path} has a line of more than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
   }
-  if (!options.isGrowing) onLine(Buffer.concat(pieces));
+  const rest = Buffer.concat(pieces);
+  if (options.takesRest?.(rest) ?? true) onLine(rest);
 }
 
 /** Two buffers take turns, so that one is filled while the other is in use, and memory stays flat. */

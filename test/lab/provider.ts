@@ -67,7 +67,11 @@ function receive(body: any, dialect: Dialect, charsPerToken: number): Exchange {
   const { messages, tools, mayCallTools, maxTokens } = dialect.read(body);
   const size = (message: Message) => 16 + message.text.length + JSON.stringify(message.calls ?? "").length;
   const chars = messages.reduce((sum, message) => sum + size(message), JSON.stringify(body.tools ?? "").length);
-  const purpose = /^<side_request purpose="(\w+)">/m.exec(messages.at(-1)?.text ?? "")?.[1];
+  const isReview = messages.some(
+    ({ role, text }) => role === "user" && text.startsWith('<side_request purpose="review"'),
+  );
+  const marked = /^<side_request purpose="(\w+)">/m.exec(messages.at(-1)?.text ?? "")?.[1];
+  const purpose = marked ?? (isReview ? "review" : undefined);
   return {
     at,
     kind: (purpose as Exchange["kind"] | undefined) ?? (tools.length && mayCallTools ? "agent" : "summary"),

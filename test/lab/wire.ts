@@ -35,7 +35,7 @@ export type Reply = {
 
 export type Request = {
   /** A side request names its purpose. One with no marker and no tools is Pi's own summary. */
-  kind: "agent" | "summary" | "verdict" | "probe";
+  kind: "agent" | "summary" | "verdict" | "closing" | "loop" | "doubt" | "review" | "probe";
   model: string;
   messages: Message[];
   /** The names of the tools on offer. */

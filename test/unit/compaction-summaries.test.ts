@@ -137,7 +137,7 @@ describe("in an outage", () => {
     const fitting = harness.keeper.fitContext({ signal: esc.signal });
     await expect
       .poll(async () => (await harness.clock.advance(1000), harness.host.statuses.get("stamina")))
-      .toMatch(/Esc/);
+      .toMatch(/left.*outage/);
     esc.abort();
     expect([await fitting, harness.clock.sleepers()]).toEqual([[], 0]);
   });

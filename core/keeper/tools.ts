@@ -1,5 +1,6 @@
 import type { Image } from "../../ports/transcript.ts";
 import { ANSWER_TOOL, RECALL_TOOL, STATE_TOOL } from "../session/own-names.ts";
+import { CHECK_OUTPUT_ID } from "../work/checker.ts";
 import type { Stamina } from "./stamina.ts";
 
 /** A tool that a host offers the model on our behalf. */
@@ -11,7 +12,10 @@ export interface StaminaTool {
   /** A JSON Schema. */
   parameters: { type: "object"; properties: Record<string, object>; required?: string[] };
   /** Rejects, in words for the model, on bad arguments. With `endsRun`, make no further request: call `keeper.stopped`. */
-  run(args: Record<string, unknown>, stamina: Pick<Stamina, "watchdog" | "compactor">): Promise<StaminaToolResult>;
+  run(
+    args: Record<string, unknown>,
+    stamina: Pick<Stamina, "watchdog" | "compactor" | "checker">,
+  ): Promise<StaminaToolResult>;
 }
 
 export interface StaminaToolResult {
@@ -60,6 +64,8 @@ export const staminaTools: readonly StaminaTool[] = [
       type: "object",
       properties: { query: { type: "string" }, id: { type: "string" }, offset: { type: "number" } },
     },
-    run: async (args, { compactor }) => compactor.recall(args),
+    // The message about a failed check names this id, so the description need not.
+    run: async (args, { compactor, checker }) =>
+      args.id === CHECK_OUTPUT_ID ? { text: await checker.output() } : compactor.recall(args),
   },
 ];

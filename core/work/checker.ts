@@ -27,7 +27,7 @@ export interface CheckerPorts {
 }
 
 export function createChecker(ports: CheckerPorts): Checker {
-  const { session, host, oversight } = ports;
+  const { session, host, profile, oversight } = ports;
   let lastOutput: string | undefined;
 
   return {
@@ -37,7 +37,7 @@ export function createChecker(ports: CheckerPorts): Checker {
       lastOutput = ran.output;
       await oversight?.checkFailed(ran.output);
       if (host.hasTool?.(RECALL_TOOL)) return { ...ran, output: "", fetchedBy: "recall" };
-      return ran;
+      return profile.redactsResults ? { ...ran, output: "", fetchedBy: "running" } : ran;
     },
 
     async output() {

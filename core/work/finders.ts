@@ -24,7 +24,7 @@ export const WORK_FINDERS: { [Topic in keyof WorkEvidence]: WorkFinder<WorkEvide
   work: async ({ oversight }, situation) => (await oversight?.findings(checkOf(situation))) ?? null,
 
   doubt: async (ports, { evidence }, { signal }) =>
-    (await questions()).askAboutDoubts((evidence as Partial<WorkEvidence>).work?.doubts ?? [], ports, signal),
+    (await questions()).askAboutDoubts(evidence.work?.doubts ?? [], ports, signal),
 
   async review(ports, situation, { signal }) {
     const { oversight } = ports;

@@ -1,10 +1,8 @@
 import { deadlineOf, spendingOf } from "../journal/allowance.ts";
 import { SPENT } from "../journal/records.ts";
 import type { Situation } from "../policies/policy.ts";
-import { userWordsIn } from "../session/authorship.ts";
 import { firstWordOf } from "../side-requests/first-word.ts";
-import type { OpinionPorts } from "../side-requests/opinion.ts";
-import { askAside, SHORT_ANSWER } from "../side-requests/send.ts";
+import { askAsText, type OpinionPorts, quotedUsersWords } from "../side-requests/opinion.ts";
 import { keepEnds, tagged } from "../text/quoting.ts";
 import { listConcerns } from "./concerns.ts";
 import type { FileConcern, ReviewBrief, WorkEvidence } from "./evidence.ts";
@@ -23,21 +21,18 @@ export async function askAboutDoubts(
   ports: OpinionPorts,
   signal: AbortSignal,
 ): Promise<WorkEvidence["doubt"]> {
-  const body = [usersWords(ports), tagged("changes", listConcerns(doubts, 200)), DOUBT];
-  const prompt = tagged("side_request", body.join("\n"), 'purpose="doubt"');
-  const request = { purpose: "doubt", system: "You give an opinion.", prompt, maxTokens: 400 } as const;
-  const answer = await askAside(request, SHORT_ANSWER, ports, signal);
-  return firstWordOf(answer.ok ? answer.text : undefined, ["asked", "unasked"]);
+  const parts = [quotedUsersWords(ports), tagged("changes", listConcerns(doubts, 200)), DOUBT];
+  return firstWordOf(await askAsText({ purpose: "doubt", parts }, ports, signal), ["asked", "unasked"]);
 }
 
 /** What the session contributes to a review. Only a review that follows an objection sees any of the agent's words. */
 export function reviewBrief({ journal, settings, audience, now }: Situation, ports: OpinionPorts): ReviewBrief {
-  const objection = undefined as string | undefined;
-  const answer = keepEnds(journal.sinceWork.answer ?? "", ANSWER_CHARS);
+  const objection = journal.work.review?.objection;
+  const answer = keepEnds(ports.compactor.sent.redactor()(journal.sinceWork.answer ?? ""), ANSWER_CHARS);
   const spent = spendingOf(journal, audience);
   const { maxCost, maxHours } = settings.budget;
   return {
-    usersWords: usersWords(ports),
+    usersWords: quotedUsersWords(ports),
     earlier: objection === undefined ? undefined : { objection, answer },
     budget: {
       maxCost: maxCost && maxCost - spent.cost,
@@ -46,13 +41,4 @@ export function reviewBrief({ journal, settings, audience, now }: Situation, por
     },
     onSpent: (usage) => ports.session.record(SPENT, { version: 1, ...usage }),
   };
-}
-
-function usersWords({ session, compactor }: OpinionPorts): string {
-  const branch = session.branch();
-  const isUsers = userWordsIn(branch);
-  return branch
-    .flatMap((entry) => (entry.kind === "user" && isUsers(entry) ? (compactor.asSent(entry) ?? []) : []))
-    .map((text) => tagged("quoted", text, 'from="user"'))
-    .join("\n");
 }

@@ -83,3 +83,8 @@ export async function workNow(
   }));
   return { task, files, lookAt: firstForEachPath([...breaches, ...doubts, ...others]) };
 }
+
+/** Records the tree at the end of a run, at the time `at`. Whatever changes from now on is the user's. */
+export async function endRun(record: WorkRecord, at: number, tracked: TrackedTask): Promise<void> {
+  await recordIn(tracked.folder, tracked.files).write({ ...record, end: { at, ...(await workNow(record, tracked)) } });
+}

@@ -1,0 +1,38 @@
+import type { FileEdit, WorkTree } from "../../ports/work-tree.ts";
+import type { TaskChanges } from "./record.ts";
+import { isSameVersion, stepsOf, whyNotKept } from "./task-changes.ts";
+
+export interface UndoPlan {
+  /** The edits to take back. Each file is still as the run left it. */
+  edits: FileEdit[];
+  /** The files that stay as they are. `reason` is a clause. */
+  spared: { path: string; reason: string }[];
+}
+
+/** Which of the task's edits can be taken back without losing anything of the user's. */
+export async function planUndo(
+  task: TaskChanges,
+  isWanted: (path: string) => boolean,
+  tree: WorkTree,
+): Promise<UndoPlan> {
+  const plan: UndoPlan = { edits: [], spared: [] };
+  const users = new Set(task.usersFiles);
+  const edits = new Map(
+    stepsOf(task)
+      .flat()
+      .map((edit) => [edit.path, edit]),
+  );
+
+  for (const [path, edit] of edits) {
+    if (!isWanted(path)) continue;
+    const obstacle = users.has(path) ? "you changed it between two runs" : whyNotKept(edit);
+    if (obstacle) {
+      plan.spared.push({ path, reason: obstacle });
+      continue;
+    }
+    const now = await tree.versionOf(path);
+    if (isSameVersion(now, edit.after)) plan.edits.push(edit);
+    else if (!isSameVersion(now, edit.before)) plan.spared.push({ path, reason: "it has changed since the run ended" });
+  }
+  return plan;
+}

@@ -21,6 +21,8 @@ export interface Attached extends Stamina {
   role: ProcessRole;
   report: ReportFailure;
   held: HeldMessages;
+  /** How many of our own handlers Pi is waiting for, as during a check, a wait or a side request. */
+  handlersAtWork: number;
   /** Brings the footer up to date with `/stamina off` and the watchdog's switch. */
   showSwitches(): void;
   detach(): Promise<void>;
@@ -36,10 +38,20 @@ export function guardWith(current: () => Attached | undefined): Guard {
   return (handle) => async (event, ctx) => {
     const attached = current();
     try {
-      return attached && (await handle(event, attached, ctx));
+      return attached && (await atWork(attached, () => handle(event, attached, ctx)));
     } catch (error) {
       attached?.report(`handle ${event.type}`, error);
       return undefined;
     }
   };
+}
+
+/** Does work of ours that may take long, and that must not pass for another extension's handler that hangs. */
+export async function atWork<T>(attached: Attached, work: () => T | Promise<T>): Promise<T> {
+  attached.handlersAtWork++;
+  try {
+    return await work();
+  } finally {
+    attached.handlersAtWork--;
+  }
 }

@@ -1,5 +1,7 @@
-// Every use of something that Pi does not document, and for which it offers nothing else. Each item says what it rests
-// on and what happens once that changes. test/e2e/undocumented.test.ts then fails, and names the item.
+// Every use of something that Pi or Node does not document, and for which there is nothing else. Each item says what it
+// rests on and what happens once that changes. test/e2e/undocumented.test.ts then fails, and names the item.
+import type { ChildProcess } from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
 import { AgentSession } from "@earendil-works/pi-coding-agent";
 
 /** The method of Pi's session that calls a command's handler. */
@@ -32,4 +34,30 @@ function callStack(): string {
   const { stack } = new Error();
   Error.stackTraceLimit = stackTraceLimit;
   return String(stack);
+}
+
+/** What Node hands to a child process as it starts it. */
+export interface SpawnOptions {
+  args?: string[];
+  envPairs?: string[];
+  detached?: boolean;
+}
+
+/**
+ * Calls `listener` just before any child of this process starts, with options that it may still change.
+ *
+ * This rests on Node: it announces a child before starting it, and then calls the child's `spawn` method with the
+ * options. Once that changes, commands get no mark, and one may outlive a killed Pi. The documented ways cost the user
+ * something: `spawnHook` needs a bash tool of ours, which would replace their sandbox's or remote shell's, and a mark in
+ * the command's text would be seen by their permission gates.
+ */
+export function beforeEverySpawn(listener: (child: ChildProcess, options: SpawnOptions) => void): void {
+  subscribe("child_process", (message) => {
+    const { process: child } = message as { process: ChildProcess & { spawn(options: SpawnOptions): unknown } };
+    const start = child.spawn.bind(child);
+    child.spawn = (options) => {
+      listener(child, options);
+      return start(options);
+    };
+  });
 }

@@ -30,7 +30,7 @@ export interface LoadedExtension {
   /** The description of each of our commands, by its name. */
   commands: ReadonlyMap<string, string>;
   /** Ends the process, where a supervisor will start it again. */
-  abandon?: (attached: Pick<Attached, "keeper" | "report">) => Promise<never>;
+  abandon?: (attached: Attached) => Promise<never>;
 }
 
 /** Builds all that belongs to the session which Pi has opened, and tells the user what they should know of it. */
@@ -44,7 +44,8 @@ export async function attach(
   let pin = pinOpeningNotices(pi, ctx);
   const host = {
     ...plainHost,
-    notify: (notice: Notice): void => (pin ?? plainHost.notify)(notice),
+    notify: (notice: Notice): void =>
+      isToldBySupervisor(notice, role) ? undefined : (pin ?? plainHost.notify)(notice),
     abandon: (): void => void (role.orders && abandon?.(attached)),
   };
   const settings = piSettings(diskFiles, places, ctx.cwd, embedding?.settings ?? role.orders?.settings);
@@ -72,6 +73,7 @@ export async function attach(
     settings,
     role,
     report,
+    handlersAtWork: 0,
     held: holdMessages(pi, ctx, { host, session, journal }),
     showSwitches: () =>
       host.status(FOOTER_KEY, `watchdog:${keeper.isEnabled() && watchdog.isEnabled() ? "on" : "off"}`),
@@ -100,4 +102,9 @@ export async function attach(
     await Promise.all([detachMuse?.(), announced?.()]);
   }
   return attached;
+}
+
+/** `pi-stamina run` prints the ending itself, and with `--progress` every decision. */
+function isToldBySupervisor({ repeats }: Notice, { orders }: ProcessRole): boolean {
+  return orders !== undefined && (repeats === "ending" || (repeats === "decision" && orders.showsProgress === true));
 }

@@ -1,6 +1,7 @@
-// One test for each item of adapters/pi/undocumented.ts. When one fails, Pi has changed what that item rests on.
+// One test for each item of adapters/pi/undocumented.ts. When one fails, Pi or Node has changed what that item rests on.
+import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
-import { commandSender } from "../../adapters/pi/undocumented.ts";
+import { beforeEverySpawn, commandSender } from "../../adapters/pi/undocumented.ts";
 import { extension, say, shown } from "../fixtures/extensions/index.ts";
 import { openLab, task } from "../lab/index.ts";
 
@@ -25,4 +26,14 @@ test("commandSender: Pi's call stack still tells the user's commands from an ext
 
 test("commandSender: a stack that it cannot read is not taken for the user's", () => {
   expect(commandSender()).toBe("unknown");
+});
+
+test("beforeEverySpawn: a variable can still be added to a command of Pi's shell as it starts", async () => {
+  const command = 'echo "$ADDED_AT_SPAWN"';
+  beforeEverySpawn((_child, { args, envPairs, detached }) => {
+    if (detached && args.at(-1) === command) envPairs.push("ADDED_AT_SPAWN=yes");
+  });
+  let printed = "";
+  await createLocalBashOperations().exec(command, import.meta.dirname, { onData: (data) => (printed += data) });
+  expect(printed, "Node or Pi has changed how a command starts: mend beforeEverySpawn").toBe("yes\n");
 });

@@ -24,7 +24,15 @@ export interface Ending {
 const CLOSING_SENTENCES = 3;
 const MOST_SENTENCES = 200;
 
+/** A reply that asks something is read for its kind, and then at once for its question. */
+let latest: { text: string; ending: Ending } | undefined;
+
 export function endingOf(text: string): Ending {
+  if (latest?.text !== text) latest = { text, ending: takeApart(text) };
+  return latest.ending;
+}
+
+function takeApart(text: string): Ending {
   const visible = visibleText(text);
   const call = findWrittenCall(visible);
   const beforeCall = call ? lastSentences(call.before) : [];

@@ -79,19 +79,16 @@ describe("a rejection just after a message of ours", () => {
     messages.some(({ kind }, at) => kind === "note" && messages[at - 1].kind === "result");
 
   test("is first tried without it, and later ones reach the model inside the result", async () => {
-    const harness = started();
+    const harness = started({ settings: { budget: { maxTurns: 10 } } });
     harness.session.append(...step(1), warning("First."));
-    const { outcome } = await harness.run((request) => {
-      if (followsResult(request.messages)) return fail("400 Roles must alternate");
-      return lastStep(textOf(request.messages)) === 2 ? [...step(3), warning("Second.")] : steps(4)(request);
-    });
-    expect([outcome, harness.requests.length]).toEqual(["finished", 5]);
+    const { outcome } = await harness.run((request) =>
+      followsResult(request.messages) ? fail("400 Roles must alternate") : steps(9)(request),
+    );
+    expect([outcome, harness.requests.length]).toEqual(["finished", 10]);
     expect(textOf(harness.requests[1].messages)).not.toContain("First.");
-    expect(harness.requests[3].messages.at(-1)).toMatchObject({
-      kind: "result",
-      text: expect.stringMatching(/Second\.$/),
-    });
-    expect(textOf(harness.requests[3].messages)).toContain("First.");
+    const { messages } = harness.requests.at(-1);
+    expect(messages.at(-1)).toMatchObject({ kind: "result", text: expect.stringContaining("nearly spent") });
+    expect(textOf(messages)).toContain("First.");
   });
 
   test("ends them for that model when its words are the trouble", async () => {

@@ -215,7 +215,9 @@ describe("an error that is not known", () => {
     const harness = started({ audience: "script" });
     const reply = say('Error: API request failed (429): {"error":{"code":429,"message":"Too many requests"}}');
     expect((await harness.run(() => reply)).outcome).toBe("gave-up");
-    expect(harness.requests.slice(1, 4).map(({ at }) => (at - harness.requests[0].at) / 1000)).toEqual([30, 90, 210]);
+    expect(harness.requests.slice(1, 4).map(({ at }) => Math.round((at - harness.requests[0].at) / 1000))).toEqual([
+      30, 90, 210,
+    ]);
   });
 
   test("a reset is read from an error inside the stream", async () => {

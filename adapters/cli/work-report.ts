@@ -1,0 +1,41 @@
+import type { Journal } from "../../core/journal/journal.ts";
+import { messageOf } from "../../core/support/unknown.ts";
+import type { WorkReport } from "../../core/work/evidence.ts";
+import { readCheckOutput } from "../../core/work/oversight.ts";
+import type { SavedSession } from "../../ports/session-archive.ts";
+import { warn } from "./console.ts";
+import { checkOutputFile, findRecord, type FoundRecord, openTracked, type WorkPorts } from "./work-records.ts";
+
+type InFolder = Pick<SavedSession, "cwd">;
+
+/** What the session's latest task has changed. Only a live or crashed run makes this read the tree. Never rejects. */
+export async function workOf(
+  { cwd }: InFolder,
+  journal: Journal,
+  ports: WorkPorts,
+): Promise<Omit<WorkReport, "review">> {
+  try {
+    const found = await findRecord(cwd, journal, ports);
+    // The user has since given the session another task, without `run`.
+    if (!found || journal.tallies.task.startedAt > (found.record.end?.at ?? Infinity)) return { lookAt: [] };
+    const { files, task, lookAt } = found.record.end ?? (await lookNow(cwd, found, ports));
+    return { changes: { files, commits: task.commits }, lookAt };
+  } catch (error) {
+    warn(`The changes cannot be shown: ${messageOf(error)}.`);
+    return { lookAt: [] };
+  }
+}
+
+/** What the latest failed check of the session's last run printed. No redactor has seen it, so it is for a screen only. */
+export async function checkOutputOf(
+  { cwd }: InFolder,
+  { launch }: Journal,
+  ports: WorkPorts,
+): Promise<string | undefined> {
+  return launch && readCheckOutput(checkOutputFile(cwd, launch.runStartedAt, ports), ports.files);
+}
+
+async function lookNow(cwd: string, found: FoundRecord, ports: WorkPorts) {
+  const { workNow } = await import("../../core/work/tracking.ts");
+  return workNow(found.record, await openTracked(cwd, found, ports));
+}

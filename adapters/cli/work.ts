@@ -1,0 +1,146 @@
+import type { Settings } from "../../core/settings/schema.ts";
+import { messageOf } from "../../core/support/unknown.ts";
+import { shellWord } from "../../core/text/quoting.ts";
+import { count, duration } from "../../core/text/wording.ts";
+import { briefingOf, type WorkOrders } from "../../core/work/orders.ts";
+import type { TrackedTask } from "../../core/work/tracking.ts";
+import type { SavedSession } from "../../ports/session-archive.ts";
+import type { WorkTree } from "../../ports/work-tree.ts";
+import { Refusal, warn } from "./console.ts";
+import type { RunOptions } from "./run-options.ts";
+import type { Run } from "./saved-runs.ts";
+import { checkOutputFile, findRecord, journalOf, pruneRecords, taskFolder, type WorkPorts } from "./work-records.ts";
+
+/** A command's first word, after any variables, if the shell takes it as it stands. */
+const PROGRAM = /^\s*((?:\w+=\S*\s+)*)([\w./+-]+)(?:\s|;|$)/;
+
+const trackingCode = () => import("../../core/work/tracking.ts");
+
+/** A run's work, from the supervisor's side. */
+export interface WorkInHand {
+  /** Without `review`, which says how to start Pi. */
+  orders: WorkOrders;
+  /** Records what the run has changed, and clears old records away. Never rejects. */
+  end(): Promise<void>;
+}
+
+/** Throws a `Refusal` where the options need a git repository and `cwd` is in none. */
+export async function refuseUntrackable(options: RunOptions, cwd: string, ports: WorkPorts): Promise<void> {
+  if (!optionThatNeedsTree(options)) return;
+  const tree = await ports.openWorkTree({ cwd, store: taskFolder(cwd, 0, ports) });
+  if (typeof tree === "string") throw noRepository(options, tree);
+}
+
+/** Records the tree before a run, and warns of what would spoil the night. Throws a `Refusal` as `refuseUntrackable` does. */
+export async function beginWork(
+  run: Run,
+  { budget }: Settings,
+  session: SavedSession | undefined,
+  ports: WorkPorts,
+): Promise<WorkInHand> {
+  const { options, startedAt } = run;
+  const { until: check, protect = [] } = options;
+  const cwd = session?.cwd ?? run.cwd;
+  const [tracked] = await Promise.all([
+    track(run, session, ports).catch((error: unknown) => {
+      if (error instanceof Refusal) throw error;
+      const needed = optionThatNeedsTree(options);
+      if (needed) throw new Refusal(`${needed} needs a record of the work tree, which failed: ${messageOf(error)}`);
+      warn(`The changes are not tracked, so there will be no diff or undo: ${messageOf(error)}.`);
+    }),
+    check && warnIfNotFound(check, cwd, ports),
+  ]);
+
+  return {
+    orders: {
+      folder: tracked?.folder,
+      checkOutputFile: checkOutputFile(cwd, startedAt, ports),
+      protect,
+      briefing: briefingOf({ check, protect, budget: budgetInWords(budget) }),
+    },
+    async end() {
+      await tracked?.end().catch((error: unknown) => warn(`The changes were not recorded: ${messageOf(error)}.`));
+      await pruneRecords(ports).catch((error: unknown) =>
+        warn(`Old records were not cleared away: ${messageOf(error)}.`),
+      );
+    },
+  };
+}
+
+/** Undefined outside a repository. */
+async function track(run: Run, session: SavedSession | undefined, ports: WorkPorts) {
+  const { options, startedAt, sessionDir, pin } = run;
+  const cwd = session?.cwd ?? run.cwd;
+  const leftOut = [
+    ports.places.agentDir,
+    sessionDir,
+    session?.path,
+    "path" in pin ? pin.path : undefined,
+    options.report,
+  ];
+  const open = (store: string) =>
+    ports.openWorkTree({ cwd, store, leftOut: leftOut.filter((path) => path !== undefined) });
+
+  const fresh = taskFolder(cwd, startedAt, ports);
+  const tree = await open(fresh);
+  if (typeof tree === "string") {
+    if (optionThatNeedsTree(options)) throw noRepository(options, tree);
+    return undefined;
+  }
+  const earlier = session && (await takeUp(run, session, open, ports));
+  const tracked: TrackedTask = earlier?.tracked ?? { tree, folder: fresh, files: ports.files };
+  const { beginRun, endRun } = await trackingCode();
+  const start = { startedAt, check: options.until, protect: options.protect ?? [] };
+  const { record, unmatched } = await beginRun(start, earlier?.carried, tracked);
+  for (const glob of unmatched) warn(`--protect ${shellWord(glob)} matches no file.`);
+  return { folder: tracked.folder, end: () => endRun(record, ports.clock.now(), tracked) };
+}
+
+/** The record of the session's last task, if this run goes on with that task. */
+async function takeUp(
+  { prompts, sessionDir }: Run,
+  session: SavedSession,
+  open: (store: string) => Promise<WorkTree | string>,
+  ports: WorkPorts,
+) {
+  const journal = await journalOf(session, sessionDir, ports);
+  if (journal.ending?.outcome === "finished" && !prompts[0]?.isAutomatic) return undefined;
+  try {
+    const found = await findRecord(session.cwd, journal, ports);
+    const tree = found && (await open(found.folder));
+    if (!found || typeof tree !== "object" || tree.root !== found.record.root) return undefined;
+    const carried = await (await trackingCode()).carryOver(found.record, tree);
+    return { carried, tracked: { tree, folder: found.folder, files: ports.files } };
+  } catch (error) {
+    warn(`The changes count from now, as the earlier ones cannot be read: ${messageOf(error)}.`);
+    return undefined;
+  }
+}
+
+function optionThatNeedsTree({ protect, review }: RunOptions): string | undefined {
+  if (review) return "--review";
+  return protect?.length ? "--protect" : undefined;
+}
+
+function noRepository(options: RunOptions, reason: string): Refusal {
+  return new Refusal(`${optionThatNeedsTree(options)} works only in a git repository (${reason})`);
+}
+
+/** Only a warning: the work may be to write that program, or Pi's shell may set another PATH. */
+async function warnIfNotFound(check: string, cwd: string, { processes }: WorkPorts): Promise<void> {
+  const [, variables = "", program] = PROGRAM.exec(check) ?? [];
+  if (!program || /\bPATH=/.test(variables)) return;
+  const args = ["-c", 'command -v -- "$1"', "bash", program];
+  const { exit } = await processes.run({ program: "bash", args, cwd, timeoutMs: 5000 });
+  if (exit.kind === "exited" && exit.code !== 0)
+    warn(`The check's program, ${program}, was not found. The run cannot finish until it is there.`);
+}
+
+/** Each part of a budget, as in "$5", "8h" and "40 turns". */
+export function budgetInWords({ maxCost, maxHours, maxTurns }: Settings["budget"]): string[] {
+  return [
+    maxCost && `$${maxCost}`,
+    maxHours && duration(Math.round(maxHours * 3_600_000)),
+    maxTurns && count(maxTurns, "turn"),
+  ].filter((part) => typeof part === "string");
+}

@@ -97,6 +97,7 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
       isStreaming: mode === "stream",
       preambleChars: 0,
       tools: [],
+      ownProviderTools: [],
       options: {},
       abort() {},
     };

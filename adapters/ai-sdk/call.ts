@@ -114,7 +114,7 @@ export function settingsFor(
 /** Tells the host what every request of this run carries besides the conversation. */
 async function describeCall(
   { host }: AgentRun,
-  { model, tools = {}, activeTools, instructions, headers, providerOptions }: AgentCall,
+  { model, tools = {}, activeTools, instructions, headers, providerOptions, maxOutputTokens }: AgentCall,
 ): Promise<void> {
   const active = Object.entries(tools).filter(([name]) => activeTools?.includes(name) ?? true);
   const declared = await Promise.all(
@@ -127,5 +127,8 @@ async function describeCall(
   host.routes[0] = { ...host.routes[0], model: resolveModel(model) };
   host.tools = active.map(([name]) => name);
   host.preambleChars = JSON.stringify([instructions, declared]).length;
-  host.options = { headers, providerOptions };
+  host.options = { headers, providerOptions, maxOutputTokens };
+  host.ownProviderTools = active.flatMap(([name, tool]) =>
+    tool.type === "provider" && tool.execute && !tool.isProviderExecuted ? name : [],
+  );
 }

@@ -1,9 +1,11 @@
 import type { AssistantModelMessage, FilePart, ModelMessage, ToolModelMessage, UserModelMessage } from "ai";
-import { contextOf, type Message, trialIn } from "../../core/session/context.ts";
+import { contextOf, type Message, restrictionsIn, trialIn } from "../../core/session/context.ts";
+import { type Restrictions, restrictsAnything } from "../../core/session/restrictions.ts";
 import { isObject } from "../../core/support/unknown.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
 import type { EntryOf, Image } from "../../ports/transcript.ts";
 import { partsOf, storable } from "./drafts.ts";
+import { editedReply } from "./edited-reply.ts";
 import { inOrderOfCalls } from "./results.ts";
 
 /**
@@ -16,6 +18,8 @@ const AMENDED = "stamina:ai-sdk-reply";
 export interface SdkConversation {
   /** What the next request holds. A message that has not changed is the same object on every call. */
   messages(): readonly ModelMessage[];
+  /** What the model cannot take, as it stood at the latest call of `messages`. */
+  restrictions(): Restrictions;
   /** The messages that stand for a reply, before any edit. */
   ofReply(reply: EntryOf<"reply">): ModelMessage[];
   amend(reply: EntryOf<"reply">, messages: ModelMessage[]): void;
@@ -26,7 +30,7 @@ export function followConversation(session: WritableSession): SdkConversation {
   const replies = new Map<string, { entry: EntryOf<"reply">; amended?: ModelMessage[] }>();
   const usersOwn = new Map<string, EntryOf<"user">>();
   const converted = new WeakMap<Message, ModelMessage[]>();
-  let shown = { messages: [] as ModelMessage[], entries: 0, isOnTrial: false };
+  let shown = { messages: [] as ModelMessage[], entries: 0, isOnTrial: false, restrictions: {} };
   let read = 0;
 
   function catchUp(): void {
@@ -65,6 +69,7 @@ export function followConversation(session: WritableSession): SdkConversation {
 
   return {
     ofReply: (reply) => (catchUp(), ofReply(reply)),
+    restrictions: () => shown.restrictions,
     amend: (reply, messages) =>
       session.record(AMENDED, { version: 1, replyId: reply.id, messages: storable(messages) }),
 
@@ -75,11 +80,14 @@ export function followConversation(session: WritableSession): SdkConversation {
       // Most steps only add a reply and its results, and then what was shown before stands.
       const onlyAdds =
         !shown.isOnTrial &&
+        !restrictsAnything(shown.restrictions) &&
+        shown.entries > 0 &&
         added[0]?.kind === "reply" &&
         added.every(({ kind }) => kind === "reply" || kind === "result");
       const fresh = inOrderOfCalls(contextOf(onlyAdds ? added : branch)).flatMap(convertOnce);
       const messages = onlyAdds ? shown.messages.concat(fresh) : fresh;
-      shown = { messages, entries: branch.length, isOnTrial: trialIn(branch).length > 0 };
+      const restrictions = onlyAdds ? shown.restrictions : restrictionsIn(branch);
+      shown = { messages, entries: branch.length, isOnTrial: trialIn(branch).length > 0, restrictions };
       return messages;
     },
   };
@@ -135,14 +143,4 @@ function editedUser({ text, images = [] }: EntryOf<"user">, original: EntryOf<"u
     .filter((part) => part.type === "file")
     .filter(({ mediaType }) => !mediaType.startsWith("image"));
   return { ...whole, content: [{ type: "text", text }, ...images.map(fileOf), ...documents] };
-}
-
-/** The thinking and the calls that an edit keeps go on as they were, for some providers sign them. */
-function editedReply({ text, calls, thinking }: EntryOf<"reply">, original: ModelMessage[]): AssistantModelMessage {
-  const parts = original.flatMap(partsOf);
-  const thoughts = parts.filter((part) => part.type === "reasoning").filter(() => thinking !== undefined);
-  const kept = parts
-    .filter((part) => part.type === "tool-call")
-    .filter((part) => calls.some(({ id }) => id === part.toolCallId));
-  return { role: "assistant", content: [...thoughts, { type: "text", text }, ...kept] };
 }

@@ -43,8 +43,14 @@ export function replyDraft(message: AssistantModelMessage): Reply {
       ? [{ id: part.toolCallId, tool: part.toolName, args: isObject(part.input) ? part.input : { input: part.input } }]
       : [],
   );
-  const thinking = thoughts.length > 0 ? thoughts.join("\n") : undefined;
+  const thinking = thoughts.length > 0 || parts.some(isSigned) ? thoughts.join("\n") : undefined;
   return { kind: "reply", text: textOf(message), thinking, calls, stop: calls.length > 0 ? "toolUse" : "stop", native };
+}
+
+/** Gemini may show its thinking only as a signature on a call or on text. */
+export function isSigned(part: SdkPart): boolean {
+  const options = "providerOptions" in part && part.providerOptions;
+  return options ? Object.values(options).some((own) => "thoughtSignature" in own) : false;
 }
 
 export function resultDrafts(message: ToolModelMessage): ToolResult[] {

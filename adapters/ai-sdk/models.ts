@@ -1,5 +1,5 @@
 import { gateway, type LanguageModel, wrapLanguageModel } from "ai";
-import type { ModelRef, Usage } from "../../ports/transcript.ts";
+import type { ModelRef, Reply, Usage } from "../../ports/transcript.ts";
 
 /* The provider interface's types, reached through `ai` so that it is our only peer. */
 export type SdkModel = ReturnType<typeof wrapLanguageModel>;
@@ -42,12 +42,21 @@ export function usageOf({ inputTokens, outputTokens }: Finish["usage"], price: P
   if (!inputTokens.total && !inputTokens.noCache && !outputTokens.total) return undefined;
   const { cacheRead = 0, cacheWrite = 0, total = 0 } = inputTokens;
   const input = inputTokens.noCache ?? Math.max(0, total - cacheRead - cacheWrite);
-  const output = outputTokens.total ?? 0;
+  return priced({ input, output: outputTokens.total ?? 0, cacheRead, cacheWrite }, price);
+}
+
+export function priced({ input, output, cacheRead, cacheWrite }: Omit<Usage, "cost">, price: Price | undefined): Usage {
   const cached = price
     ? cacheRead * (price.cacheRead ?? price.input) + cacheWrite * (price.cacheWrite ?? price.input)
     : 0;
   const cost = price ? (input * price.input + output * price.output + cached) / 1e6 : 0;
   return { input, output, cacheRead, cacheWrite, cost };
+}
+
+const STOPS: Record<string, Reply["stop"]> = { "tool-calls": "toolUse", length: "length", "content-filter": "refusal" };
+
+export function stopOf({ finishReason: { unified, raw } }: Finish): Reply["stop"] {
+  return raw === "pause_turn" ? "paused" : (STOPS[unified] ?? "stop");
 }
 
 /** The end of a reply that no model gave. */

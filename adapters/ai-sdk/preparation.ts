@@ -1,6 +1,8 @@
 import type { ModelMessage, PrepareStepFunction, ToolSet } from "ai";
+import type { Outgoing } from "../../ports/llm-host.ts";
+import type { SessionStore } from "../../ports/session-store.ts";
 import type { SdkConversation } from "./conversation.ts";
-import { partsOf, textOf } from "./drafts.ts";
+import { pairWithSent } from "./outgoing.ts";
 
 export type PrepareStep = PrepareStepFunction<ToolSet>;
 export type StepRequest = Parameters<PrepareStep>[0];
@@ -8,78 +10,54 @@ export type Prepared = NonNullable<Awaited<ReturnType<PrepareStep>>> & { message
 
 /** The caller's `prepareStep`, given the session's messages. */
 export interface Preparation {
+  /** Asks it again only if the step or the session has changed since it was last asked. */
   prepare(step: StepRequest): Promise<Prepared>;
-  /** Whether it has kept any of the session's text from the provider so far. */
-  hasWithheld(): boolean;
-  /** Also tries it on the messages as they are now, some of which it may not have seen. */
-  wouldWithhold(step: StepRequest): Promise<boolean>;
+  /** What it last made of each message. It may have redacted some, and a side request must not quote what it took out. */
+  outgoing(): readonly Outgoing[];
   /** The step has had its reply. As in the SDK, the messages that the caller gave it are what the next step adds to. */
   keep(): void;
 }
 
 interface Rewrite {
+  step: StepRequest;
   from: ModelMessage[];
-  to: ModelMessage[];
+  prepared: Prepared;
+  /** The length of the branch that `from` was made of. */
+  entries: number;
+  outgoing?: Outgoing[];
 }
 
-export function preparationFor(own: PrepareStep | undefined, conversation: SdkConversation): Preparation {
+const NOTHING_SENT: readonly Outgoing[] = [];
+
+export function preparationFor(
+  own: PrepareStep | undefined,
+  conversation: SdkConversation,
+  session: SessionStore,
+): Preparation {
   let kept: Rewrite | undefined;
   let latest: Rewrite | undefined;
-  let isWithholding = false;
-  /** What each message said before the caller first had it, and the latest list that the caller was given. */
-  const wordsAtFirst = new WeakMap<ModelMessage, string>();
-  let handed: ModelMessage[] = [];
-
-  /** A message that was changed in place looks untouched. To find one takes reading them all, so not on every step. */
-  function hasWithheld(): boolean {
-    return isWithholding || handed.some((message) => wordsAtFirst.get(message) !== quotableIn(message));
-  }
-
-  async function apply(step: StepRequest, given: ModelMessage[]): Promise<Prepared> {
-    // A copy, for a caller that changes the list in place.
-    const messages = [...given];
-    for (const message of given) if (!wordsAtFirst.has(message)) wordsAtFirst.set(message, quotableIn(message));
-    handed = given;
-    const prepared = await own?.({ ...step, messages });
-    const sent = prepared?.messages ?? messages;
-    isWithholding ||= lacksText(sent, given);
-    return { ...prepared, messages: sent };
-  }
-
-  /** The session holds no system messages: like the instructions, they come with each call. */
-  const messagesFor = ({ initialMessages }: StepRequest): ModelMessage[] =>
-    initialMessages.filter(({ role }) => role === "system").concat(conversation.messages());
 
   return {
     keep: () => void (kept = latest),
-    hasWithheld,
 
-    async wouldWithhold(step) {
-      if (own && !hasWithheld()) await apply(step, messagesFor(step));
-      return hasWithheld();
+    outgoing() {
+      if (!latest) return NOTHING_SENT;
+      return (latest.outgoing ??= pairWithSent(session.branch().slice(0, latest.entries), latest.prepared.messages));
     },
 
     async prepare(step) {
-      const from = messagesFor(step);
+      const entries = session.branch().length;
+      if (latest?.step === step && latest.entries === entries) return latest.prepared;
+      // The session holds no system messages: like the instructions, they come with each call.
+      const from = step.initialMessages.filter(({ role }) => role === "system").concat(conversation.messages());
       if (!own) return { messages: from };
+
       const isUnchanged = kept?.from.every((message, index) => message === from[index]);
-      const prepared = await apply(step, kept && isUnchanged ? [...kept.to, ...from.slice(kept.from.length)] : from);
-      latest = { from, to: prepared.messages };
-      return prepared;
+      // Always a new list, for a caller that changes it in place.
+      const messages = kept && isUnchanged ? [...kept.prepared.messages, ...from.slice(kept.from.length)] : [...from];
+      const returned = await own({ ...step, messages });
+      latest = { step, from, entries, prepared: { ...returned, messages: returned?.messages ?? messages } };
+      return latest.prepared;
     },
   };
-}
-
-function lacksText(sent: ModelMessage[], given: ModelMessage[]): boolean {
-  const same = new Set(sent);
-  const replaced = given.filter((message) => !same.has(message));
-  if (replaced.length === 0) return false;
-  const texts = new Set(sent.map(quotableIn));
-  return replaced.some((message) => !texts.has(quotableIn(message)));
-}
-
-/** All that a side request may quote of a message: its text, and the inputs of its calls. */
-function quotableIn(message: ModelMessage): string {
-  const inputs = partsOf(message).flatMap((part) => (part.type === "tool-call" ? [JSON.stringify(part.input)] : []));
-  return [textOf(message), ...inputs].join("\n");
 }

@@ -4,10 +4,8 @@ import { messageOf } from "../../core/support/unknown.ts";
 import type { EntryOf, Reply } from "../../ports/transcript.ts";
 import { replyDraft } from "./drafts.ts";
 import { routeOf } from "./host.ts";
-import { type Finish, type ModelRequest, type ModelResult, refOf, usageOf } from "./models.ts";
+import { type Finish, type ModelRequest, type ModelResult, refOf, stopOf, usageOf } from "./models.ts";
 import type { AgentRun } from "./run.ts";
-
-const STOPS: Record<string, Reply["stop"]> = { "tool-calls": "toolUse", length: "length", "content-filter": "refusal" };
 
 export function saveReply(
   message: AssistantModelMessage,
@@ -17,7 +15,7 @@ export function saveReply(
   const { model, price } = routeOf(run.host);
   const draft = replyDraft(message);
   const { unified, raw } = finishReason;
-  const stop = draft.calls.length > 0 ? "toolUse" : raw === "pause_turn" ? "paused" : (STOPS[unified] ?? "stop");
+  const stop = draft.calls.length > 0 ? "toolUse" : stopOf({ finishReason, usage });
   const [entry] = run.session.append({
     ...draft,
     stop,

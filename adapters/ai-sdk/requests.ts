@@ -54,7 +54,7 @@ export function watchedModel(model: SdkModel, run: AgentRun, attempt: Attempt): 
   function accept(finish: Finish, request: ModelRequest): void {
     ended();
     attempt.answered = { finish, request };
-    run.host.last = { model, request, thinks: Boolean(finish.usage.outputTokens.reasoning) };
+    run.host.last = { model, request, usage: finish.usage };
   }
 
   /** Throws if the SDK is to drop this step or make it again. Otherwise the step must be ended as this returns. */

@@ -1,5 +1,6 @@
 import type { AssistantModelMessage, ContentPart, ModelMessage, OutputInterface, StepResult, ToolSet } from "ai";
 import { hasAnswered } from "../../core/keeper/loop/intake.ts";
+import { isOwnTool } from "../../core/session/own-names.ts";
 import type { EntryOf } from "../../ports/transcript.ts";
 import { awaitedApprovals, refuseUnapproved, takeAnswers } from "./approvals.ts";
 import { followConversation } from "./conversation.ts";
@@ -42,7 +43,8 @@ export interface Steps {
 export function stepsOf(run: AgentRun, task: Task): Steps {
   const { keeper, session, journal, host } = run;
   const conversation = followConversation(session);
-  const preparation = preparationFor(task.prepareStep, conversation);
+  const preparation = preparationFor(task.prepareStep, conversation, session);
+  if (task.prepareStep) host.outgoing = () => preparation.outgoing();
   const taken = new WeakSet<ModelMessage>([GO_ON]);
   /** The steps that had a reply. A lost one does not count against the caller's `stopWhen`. */
   const answered: SdkStep[] = [];
@@ -79,11 +81,9 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
     if (!run.isClosed) takeArrivals(step);
     const steered = step.experimental_steeringMessages?.filter((message) => message !== GO_ON);
     const callersStep = { ...step, experimental_steeringMessages: steered?.length ? steered : undefined };
-    // A verdict quotes only what a request has held and the provider's own reply. A summary may quote the newest results.
-    host.withholdsFrom = (purpose) =>
-      purpose === "verdict" ? preparation.hasWithheld() : preparation.wouldWithhold(callersStep);
     if (task.until && !run.isOver && !keeper.check()) keeper.setCheck(task.until, { hasBegun: true });
-    await run.makeReady(isCleared);
+    // Making room may quote the newest messages to a model, so the caller's redaction must have seen them first.
+    await run.makeReady({ isCleared, beforeFitting: task.prepareStep && (() => preparation.prepare(callersStep)) });
     isCleared = false;
     if (run.isClosed) throw run.signal().reason;
     attempt = {};
@@ -94,7 +94,10 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
 
     const prepared = await preparation.prepare(callersStep);
     host.chosen = prepared.model && resolveModel(prepared.model);
-    return { ...prepared, model: watchedModel(routeOf(host).model, run, attempt) };
+    const model = watchedModel(routeOf(host).model, run, attempt);
+    host.refusesOwnTools = conversation.restrictions().noOwnTools;
+    if (!host.refusesOwnTools) return { ...prepared, model };
+    return { ...prepared, model, activeTools: (prepared.activeTools ?? host.tools).filter((name) => !isOwnTool(name)) };
   }
 
   function replied(content: readonly ContentPart<ToolSet>[]): void {

@@ -17,9 +17,9 @@ export interface HostScript {
   onAbandon?: () => void;
 }
 
-type Scripted = "holdsLastRequest" | "outgoing" | "requestGrowth";
+type Scripted = "holdsLastRequest" | "outgoing" | "requestGrowth" | "lastBody" | "instructions";
 
-export interface ScriptedHost extends Required<Omit<LlmHost, Scripted>>, Pick<LlmHost, Scripted> {
+export interface ScriptedHost extends Required<Omit<LlmHost, Scripted>>, Pick<LlmHost, Scripted & keyof LlmHost> {
   readonly notices: Notice[];
   readonly sideRequests: SideRequest[];
   readonly statuses: Map<string, string>;

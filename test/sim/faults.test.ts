@@ -3,17 +3,19 @@ import assert from "node:assert/strict";
 import { expect, test } from "vitest";
 import { POLICIES } from "../../composition/policies.ts";
 import { ends, notifies } from "../unit/recovery/builders.ts";
+import { newStop, treeAfterReply } from "./gates.ts";
 import { filler, HOUR, MINUTE, user } from "./harness.ts";
 import { checkClosed, checkDecision, checkRequest, checkRestart, isDone } from "./promises.ts";
 import { providerOf } from "./provider.ts";
-import { FINAL, SECRET } from "./words.ts";
+import { FINAL, QUESTION, SECRET } from "./words.ts";
 import { createWorld, newRound } from "./world.ts";
 
 const FIRST_SEED = Number(process.env.SIM_FIRST_SEED ?? 1);
 const SEEDS = Number(process.env.SIM_SEEDS ?? 300);
 const ROUNDS = 5;
-const ACTIONS = "ask done fall-back give-up leave make-room nudge repair retry wait warn".split(" ");
-const EVENTS = ["compacted", "recovered", "queued message sent", "queued message held", "summary", "verdict", "probe"];
+const ACTIONS = "allow answer ask done fall-back give-up leave make-room nudge repair retry wait warn".split(" ");
+const EVENTS = ["compacted", "recovered", "queued message sent", "queued message held"];
+const PURPOSES = ["summary", "verdict", "closing", "loop", "doubt", "probe"];
 const AGENT_LIMIT = { error: "429 Usage limit reached. Resets in 2h.", result: undefined };
 
 /** Plays one session. `seen` collects what happened in it. */
@@ -35,7 +37,7 @@ async function simulate(seed, seen) {
         world.queued = requestFor(round + 1);
         harness.keeper.observe({ type: "queued", text: world.queued });
       }
-      world.lastVerdict = undefined;
+      world.stop = newStop(treeAfterReply(world));
       if (world.summaryTrouble) world.summaryTrouble.isFresh = false;
       world.lastAnswer = await provider(request);
       const [reply] = [world.lastAnswer].flat();
@@ -46,7 +48,8 @@ async function simulate(seed, seen) {
     function onDecision(decision) {
       seen.add(decision.action).add(`${decision.policy} policy`);
       checkDecision(world, decision);
-      if (decision.continue && world.lastAnswer?.text === FINAL) world.lastAnswer = undefined;
+      if (decision.outcome === "finished") world.check = undefined;
+      if (decision.continue && [FINAL, QUESTION].includes(world.lastAnswer?.text)) world.lastAnswer = undefined;
       if (decision.waitUntil && chance(0.2)) harness.keeper.observe({ type: "user-input" });
     }
 
@@ -94,7 +97,7 @@ async function simulate(seed, seen) {
     Object.assign(world, newRound());
     world.goal += upTo(12);
     harness.requests.length = 0;
-    if (chance(0.3)) harness.keeper.setCheck("npm test");
+    if (chance(0.3)) harness.keeper.setCheck((world.check = "npm test"));
     session.append(user(released ?? requestFor(round)));
     if (released) assert.ok(!world.journal().queued.includes(released), "a message that was sent is still queued");
 
@@ -122,6 +125,8 @@ test(
       await simulate(seed, seen).catch((error) => failures.push(`seed ${seed}: ${error.message}`));
     }
     expect(failures).toEqual([]);
-    expect([...seen].sort()).toEqual([...ACTIONS, ...EVENTS, ...POLICIES.map(({ name }) => `${name} policy`)].sort());
+    expect([...seen].sort()).toEqual(
+      [...ACTIONS, ...EVENTS, ...PURPOSES, ...POLICIES.map(({ name }) => `${name} policy`)].sort(),
+    );
   },
 );

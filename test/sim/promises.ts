@@ -4,10 +4,12 @@ import { memorySession } from "../../composition/library.ts";
 import { lessonFor } from "../../core/journal/lessons.ts";
 import { resolveSettings } from "../../core/settings/layers.ts";
 import { longestWait } from "../../core/settings/limits.ts";
+import { checkGatesPassed, checkStandingAnswer, needsUser } from "./gates.ts";
 import { HOUR, MINUTE, pairsUp, textOf } from "./harness.ts";
 import { FINAL, PIECE_OF_SECRET, QUESTION } from "./words.ts";
 
-const MOST_REQUESTS_A_RUN = 400;
+const MOST_REQUESTS_A_RUN = 1500;
+const GATES = ["own-work", "closing", "protect", "check", "doubt", "review"];
 
 function checkNoLeak(world, text, where) {
   const at = world.isFiltered ? text.indexOf(PIECE_OF_SECRET) : -1;
@@ -61,39 +63,45 @@ function isMisledByCounts({ readsAtMost = Infinity, journal, harness }, model) {
   return (lessonFor(journal(), model, harness.clock.now())?.windowTokens ?? Infinity) > readsAtMost;
 }
 
-export function checkSideRequest(world, { purpose, system, prompt }) {
-  checkNoLeak(world, system + prompt, `a request for a ${purpose}`);
+export function checkSideRequest(world, { purpose, system, prompt, reply = "" }) {
+  checkNoLeak(world, system + reply + prompt, `a request for a ${purpose}`);
   assert.ok(purpose === "summary" || !world.harness.host.model().isAgent, `a ${purpose} was asked of an outside agent`);
 }
 
 export function checkDecision(world, decision) {
   const { policy, action, continue: goesOn, entries, waitUntil, reason, outcome, check } = decision;
-  const { harness, lastAnswer } = world;
+  const { harness, lastAnswer, stop } = world;
   assert.ok(reason, "a decision has no reason");
   assert.ok(goesOn || outcome, "a run ended with no outcome");
   if (outcome) assert.equal(harness.keeper.report().outcome, outcome, "the outcome on record is another");
   if (world.userAborted) assert.equal(outcome, "stopped", "the user's abort has another outcome");
-  if (outcome === "asking") assert.equal(lastAnswer.text, QUESTION, "nothing was asked");
+  if (outcome === "asking") assert.ok(lastAnswer.text === QUESTION || needsUser(world), "nothing was asked");
   if (outcome === "waiting") assert.ok(world.agents.length > 0, "the run waits for nothing");
   if (outcome === "finished") assert.ok(isDone(world), `a false success: ${reason}`);
-  if (check?.passed) assert.equal(world.checkExits.at(-1), 0, "the check did not pass");
+  if (outcome === "finished") checkGatesPassed(world);
+  if (action === "answer") checkStandingAnswer(world);
+  if (policy === "loop" && outcome && stop.loop === "WORKING")
+    assert.fail("a loop was given up against the model's opinion");
+  if (check?.passed) assert.equal(stop.checkExit, 0, "the check did not pass");
   if (policy === "truncation") assert.ok(world.readsAtMost, `nothing was dropped, yet ${reason}`);
   assert.ok(
     entries.filter(({ kind }) => kind === "note").length <= (goesOn ? 1 : 0),
     "more than one message for a stop",
   );
 
-  const mayPassFinal = policy === "check" || policy === "own-work";
-  const isFinal = lastAnswer?.text === FINAL && !mayPassFinal;
-  if (world.userAborted || lastAnswer?.text === QUESTION || isFinal) assert.ok(!goesOn, `${action} went past the user`);
+  // Only a gate may send a final answer back, and a question only once the model has been asked what it is.
+  const isFinal = lastAnswer?.text === FINAL && !GATES.includes(policy);
+  const isQuestion = lastAnswer?.text === QUESTION && !["DONE", "FAILED", "ASKING"].includes(stop.closing);
+  if (world.userAborted || isQuestion || isFinal) assert.ok(!goesOn, `${action} went past the user`);
   if (waitUntil) assert.ok(waitUntil - harness.clock.now() <= 6 * HOUR + MINUTE, "a wait is too long");
   if (world.queued)
     assert.ok(world.journal().queued.includes(world.queued), "a queued message left the record before it was sent");
 }
 
 /** Whether the task is over, going by what happened and not by what the keeper says. */
-export function isDone({ harness, lastAnswer, lastVerdict, hasSaidFinal, userAborted, audience, agents }) {
-  const hasStopped = lastAnswer?.stop === "stop" && (hasSaidFinal || lastVerdict === "LEAVE");
+export function isDone({ harness, lastAnswer, stop, hasSaidFinal, userAborted, audience, agents }) {
+  const hasStopped =
+    lastAnswer?.stop === "stop" && (hasSaidFinal || stop.verdict === "LEAVE" || stop.closing === "DONE");
   const isProven = harness.decided().at(-1)?.check?.passed === true && lastAnswer.stop === "stop";
   const isAtWork = audience === "supervised" && agents.length > 0;
   return (hasStopped || isProven) && !userAborted && !isAtWork && !harness.keeper.check();

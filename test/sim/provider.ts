@@ -10,7 +10,7 @@ export function providerOf(world) {
   /** A fault that repeats for this many more requests. */
   let rut = { left: 0, answer: undefined };
   const stuckOn = (answer) => () => {
-    rut = { left: upTo(12), answer };
+    rut = { left: upTo(chance(0.15) ? 60 : 12), answer };
     return answer();
   };
   const withResult = (more, [reply, result]) => [reply, { ...result, ...more }];

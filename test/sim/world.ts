@@ -2,6 +2,7 @@
 import { followJournal } from "../../core/journal/reader.ts";
 import { resolveSettings } from "../../core/settings/layers.ts";
 import { createHarness, filler, model, OUTAGE, PROFILE, resetCallIds, summariser, textOf } from "./harness.ts";
+import { newStop, oversightOf } from "./gates.ts";
 import { checkSideRequest } from "./promises.ts";
 import { redact, SECRET } from "./words.ts";
 
@@ -27,7 +28,9 @@ function diceOf(seed) {
 export const newRound = () => ({
   userAborted: false,
   lastAnswer: undefined,
-  lastVerdict: undefined,
+  /** What has been found out since the model last replied. */
+  stop: newStop(),
+  standingAnswers: 0,
   /** The model has given its final answer, and has said and done nothing since. */
   hasSaidFinal: false,
   /** When a summary first failed, and whether one has since the agent's last request. */
@@ -44,6 +47,7 @@ export function createWorld(seed) {
   const settings = {
     waits: { fallbackModels: pick([[], ["fake/medium"], ["fake/gone", "fake/small", "fake/large"]]) },
     compaction: { strategy: pick(["keep-recent", "keep-bookends", "summarize-all"]), background: chance(0.8) },
+    watchdog: { closingQuestion: pick([null, null, true, true, false]) },
     budget: pick([{}, {}, {}, { maxTurns: 1 + upTo(20) }, { maxHours: 0.5 + upTo(4) }]),
   };
   const world = {
@@ -56,7 +60,11 @@ export function createWorld(seed) {
     audience: pick(["interactive", "script", "supervised", "child"]),
     isFiltered: chance(0.7),
     goal: 0,
-    checkExits: [],
+    /** The check that the user has given, until a run finishes with it. */
+    check: undefined,
+    standingAnswer: pick([undefined, "Use your own judgement."]),
+    isOverseen: chance(0.5),
+    wantsReview: chance(0.5),
     /** The ids of the subagents that are at work. */
     agents: [],
     /** The latest request that got a good reply, for a host that can send it again. */
@@ -80,10 +88,12 @@ export function createWorld(seed) {
     const before = request.followsLastRequest ? textOf(world.lastPassed.messages) : "";
     return summariser({ prompt: before + request.prompt });
   }
-  function verdict() {
-    world.lastVerdict = pick(["STALLED", "STALLED", "LEAVE", undefined]);
-    return world.lastVerdict ? { ok: true, text: world.lastVerdict } : OUTAGE();
-  }
+  /** Answers with one of `words`, or fails, and notes which. */
+  const opinion = (purpose, ...words) =>
+    checked(() => {
+      const word = (world.stop[purpose] = pick([...words, "none"]));
+      return word === "none" ? OUTAGE() : { ok: true, text: word };
+    });
   const checked = (answer) => (request, signal) => {
     try {
       checkSideRequest(world, request);
@@ -93,9 +103,9 @@ export function createWorld(seed) {
     return answer(request, signal);
   };
   function check() {
-    world.checkExits.push(pick([0, 0, 1, 1, 127]));
+    world.stop.checkExit = pick([0, 0, 0, 1, 1, 127]);
     const stdout = `denied: ${SECRET}\n`.repeat(upTo(400)) + filler(upTo(40));
-    return { stdout, exit: { kind: "exited", code: world.checkExits.at(-1) } };
+    return { stdout, exit: { kind: "exited", code: world.stop.checkExit } };
   }
 
   const harness = createHarness({
@@ -108,11 +118,18 @@ export function createWorld(seed) {
     readsAtMost: world.readsAtMost,
     holdsLastRequest: () => keepsRequests && world.lastPassed?.model.id === host.model().id && !host.model().isAgent,
     complete: checked(summarise),
-    verdict: checked(verdict),
+    verdict: opinion("verdict", "STALLED", "STALLED", "LEAVE"),
+    opinions: {
+      closing: opinion("closing", "DONE", "DONE", "DONE", "MORE", "FAILED", "ASKING", "ASKING", "CONSENT"),
+      loop: opinion("loop", "STUCK", "WORKING"),
+      doubt: opinion("doubt", "ASKED", "UNASKED"),
+    },
+    ports: { oversight: world.isOverseen ? oversightOf(world) : undefined },
     probe: checked(() => (chance(0.5) ? { ok: true, text: "OK" } : OUTAGE())),
     command: check,
   });
   const { host, clock } = harness;
+  harness.keeper.setStandingAnswer(world.standingAnswer);
   const journalOf = (session) =>
     followJournal({ session, profile: PROFILE, settings: () => resolveSettings(settings) });
 
@@ -128,7 +145,9 @@ export function createWorld(seed) {
     restart() {
       world.agents = [];
       world.lastPassed = undefined;
+      world.check = undefined;
       harness.reopen();
+      harness.keeper.setStandingAnswer(world.standingAnswer);
     },
   });
 }

@@ -30,7 +30,7 @@ export interface ActiveRun {
   /** Sits out a wait, and asks the keeper whether a request may go out. */
   clearRequest(): Promise<void>;
   /** Clears the next request, unless that `isCleared` already, and makes room for it. Send it unless the run `isOver`. */
-  makeReady(isCleared?: boolean): Promise<void>;
+  makeReady(options?: { isCleared?: boolean; beforeFitting?: () => Promise<unknown> }): Promise<void>;
   /** Saves a request that threw, or that was cut, with what had arrived of its reply. Call `judge` next. */
   requestFailed(error: unknown, arrived: Partial<Pick<Reply, "text" | "model" | "usage">>): void;
   /** Puts a call under the keeper's timeout, until the function returned is called. */
@@ -92,14 +92,15 @@ export function beginRun(ports: ActiveRunPorts, release: () => void): ActiveRun 
 
     async clearRequest() {
       await keeper.beforeTurn(inFlight.signal);
-      if (!run.isClosed && !inFlight.signal.aborted) apply(await keeper.beforeRequest());
+      if (!run.isClosed && !inFlight.signal.aborted) apply(await keeper.beforeRequest([], inFlight.signal));
       await session.saved?.();
     },
 
-    async makeReady(isCleared = false) {
+    async makeReady({ isCleared = false, beforeFitting } = {}) {
       for (let needsClearing = !isCleared; !run.isOver; needsClearing = true) {
         if (needsClearing) await run.clearRequest();
         if (run.isOver) return;
+        if (beforeFitting && !inFlight.signal.aborted) await beforeFitting();
         const room = inFlight.signal.aborted ? [] : await keeper.fitContext({ signal: inFlight.signal });
         if (!run.isClosed) session.append(...room);
         if (!inFlight.signal.aborted) return;
@@ -126,7 +127,7 @@ export function beginRun(ports: ActiveRunPorts, release: () => void): ActiveRun 
     },
 
     async stepEnded() {
-      apply(await keeper.stepEnded());
+      apply(await keeper.stepEnded(inFlight.signal));
       await session.saved?.();
     },
 

@@ -1,6 +1,7 @@
 import type { SideRequest } from "../../../ports/llm-host.ts";
 import type { Reply, ToolCall, ToolResult, Usage, UserMessage } from "../../../ports/transcript.ts";
 import type { Message } from "../../session/context.ts";
+import type { StaminaTool } from "../tools.ts";
 
 /** All that `run` needs of a harness: a way to ask the model, and a way to run a tool. */
 export interface TaskOptions {
@@ -23,6 +24,8 @@ export interface RequestScope {
   signal: AbortSignal;
   /** Call with each piece of a reply that streams in. A slow reply is then not taken for a silent one. */
   onContent: (text?: string) => void;
+  /** Those of our tools that `host.hasTool` names. Offer them to the model beside yours. The loop runs their calls. */
+  ownTools: readonly StaminaTool[];
   /** Set for a summary, an opinion or a probe. The last message holds all of its instructions. */
   side?: SideRequest;
 }

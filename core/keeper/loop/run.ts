@@ -16,7 +16,7 @@ import {
   recordResumption,
   type SessionView,
 } from "./intake.ts";
-import { type LoopHost, sideRequestsOf } from "./side-requests.ts";
+import { type LoopHost, loopHostOf } from "./host.ts";
 import { takeTurns, type TurnPorts } from "./turns.ts";
 
 export interface LoopPorts {
@@ -49,13 +49,15 @@ export async function runTask(options: TaskOptions, ports: LoopPorts): Promise<R
     { keeper, session, notify: (notice) => host.notify(notice), abortSignal: options.signal },
     claimSession(session),
   );
-  const asides = sideRequestsOf(run, { ...options, host, session });
-  const takeBack = ports.lend(asides.host);
+  const lent = loopHostOf(run, { ...options, host, session });
+  const takeBack = ports.lend(lent.host);
   try {
     takeIn(options.prompt, run, { session, journal });
     if (options.until) keeper.setCheck(options.until, { hasBegun: true });
+    const request: TurnPorts["request"] = (messages, scope) =>
+      options.request(messages, { ...scope, ownTools: lent.ownTools() });
     const runTool = toolRunner(options, ports);
-    await takeTurns(run, { keeper, session, host, request: options.request, runTool, onAnswered: asides.keep });
+    await takeTurns(run, { keeper, session, host, request, runTool, onAnswered: lent.keep });
     await session.saved?.();
     return keeper.report();
   } catch (error) {
@@ -63,6 +65,7 @@ export async function runTask(options: TaskOptions, ports: LoopPorts): Promise<R
     throw error;
   } finally {
     if (options.until) keeper.setCheck(undefined);
+    stamina.compactor.dropBackground();
     run.close();
     takeBack();
   }

@@ -7,13 +7,14 @@ import type { Keeper } from "../contract.ts";
 import { abortable } from "./abortable.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { replyOf, resultOf } from "./answers.ts";
-import type { TaskOptions, ToolAnswer, ToolScope } from "./contract.ts";
+import type { RequestScope, ToolAnswer, ToolScope } from "./contract.ts";
 
 const CUT_OFF = "The call did not run: the reply reached its output limit, so the arguments may be incomplete.";
 const NOT_BEGUN = "The call did not run: the run was interrupted before it began.";
 const ENDED = "The call was ended before it returned. It may have done all of its work, some or none.";
 
-export interface TurnPorts extends Pick<TaskOptions, "request"> {
+export interface TurnPorts {
+  request: (messages: readonly Message[], scope: Pick<RequestScope, "signal" | "onContent">) => unknown;
   keeper: Keeper;
   session: WritableSession;
   host: Pick<LlmHost, "model">;

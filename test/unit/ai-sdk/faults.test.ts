@@ -149,3 +149,14 @@ test("a stream that nobody reads any more gives way to the next call", async () 
   await clock.advance(3000);
   expect([(await agent.generate({ prompt: "Stop now." })).text, outcome()]).toEqual([DONE, "finished"]);
 });
+
+test("a summary that the end of the run cancels is counted by an estimate", async () => {
+  const model = scriptedModel((_request, index) => (model.sideRequests.length > 0 ? DONE : call(`c${index}`)), {
+    side: never,
+  });
+  const tools = { work: anyTool(({ n }) => `${n} ${"lorem ipsum ".repeat(600)}`) };
+  const { agent } = agentOn(model, { tools }, { window: 32_000 });
+  const { result } = await finish(agent, "generate");
+  await new Promise((resolve) => setImmediate(resolve));
+  expect(agent.report().tokens.input - result.usage.inputTokens).toBeGreaterThan(10_000);
+});

@@ -56,7 +56,7 @@ describe.for(WAYS_IN)("%s", ([, open]) => {
     const { report, ran, requests } = await played({ script, work: ({ n }) => `${n} ${"lorem ipsum ".repeat(1200)}` });
     expect(report.outcome).toBe("finished");
     expect(ran).toEqual(Array.from({ length: 12 }, (_, index) => index + 1));
-    expect(requests.at(-1)).toContain(JSON.stringify(NOTES).slice(1, 40));
+    expect(requests.at(-1)).toContain(JSON.stringify(NOTES).slice(1, -1));
   });
 
   test.for([undefined, { shell: ["work"] }])(

@@ -5,7 +5,7 @@ import { createStamina, memorySession } from "../../../composition/library.ts";
 import { manualClock } from "../../../composition/testing.ts";
 import { anyTool, call, scriptedModel } from "../ai-sdk/script.ts";
 
-export const NOTES = `## Goal\nDo the work.\n## Progress\n${"Some of it is done. ".repeat(30)}`;
+export const NOTES = `## Goal\nDo the work.\n## Done\nSome steps.\n## Next\nThe other steps.`;
 const usualSide = (purpose) => ({ summary: NOTES, verdict: "STALLED", loop: "STUCK" })[purpose] ?? "OK";
 const purposeOf = (text) => /^<side_request purpose="(\w+)"/.exec(text)?.[1];
 

@@ -12,13 +12,17 @@ export interface Command {
   signal?: AbortSignal;
   /** What it leaves running in the background is killed when it ends. A daemon that has detached itself is spared. */
   endsLeftovers?: boolean;
+  /** For `run`: keeps only this many characters at the end of each output, and lets the child print any amount. */
+  keepsLast?: number;
 }
 
-export interface AttachedCommand extends Omit<Command, "timeoutMs" | "signal" | "endsLeftovers"> {
+export interface AttachedCommand extends Omit<Command, "timeoutMs" | "signal" | "endsLeftovers" | "keepsLast"> {
   /** All of its standard input. */
   input: string;
-  /** Aborted with the name of a signal as its reason, it passes that signal on, and later kills a child that stays. */
+  /** Aborted with the name of a signal as its reason, it passes that signal on. */
   stop: AbortSignal;
+  /** Kills the child. Default: six seconds after `stop`. */
+  kill?: AbortSignal;
 }
 
 export type Exit =
@@ -36,9 +40,9 @@ export interface Finished {
 
 /** Children never read this process's standard input. No method rejects: every way to end is an `Exit`. */
 export interface ProcessRunner {
-  /** Runs to the end. A child that prints more than 16 million characters is stopped there. */
+  /** Runs to the end. A child that prints more than 16 million characters is stopped there, unless `keepsLast` is set. */
   run(command: Command): Promise<Finished>;
-  /** Hands over each line of stdout as it comes, and keeps none of it. */
+  /** Hands over each line of stdout as it comes, and keeps none of it. Of stderr it keeps the last million characters. */
   stream(command: Command, onLine: (line: string) => void): Promise<Omit<Finished, "stdout">>;
   /** Runs a child that prints straight to this process's stdout and stderr. */
   attach(command: AttachedCommand): Promise<Exit>;

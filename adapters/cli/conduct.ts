@@ -1,98 +1,159 @@
+import { rm } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { deadlineOf } from "../../core/journal/allowance.ts";
 import { newTally } from "../../core/journal/tally.ts";
-import { sendReport } from "../../core/report/notify.ts";
-import type { PartialSettings, Settings } from "../../core/settings/schema.ts";
-import { createSettingsStore } from "../../core/settings/store.ts";
-import { supervise } from "../../core/supervisor/supervise.ts";
-import { oneLine } from "../../core/text/quoting.ts";
-import { count, duration } from "../../core/text/wording.ts";
+import { type LaunchStatus, STOP_NOW_FILE } from "../../core/supervisor/channel.ts";
+import { type RunEnd, supervise } from "../../core/supervisor/supervise.ts";
 import { messageOf } from "../../core/support/unknown.ts";
-import { claimSession } from "./claim.ts";
-import { close } from "./closing.ts";
-import { type CommandPorts, Refusal, warn } from "./console.ts";
+import { oneLine } from "../../core/text/quoting.ts";
+import { channelForRun, channelsFolder, type RunChannel } from "./channel.ts";
+import { claimSession, type SessionClaim } from "./claim.ts";
+import { type CommandPorts, warn } from "./console.ts";
+import { announceStart, logsFolder } from "./detach.ts";
+import { keepAwake } from "./keep-awake.ts";
 import { findPinned } from "./pin.ts";
-import type { RunOptions } from "./run-options.ts";
+import { announcementOf, type RunSettings } from "./run-settings.ts";
 import { pruneRuns, restoreRun, type Run, runOf, saveRun } from "./saved-runs.ts";
 import { supervisedPi } from "./supervised-pi.ts";
 
 const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const MOST_RESTARTS = 100;
+const LOOK_EVERY_MS = 100;
+/** A prompt that is a command may work for long and start no turn. A Pi that has lasted this long has started too. */
+const STARTED_AFTER_LOOKS = 100;
+
+/** How one call of `run` or `resume` differs from another on the same run. */
+export interface Conducting extends RunSettings {
+  showsProgress?: boolean;
+}
 
 /** Sees a run through, tells the user how it ended, and gives the exit code. */
-export async function conduct(run: Run, settings: Settings, ports: CommandPorts): Promise<number> {
-  const { options, prompts, startedAt } = run;
-  const { budget, notify } = settings;
-  const reportTarget = options.report && (await ports.files.info(options.report));
-  if (reportTarget && reportTarget.kind !== "file")
-    throw new Refusal(
-      `--report needs a regular file, and ${options.report} is not one. To pipe the report, use --notify`,
-    );
+export async function conduct(given: Run, how: Conducting, ports: CommandPorts): Promise<number> {
+  const run = { ...given, unsent: given.prompts.length };
   const session = await findPinned(run, ports);
   const earlier = session && (await runOf(session, ports));
-  const release = claimSession(run.pin, session, ports);
+  const claim = claimSession(run.pin, session, ports);
   const stopping = new AbortController();
-  const stop = (signal: string): void => stopping.abort(signal);
+  const hurrying = new AbortController();
+  const stop = (signal: string): void => (stopping.signal.aborted ? hurrying.abort() : stopping.abort(signal));
   for (const signal of FORWARDED) process.on(signal, stop);
 
   let closed;
   try {
+    const channel = await channelForRun(session?.id, ports);
     await saveRun(run, ports).catch(warnUnsaved);
-    // The bounds go with every launch, so that a settings file which is broken in the night cannot lose them.
-    const host = supervisedPi(
-      run,
-      { settings: { budget, notify }, announcement: announcementOf(run, settings) },
-      ports,
-    );
-    const deadline = deadlineOf(newTally(startedAt), budget);
-    const job = {
-      prompts,
-      startedAt,
-      deadline,
-      check: options.until,
-      maxRestarts: options.maxRestarts ?? MOST_RESTARTS,
-    };
-    const ended = await supervise(job, { host, clock: ports.clock, tell: warn }, stopping.signal);
-    closed = await close(run, ended, ports);
-    if (earlier && !closed.hasRun) await restoreRun(earlier, run, ports).catch(warnUnsaved);
+    const ended = await superviseRun(run, how, { channel, claim, stopping, hurry: hurrying.signal }, ports);
+    const held = run.prompts.slice(run.heldFrom ?? Infinity);
+    const unsent = [...ended.unsent, ...held];
+    closed = await (await import("./closing.ts")).close(run, { ...ended, unsent }, ports);
+    await closeChannel(channel).catch((error) => warn(`The run's channel was not cleared away: ${messageOf(error)}`));
+    // A run that left nothing in the session has no saved end, so what it has not sent is counted in the run's own file.
+    if (!closed.hasRun) {
+      const isUntouched = earlier && run.pin === given.pin;
+      await (isUntouched ? restoreRun(earlier, run, ports) : saveRun({ ...run, unsent: unsent.length }, ports)).catch(warnUnsaved);
+    }
   } finally {
     for (const signal of FORWARDED) process.off(signal, stop);
-    release();
+    claim.release();
   }
   // The session is free by now, so that a notifier may itself resume the run.
-  if (notify.command) await sendReport(notify.command, closed.report, { ...ports, cwd: run.cwd, warn });
-  await pruneRuns(ports).catch((error) => warn(`Old runs were not cleared away: ${messageOf(error)}`));
+  const { command } = how.settings.notify;
+  if (command) {
+    const { sendReport } = await import("../../core/report/notify.ts");
+    await sendReport(command, closed.report, { ...ports, cwd: run.cwd, warn });
+  }
+  await pruneRuns([channelsFolder(ports), logsFolder(ports)], ports).catch((error) =>
+    warn(`Old runs were not cleared away: ${messageOf(error)}`),
+  );
   return closed.exitCode;
+}
+
+interface RunControls {
+  channel: RunChannel;
+  claim: SessionClaim;
+  /** Aborted with the name of a signal. */
+  stopping: AbortController;
+  /** The user has sent a second signal. */
+  hurry: AbortSignal;
+}
+
+/** Supervises Pi, and meanwhile acts on what the channel says. Moves `run.pin` along when Pi switches its session. */
+async function superviseRun(run: Run, how: Conducting, controls: RunControls, ports: CommandPorts): Promise<RunEnd> {
+  const { channel, claim, stopping, hurry } = controls;
+  const { settings, flags, showsProgress } = how;
+  const over = new AbortController();
+  const showProgress = async () =>
+    showsProgress ? (await import("./watch.ts")).showProgress(() => findPinned(run, ports), ports) : undefined;
+  let endProgress = await showProgress();
+
+  async function follow(status: LaunchStatus | undefined): Promise<void> {
+    if (!status) return;
+    const { session, switchedIn } = status;
+    claim.follow(session.id);
+    if (switchedIn === undefined || ("path" in run.pin && run.pin.path === session.path)) return;
+    // What is still to be sent now belongs to the new session, and a resume of the old one must not send it too.
+    const left = { ...run, unsent: 0 };
+    Object.assign(run, { pin: { path: session.path }, unsent: run.prompts.length - switchedIn - 1 });
+    for (const each of [left, run]) await saveRun(each, ports).catch(warnUnsaved);
+    warn(`An extension has moved Pi to session ${session.id}, and the run goes on there.`);
+    await endProgress?.();
+    endProgress = await showProgress();
+  }
+
+  async function lookOut(): Promise<void> {
+    let hasStarted = false;
+    for (let looks = 0; await sleep(LOOK_EVERY_MS, true, { signal: over.signal }).catch(() => false); ) {
+      if (await channel.has(STOP_NOW_FILE)) stopping.abort("SIGINT");
+      const status = await channel.status();
+      await follow(status);
+      if (hasStarted || !status || (!status.hasStarted && ++looks < STARTED_AFTER_LOOKS)) continue;
+      hasStarted = true;
+      await started(run, ports);
+    }
+  }
+
+  const lookingOut = lookOut().catch((error) => warn(`say and stop may not reach this run: ${messageOf(error)}`));
+  const briefing = { ...how, announcement: announcementOf(run, settings) };
+  const host = supervisedPi(run, briefing, { channel, hurry, follow }, ports);
+  const job = {
+    prompts: run.prompts.slice(0, run.heldFrom),
+    startedAt: run.startedAt,
+    deadline: deadlineOf(newTally(run.startedAt), settings.budget),
+    timeSetBy: flags["budget.maxHours"],
+    check: run.options.until,
+    maxRestarts: run.options.maxRestarts ?? MOST_RESTARTS,
+    spentBefore: run.spentBefore,
+  };
+  const ending = supervise(job, { host, clock: ports.clock, tell: warn }, stopping.signal);
+  if (!run.options.allowSleep) keepAwake(ports.processes, over.signal);
+  const ended = await ending;
+  over.abort();
+  await lookingOut;
+  await markOver(channel).catch(() => undefined);
+  await endProgress?.();
+  return ended;
+}
+
+async function started(run: Run, ports: CommandPorts): Promise<void> {
+  const { sessionOptions, warnOfSharedTree } = await import("./live-runs.ts");
+  const session = await findPinned(run, ports);
+  await warnOfSharedTree(session?.cwd ?? run.cwd, ports);
+  if (run.isDetached) announceStart(session ? await sessionOptions(session, ports) : "");
+}
+
+/** From here on, `say` gives the command that resumes the run. Without a status it finds no run at all. */
+async function markOver(channel: RunChannel): Promise<void> {
+  const status = await channel.status();
+  if (status) await channel.setStatus({ session: status.session, isOver: true });
+}
+
+/** The channel stays only while it holds a message, which the next run on the session then delivers. */
+async function closeChannel(channel: RunChannel): Promise<void> {
+  const messages = await channel.messages();
+  for (const { text } of messages) warn(`Your message is kept for when the run goes on: ${oneLine(text)}`);
+  if (messages.length === 0) await rm(channel.folder, { recursive: true, force: true });
 }
 
 function warnUnsaved(error: unknown): void {
   warn(`The options were not saved for resume: ${messageOf(error)}`);
-}
-
-/** The settings for a run in this folder. Refuses where a bound may have been lost: nobody reads a warning at night. */
-export async function settingsFor(
-  options: RunOptions,
-  cwd: string,
-  { files, places }: CommandPorts,
-): Promise<Settings> {
-  const { maxCost, maxHours, maxTurns, notify: command } = options;
-  // JSON leaves out what was not given.
-  const given = JSON.parse(
-    JSON.stringify({ budget: { maxCost, maxHours, maxTurns }, notify: { command } }),
-  ) as PartialSettings;
-  const store = createSettingsStore(files, places, cwd, given);
-  await store.load();
-  const problems = store.lostBounds();
-  if (problems.length > 0)
-    throw new Refusal(`${problems.join("; ")}. A run does not start while its budget is in doubt`);
-  return store.current();
-}
-
-function announcementOf({ options: { until } }: Run, { budget: { maxCost, maxHours, maxTurns } }: Settings): string {
-  const bounds = [
-    maxCost && `$${maxCost}`,
-    maxHours && duration(Math.round(maxHours * 3_600_000)),
-    maxTurns && count(maxTurns, "turn"),
-  ].filter(Boolean);
-  const allowance = bounds.length > 0 ? `Allowance: ${bounds.join(", ")}.` : "No bound on cost, time or turns.";
-  return until ? `${allowance} Check: ${oneLine(until, 120)}` : allowance;
 }

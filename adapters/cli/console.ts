@@ -1,6 +1,8 @@
 import { styleText } from "node:util";
 import type { Policy } from "../../core/policies/policy.ts";
 import type { Machine } from "../../core/recovery/ports.ts";
+import type { PartialSettings } from "../../core/settings/schema.ts";
+import type { SettingsStore } from "../../core/settings/store.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 
@@ -10,6 +12,8 @@ export interface CommandPorts extends Machine {
   archive(sessionDir?: string): SessionArchive;
   newSessionPath(sessionDir?: string): Promise<string>;
   policies(): Promise<readonly Policy[]>;
+  /** The settings for a folder, by default the working one. `given` wins over the user's file. */
+  settings(given?: PartialSettings, cwd?: string): SettingsStore;
   /** The same ports for another of Pi's agent folders. */
   inAgentDir(agentDir: string): CommandPorts;
   /** They came from `inAgentDir`, so a command that we print must name the folder. */

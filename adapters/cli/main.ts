@@ -10,6 +10,8 @@ const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
   run: async () => (await import("./run.ts")).run,
   resume: async () => (await import("./resume.ts")).resume,
   watch: async () => (await import("./watch.ts")).watch,
+  say: async () => (await import("./say-and-stop.ts")).say,
+  stop: async () => (await import("./say-and-stop.ts")).stop,
   report: async () => (await import("./report.ts")).report,
   scan: async () => (await import("./scan.ts")).scan,
   recover: async () => (await import("./recover.ts")).recover,

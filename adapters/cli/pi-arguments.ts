@@ -66,6 +66,17 @@ export function parsePiArguments(args: readonly string[]): PiArguments {
   return parsed;
 }
 
+/** Pi's options, with this model in place of the one that they name. */
+export function withModel(options: readonly string[], model: string): string[] {
+  const kept: string[] = [];
+  const rest = [...options];
+  for (let option = rest.shift(); option !== undefined; option = rest.shift()) {
+    const taken = [option, ...rest.splice(0, WITH_VALUE.has(option) ? 1 : 0)];
+    if (option !== "--model" && option !== "--provider") kept.push(...taken);
+  }
+  return [...kept, "--model", model];
+}
+
 /** Pi gives an extension's flag the next argument, unless that looks like an option or a file. */
 function takesNext(flag: string, next: string | undefined): boolean {
   return (

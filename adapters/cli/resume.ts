@@ -1,94 +1,118 @@
+import type { Journal } from "../../core/journal/journal.ts";
+import type { Spending } from "../../core/journal/launch.ts";
 import { inspectionOf } from "../../core/recovery/analysis/findings.ts";
 import { printable } from "../../core/recovery/report/markdown.ts";
-import { findSession, newestSession } from "../../core/recovery/saved/find.ts";
 import { examineSaved } from "../../core/recovery/saved/inspect.ts";
 import { readChronicle } from "../../core/report/saved.ts";
-import { hasPassed, promptsLeft } from "../../core/supervisor/job.ts";
+import { hasPassed } from "../../core/supervisor/job.ts";
 import { promptsToResume } from "../../core/supervisor/resumption.ts";
 import { oneLine, shellWord } from "../../core/text/quoting.ts";
 import { localTime } from "../../core/text/wording.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { refuseIfLive } from "./claim.ts";
 import { close } from "./closing.ts";
-import { conduct, settingsFor } from "./conduct.ts";
+import { conduct } from "./conduct.ts";
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
+import { detach, isInBackground } from "./detach.ts";
+import { chosenSession } from "./named-session.ts";
+import { withModel } from "./pi-arguments.ts";
 import { absolute } from "./pin.ts";
+import { clearNamedReport, clearReport } from "./report-file.ts";
 import { endOf } from "./run-ends.ts";
-import { parseWithText, resumedOptions, RUN_FLAGS, runOptionsFrom } from "./run-options.ts";
-import { newestRun, type Run, runOf } from "./saved-runs.ts";
+import { parseWithText, resumedOptions, RUN_FLAGS, type RunOptions, runOptionsFrom, SESSION_FLAGS } from "./run-options.ts";
+import { settingsFor } from "./run-settings.ts";
+import { type Run, runOf } from "./saved-runs.ts";
+import { promptsLeftOf } from "./unsent.ts";
 
-/** `pi-stamina resume`: takes up a run with the options that it had, and a fresh allowance. */
+/** `pi-stamina resume`: takes up a run with the options that it had. */
 export async function resume(args: string[], ports: CommandPorts): Promise<number> {
   const startedAt = ports.clock.now();
-  const { flags: values, texts: messages } = parseWithText(args, {
-    ...RUN_FLAGS,
-    session: { type: "string" },
-    "session-dir": { type: "string" },
-    model: { type: "string" },
-  });
+  const isDetached = isInBackground();
+  await clearNamedReport(args, ports);
+  const { flags, texts: messages } = parseWithText(args, { ...RUN_FLAGS, ...SESSION_FLAGS, model: { type: "string" } });
   if (messages.some((message) => !message.trim())) throw new UsageError("The message is empty");
-  if (values.session === "") throw new UsageError("--session needs a path or an id");
-  const given = runOptionsFrom(values, ports.cwd);
-  const givenDir = values["session-dir"] && absolute(values["session-dir"], ports);
+  const given = runOptionsFrom(flags, ports.cwd);
+  if (flags.detach && !isDetached) return detach({ readsInput: false }, ports);
 
-  const { session, run: earlier } = await findRun(values.session, givenDir, ports);
-  const { cwd = session.cwd, sessionDir = givenDir, piOptions = [], withheld } = earlier ?? {};
+  const givenDir = flags["session-dir"] && absolute(flags["session-dir"], ports);
+  const { session, earlier } = await findRun(flags.session, givenDir, ports);
+  const { cwd = session.cwd, sessionDir = givenDir, piOptions: saved = [], withheld } = earlier ?? {};
   const options = resumedOptions(earlier?.options ?? {}, given);
+  const piOptions = flags.model ? withModel(saved, flags.model) : saved;
   const run = { cwd, sessionDir, pin: { path: session.path }, startedAt, options, piOptions, withheld, prompts: [] };
   refuseIfLive(run.pin, session, ports);
+  if (options.report) await clearReport(options.report, ports);
   if ((await ports.files.info(cwd))?.kind !== "folder") throw new Refusal(`The run's folder, ${cwd}, is gone`);
 
-  const saved = { ...ports, archive: ports.archive(sessionDir) };
-  const { report, chronicle } = await readChronicle(session, saved);
+  const reading = { ...ports, archive: ports.archive(sessionDir) };
+  const { report, chronicle } = await readChronicle(session, reading);
   const { journal } = chronicle;
-  const end = await endOf(session, ports);
-  const unsent = end?.runStartedAt === earlier?.startedAt ? end?.unsent : undefined;
-  const { left, wasInHand } = earlier ? promptsLeft(earlier, journal, unsent) : { left: [], wasInHand: false };
-  const { needsRecovery, loose, unactedResults } = inspectionOf(await examineSaved(session, saved));
-  const hasLostWork = needsRecovery && loose.length + unactedResults.length > 0;
-  const prompts =
-    messages.length > 0
-      ? messages.map((text) => ({ text }))
-      : promptsToResume({
-          outcome: report.outcome,
-          left,
-          wasInHand,
-          // `scan` offers a finished session by name when it has lost background work.
-          hasLostWork: needsRecovery && values.session !== undefined,
-          isUnverified: options.until !== undefined && !hasPassed(options.until, journal),
-        });
+  const { left = [], wasInHand = false } = earlier ? await promptsLeftOf(earlier, session, journal, ports) : {};
+  const { needsRecovery, loose, unactedResults } = inspectionOf(await examineSaved(session, reading));
+  const isReply = messages.length > 0;
+  // A message may change what the user wants, so what was to follow it waits for a resume with none.
+  const held = left.filter(({ text }) => !messages.includes(text));
+  const prompts = isReply
+    ? [...messages.map((text) => ({ text })), ...held]
+    : promptsToResume({
+        outcome: report.outcome,
+        left,
+        wasInHand,
+        // `scan` offers a finished session by name when it has lost background work.
+        hasLostWork: needsRecovery && flags.session !== undefined,
+        isUnverified: isUnverified(options, journal),
+      });
 
   if (prompts.length === 0) {
-    if (report.question) process.stdout.write(`${printable(report.question)}\n`);
+    if (report.outcome === "asking" && report.question) process.stdout.write(`${printable(report.question)}\n`);
     return (await close(run, { unsent: left }, ports)).exitCode;
   }
 
-  // A message may change what the user wants, so what was to follow is then not sent unasked.
-  for (const { text: lost } of messages.length > 0 ? left : [])
-    if (!messages.includes(lost)) warn(`Left out, as you have given a message: ${oneLine(lost)}`);
+  for (const { text, piped = "" } of isReply ? [] : left) warn(`Still to be sent: ${oneLine(text || piped)}`);
   if (withheld?.length)
     warn(`The run had ${withheld.join(", ")}, which is never saved. Pi must find its credentials by itself.`);
-  const waitUntil = report.waitingUntil && localTime(Date.parse(report.waitingUntil), startedAt);
   const settings = await settingsFor(options, session.cwd, ports);
-  if (waitUntil) warn(`A wait is still due. The run goes on at ${waitUntil}.`);
-  return conduct({ ...run, prompts, hasLostWork }, settings, ports);
+  if (report.waitingUntil && !isReply && !flags.model)
+    warn(`A wait is still due. The run goes on at ${localTime(Date.parse(report.waitingUntil), startedAt)}.`);
+  const resumed: Run = {
+    ...run,
+    prompts,
+    heldFrom: isReply ? messages.length : undefined,
+    isReply,
+    isDetached,
+    hasLostWork: needsRecovery && loose.length + unactedResults.length > 0,
+    hasNewModel: flags.model !== undefined,
+    spentBefore: earlier && (await hasCrashed(earlier, session, journal, ports)) ? spendingKept(earlier, journal, given) : undefined,
+  };
+  return conduct(resumed, { ...settings, showsProgress: flags.progress }, ports);
 }
 
 async function findRun(
   target: string | undefined,
   sessionDir: string | undefined,
   ports: CommandPorts,
-): Promise<{ session: SavedSession; run?: Run }> {
-  const archive = ports.archive(sessionDir);
-  if (target) {
-    const session = await findSession(archive, target);
-    return { session, run: await runOf(session, ports) };
-  }
-  const found = await newestRun(ports, sessionDir);
-  if (found) return found;
-  const newest = await newestSession(archive, ports.cwd);
-  const advice = newest
-    ? `To take up its newest session, add --session ${shellWord(newest.id)}`
-    : "See pi-stamina scan";
+): Promise<{ session: SavedSession; earlier?: Run }> {
+  const session = await chosenSession({ target, sessionDir }, ports);
+  const earlier = await runOf(session, ports);
+  if (earlier || target) return { session, earlier };
+  const advice = `To take up its newest session, add --session ${shellWord(session.id)}`;
   throw new Error(`No run has been started in ${ports.cwd}. ${advice}`);
+}
+
+function isUnverified({ until, review }: RunOptions, journal: Journal): boolean {
+  return (until !== undefined && !hasPassed(until, journal)) || (review === true && !journal.work.review?.accepted);
+}
+
+/** Whether a run ended by no decision of anyone's: its Pi died too often, or its supervisor did not live to see it end. */
+async function hasCrashed(run: Run, session: SavedSession, { ending }: Journal, ports: CommandPorts): Promise<boolean> {
+  const end = await endOf(session, ports);
+  if (end?.runStartedAt === run.startedAt) return end.verdict?.cause === "crashes";
+  // A Pi whose supervisor has been killed records that it was stopped.
+  return ["stopped", "waiting", undefined].includes(ending?.outcome);
+}
+
+/** A crash is no new grant of money or turns. A budget that the user gives again starts afresh. */
+function spendingKept({ startedAt, spentBefore }: Run, { launch, tallies }: Journal, given: RunOptions): Spending {
+  const { cost = 0, turns = 0 } = (launch?.runStartedAt === startedAt ? tallies.launch : spentBefore) ?? {};
+  return { cost: given.maxCost === undefined ? cost : 0, turns: given.maxTurns === undefined ? turns : 0, restarts: 0 };
 }

@@ -25,6 +25,8 @@ export const RUN_FLAGS = {
   detach: toggle,
   "allow-sleep": toggle,
 } as const;
+/** What chooses a run. */
+export const SESSION_FLAGS = { session: text, "session-dir": text };
 export type RunFlags = ReturnType<typeof parseWithText<typeof RUN_FLAGS>>["flags"];
 type TextFlag = {
   [Name in keyof RunFlags]-?: RunFlags[Name] extends string | undefined ? Name : never;

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import * as v from "valibot";
+import { Spending } from "../../core/journal/launch.ts";
 import type { Prompt } from "../../core/supervisor/job.ts";
+import type { FileInfo } from "../../ports/file-system.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { CommandPorts } from "./console.ts";
 import { findPinned, type Pin, type Whereabouts } from "./pin.ts";
@@ -23,6 +25,17 @@ export interface Run extends Whereabouts {
   prompts: Prompt[];
   /** The names of the options that were left out of the saved copy, as they hold secrets. */
   withheld?: string[];
+  /** How many of the prompts were still to be sent when this was saved. A run of 0.2 has no count. */
+  unsent?: number;
+  /** The prompts from this one on were left by an earlier run, and wait for a `resume` with no message. */
+  heldFrom?: number;
+  /** What a crashed run had spent, where this one goes on with its budget. */
+  spentBefore?: Spending;
+  /** The user wrote the first prompt knowing how the session ends. */
+  isReply?: boolean;
+  /** `--detach` has started this process, and waits to hear that the run is under way. */
+  isDetached?: boolean;
+  hasNewModel?: boolean;
   /** Agents or jobs of the session ended with an earlier process, and the model has not been told. */
   hasLostWork?: boolean;
 }
@@ -37,6 +50,8 @@ const SavedRun = v.object({
   options: RunOptions,
   piOptions: strings,
   withheld: v.optional(strings),
+  unsent: v.optional(v.number()),
+  spentBefore: v.optional(Spending),
   prompts: v.array(
     v.object({
       text: v.string(),
@@ -58,7 +73,7 @@ export async function saveRun(run: Run, ports: CommandPorts): Promise<void> {
     else withheld.add(secret);
     if (secret === option && (option === "--api-key" || !rest[0]?.startsWith("-"))) rest.shift();
   }
-  const saved = { version: 1, ...run, piOptions, withheld: [...withheld] };
+  const saved = v.parse(SavedRun, { ...run, version: 1, piOptions, withheld: [...withheld] });
   await ports.files.writeText(fileOf(run, ports), JSON.stringify(saved));
 }
 
@@ -68,11 +83,19 @@ export async function restoreRun(earlier: Run, unbegun: Run, ports: CommandPorts
   if (fileOf(unbegun, ports) !== fileOf(earlier, ports)) await rm(fileOf(unbegun, ports), { force: true });
 }
 
-/** Deletes the old files whose sessions are gone. One that cannot be read is left alone. */
-export async function pruneRuns(ports: CommandPorts): Promise<void> {
+/** Deletes the old files whose sessions are gone. One that cannot be read is left alone. In `scratch`, all that is old goes. */
+export async function pruneRuns(scratch: string[], ports: CommandPorts): Promise<void> {
+  const isOld = ({ modifiedAt }: FileInfo): boolean => modifiedAt <= ports.clock.now() - KEPT_FOR_MS;
+  for (const folder of scratch) {
+    for (const { name } of (await ports.files.list(folder)).filter(isOld)) {
+      const path = `${folder}/${name}`;
+      if ((await ports.files.list(path)).every(isOld)) await rm(path, { recursive: true, force: true });
+    }
+  }
+
   const Located = v.pipe(v.string(), v.parseJson(), v.pick(SavedRun, ["cwd", "sessionDir", "pin"]));
-  for (const { name, kind, modifiedAt } of await ports.files.list(folderOf(ports))) {
-    if (kind !== "file" || modifiedAt > ports.clock.now() - KEPT_FOR_MS) continue;
+  for (const { name, kind } of (await ports.files.list(folderOf(ports))).filter(isOld)) {
+    if (kind !== "file") continue;
     const path = `${folderOf(ports)}/${name}`;
     const read = v.safeParse(Located, await ports.files.readText(path, MAX_BYTES));
     if (read.success && !(await findPinned(read.output, ports))) await rm(path, { force: true });
@@ -108,7 +131,7 @@ async function* savedRuns(
     const path = `${folderOf(ports)}/${name}`;
     const text = (await ports.files.readText(path, MAX_BYTES)) ?? "";
     const read = v.safeParse(v.pipe(v.string(), v.parseJson(), SavedRun), text);
-    // To pass over it could take up a run without its check and its bounds.
+    // To pass over it could take up a run without its check and its budget.
     if (!read.success) throw new Error(`${path} holds a run's options and cannot be read. Delete it to go on without`);
     const session = await findPinned(read.output, ports);
     if (session) yield { run: read.output, session };

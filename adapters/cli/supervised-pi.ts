@@ -1,78 +1,119 @@
-import { readActiveBranch } from "../../core/session/active-branch.ts";
+import { mkdir } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { newJournal } from "../../core/journal/journal.ts";
-import { newChronicle } from "../../core/report/chronicle.ts";
-import type { PartialSettings } from "../../core/settings/schema.ts";
+import { readActiveBranch } from "../../core/session/active-branch.ts";
+import { timeoutSeconds } from "../../core/settings/limits.ts";
+import { type LaunchStatus, STOP_FILE } from "../../core/supervisor/channel.ts";
 import { isCommand, type LaunchPlan, type Prompt } from "../../core/supervisor/job.ts";
-import {
-  COMMAND_MARK,
-  commandsFile,
-  HOLD_COMMAND,
-  type Orders,
-  ORDERS_VARIABLE,
-} from "../../core/supervisor/orders.ts";
+import { COMMAND_MARK, HOLD_COMMAND, type Orders, ORDERS_VARIABLE } from "../../core/supervisor/orders.ts";
 import type { Supervised } from "../../core/supervisor/supervise.ts";
 import { messageOf } from "../../core/support/unknown.ts";
+import { duration } from "../../core/text/wording.ts";
+import type { RunChannel } from "./channel.ts";
+import type { Conducting } from "./conduct.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { findPinned, pinArguments } from "./pin.ts";
 import type { Run } from "./saved-runs.ts";
 
-const MAX_LIST_BYTES = 1_000_000;
+/** How long a Pi that was told to stop may stay if it gives no sign of life, or if the user has told it twice. */
+const STOP_WITHIN_SECONDS = 6;
+/** A Pi that is alive ends itself, after a minute at most for its extensions. This is in case it does not. */
+const CLOSE_WITHIN_SECONDS = 70;
 
-export interface Briefing {
-  settings: PartialSettings;
-  announcement: string;
+export interface LaunchLinks {
+  channel: RunChannel;
+  /** The user has sent a second signal. */
+  hurry: AbortSignal;
+  /** Is given the last status of each launch, and may change the run's pin. */
+  follow(status: LaunchStatus | undefined): Promise<void>;
 }
 
-/** `pi -p` on one session, with this package loaded. */
-export function supervisedPi(run: Run, { settings, announcement }: Briefing, ports: CommandPorts): Supervised {
-  const { pi: program = "pi", until: check } = run.options;
+/** `pi -p` on the run's session, with this package loaded. */
+export function supervisedPi(
+  run: Run,
+  how: Conducting & { announcement: string },
+  { channel, hurry, follow }: LaunchLinks,
+  ports: CommandPorts,
+): Supervised {
+  const { pi: program = "pi", until: check, ifAsked, protect, review, reviewModel } = run.options;
   const archive = ports.archive(run.sessionDir);
   const find = () => findPinned(run, ports);
 
-  async function launch({ prompts, ...launch }: LaunchPlan, stop: AbortSignal) {
+  async function launch({ prompts, ...plan }: LaunchPlan, stop: AbortSignal) {
     const saved = await find();
+    const isOpening = plan.firstPrompt === 0 && !plan.automatic;
     const orders: Orders = {
-      ...launch,
+      ...plan,
       supervisorPid: process.pid,
       runStartedAt: run.startedAt,
-      lastPrompt: run.prompts.length - 1,
-      hasLostWork: run.hasLostWork && launch.firstPrompt === 0 && !launch.automatic,
+      promptCount: prompts.length,
+      isReply: run.isReply && isOpening,
+      hasLostWork: run.hasLostWork && isOpening,
+      hasNewModel: run.hasNewModel && plan.number === 0,
       check,
-      protect: run.options.protect,
-      review: run.options.review ? { model: run.options.reviewModel } : undefined,
-      ifAsked: run.options.ifAsked,
-      settings,
+      protect,
+      review: review ? { model: reviewModel } : undefined,
+      ifAsked,
+      flags: how.flags,
+      settings: how.forHost,
       // A session that was never saved gets a new id with each launch.
-      announcement: launch.number === 0 || !saved ? announcement : undefined,
+      announcement: plan.number === 0 || !saved ? how.announcement : undefined,
+      showsProgress: how.showsProgress,
+      channel: await clearStatus(saved).catch((error) => void warn(`say and stop cannot reach this run: ${messageOf(error)}`)),
     };
     const { input, texts } = promptArguments(prompts, process.platform);
-    const args = [
-      ["-e", ports.packageRoot],
-      run.sessionDir ? ["--session-dir", run.sessionDir] : [],
-      run.piOptions,
-      pinArguments(saved ?? run.pin),
-      ["-p", "--", ...texts],
-    ].flat();
+    const args = [...launchOptions(run, ports), ...pinArguments(saved ?? run.pin), "-p", "--", ...texts];
     const { agentDir, env: usual } = ports.places;
-    // The folder may have been given relative to another than the one that Pi starts in.
     const env = {
       [ORDERS_VARIABLE]: JSON.stringify(orders),
+      [channel.mark]: "1",
+      // The folder may have been given relative to another than the one that Pi starts in.
       PI_CODING_AGENT_DIR: usual.PI_CODING_AGENT_DIR && agentDir,
     };
-    const exit = await ports.processes.attach({ program, args, cwd: run.cwd, env, input, stop });
-    if (exit.kind !== "not-started") return exit;
-    throw new Error(exit.missing ? `${program} was not found. Install Pi, or name it with --pi` : exit.reason);
+
+    const kill = new AbortController();
+    const over = new AbortController();
+    void whenUnresponsive(stop, over.signal).then(() => kill.abort(), () => undefined);
+    const exit = await ports.processes.attach({ program, args, cwd: run.cwd, env, input, stop, kill: kill.signal });
+    over.abort();
+    if (exit.kind === "not-started")
+      throw new Error(exit.missing ? `${program} was not found. Install Pi, or name it with --pi` : exit.reason);
+    const status = await channel.status();
+    await follow(status);
+    return { exit, status };
+  }
+
+  /** So that the last launch's status does not pass for this one's. Gives the channel's folder. */
+  async function clearStatus(saved: LaunchStatus["session"] | undefined): Promise<string> {
+    const session = saved ?? (await channel.status())?.session;
+    await mkdir(channel.folder, { recursive: true, mode: 0o700 });
+    if (session) await channel.setStatus({ session: { id: session.id, path: session.path } });
+    return channel.folder;
+  }
+
+  /** Resolves when Pi is to be killed, and rejects once `over` aborts. It counts seconds, as the machine may sleep. */
+  async function whenUnresponsive(stop: AbortSignal, over: AbortSignal): Promise<void> {
+    const blockedAfter = (timeoutSeconds(how.settings.watchdog.toolTimeoutSeconds, "supervised") ?? Infinity) + STOP_WITHIN_SECONDS;
+    let lastBeat = await channel.heartbeat();
+    let hasBeaten = false;
+    for (let silent = 0, stopping = 0; ; ) {
+      await sleep(1000, undefined, { signal: over });
+      const beat = await channel.heartbeat();
+      hasBeaten = beat !== undefined && (hasBeaten || beat !== lastBeat);
+      silent = beat === lastBeat ? silent + 1 : 0;
+      lastBeat = beat;
+      if (stop.aborted) stopping++;
+      const mayClose = silent < STOP_WITHIN_SECONDS && !hurry.aborted;
+      if (stopping >= (mayClose ? CLOSE_WITHIN_SECONDS : STOP_WITHIN_SECONDS)) return;
+      if (hasBeaten && silent >= blockedAfter)
+        return warn(`Pi has been blocked for ${duration(silent * 1000)} (watchdog.toolTimeoutSeconds), and is killed.`);
+    }
   }
 
   async function endCommands(): Promise<void> {
-    const saved = await find();
-    if (!saved) return;
-    const path = commandsFile(ports.places.agentDir, saved.id);
-    const listed = (await ports.files.readText(path, MAX_LIST_BYTES))?.split("\n") ?? [];
-    const marks = listed.filter((name) => name.startsWith(COMMAND_MARK));
-    if (marks.length === 0) return;
-    if (await ports.processes.killMarked?.(marks)) warn("Ended the command that Pi had left running.");
-    await ports.files.writeText(path, "");
+    const marks = (await channel.status())?.marks?.filter((name) => name.startsWith(COMMAND_MARK)) ?? [];
+    if (marks.length > 0 && (await ports.processes.killMarked?.(marks)))
+      warn("Ended the command that Pi had left running.");
   }
 
   return {
@@ -81,11 +122,20 @@ export function supervisedPi(run: Run, { settings, announcement }: Briefing, por
     // Pi runs a command whatever has gone before, and only a plain prompt can be held back.
     canFollow: (prompt) => !isCommand(prompt) && canBeArgument(prompt.text, process.platform),
     endCommands: () => endCommands().catch((error) => warn(`Could not end Pi's commands: ${messageOf(error)}`)),
+    isStopAsked: () => channel.has(STOP_FILE),
+
+    async takeMessages() {
+      const messages = await channel.messages();
+      await channel.remove(...messages.map(({ file }) => file));
+      return messages.map(({ text }) => text);
+    },
 
     async journal(isExact) {
       const saved = await find();
       if (!saved) return newJournal();
-      const start = () => Object.assign(newChronicle(ports.profile), isExact && { readsResultsOf: () => true });
+      const { newChronicle } = await import("../../core/report/chronicle.ts");
+      const start = () =>
+        Object.assign(newChronicle(ports.profile, ports.companions), isExact && { readsResultsOf: () => true });
       return (await readActiveBranch(archive, saved.path, start)).reader.journal;
     },
 
@@ -98,6 +148,11 @@ export function supervisedPi(run: Run, { settings, announcement }: Briefing, por
       return (await restartPrompt(saved, { ...ports, archive }, { signal, onUnsaved })).prompt;
     },
   };
+}
+
+/** What every Pi of a run is started with. Ours comes after the extensions that the user names, as their handlers go first. */
+export function launchOptions({ sessionDir, piOptions }: Pick<Run, "sessionDir" | "piOptions">, ports: CommandPorts): string[] {
+  return [...piOptions, "-e", ports.packageRoot, ...(sessionDir ? ["--session-dir", sessionDir] : [])];
 }
 
 /**

@@ -4,6 +4,7 @@ import type { Command, Exit, ProcessRunner } from "../../ports/process-runner.ts
 import { isAlive } from "./liveness.ts";
 
 const MAX_OUTPUT_CHARS = 16_000_000;
+const STREAMED_STDERR_CHARS = 1_000_000;
 const SIGKILL_AFTER_MS = 4000;
 /** Before the SIGKILL: once a process is gone, nothing leads to its descendants. */
 const KILL_TREE_AFTER_MS = 2000;
@@ -15,37 +16,45 @@ const CLOSE_PIPES_AFTER_MS = 1000;
 export const systemProcesses: ProcessRunner = {
   async run(command) {
     const { execa } = await import("execa");
-    const child = execa(command.program, command.args, optionsFor(command));
+    const ends = command.keepsLast && { stdout: endKeeper(command.keepsLast), stderr: endKeeper(command.keepsLast) };
+    const unbuffered = ends && { buffer: false, stdout: ends.stdout.sink, stderr: ends.stderr.sink };
+    const child = execa(command.program, command.args, { ...optionsFor(command), ...unbuffered });
     const result = await child.finally(leaveNothing(child.nodeChildProcess, command));
-    return { exit: exitOf(result), stdout: result.stdout ?? "", stderr: result.stderr ?? "" };
+    const output = (name: "stdout" | "stderr"): string => (ends ? ends[name].text() : String(result[name] ?? ""));
+    return { exit: exitOf(result), stdout: output("stdout"), stderr: output("stderr") };
   },
 
   async stream(command, onLine) {
     const { execa } = await import("execa");
+    const stderr = endKeeper(STREAMED_STDERR_CHARS);
     const child = execa(command.program, command.args, {
       ...optionsFor(command),
-      buffer: { stdout: false },
+      buffer: false,
       // oxlint-disable-next-line require-yield -- a transform that yields nothing is how execa hands over lines
       *stdout(line: unknown) {
         onLine(String(line));
       },
+      stderr: stderr.sink,
     });
     const result = await child.finally(leaveNothing(child.nodeChildProcess, command));
-    return { exit: exitOf(result), stderr: result.stderr ?? "" };
+    return { exit: exitOf(result), stderr: stderr.text() };
   },
 
-  async attach({ program, args, cwd, env, input, stop }) {
+  async attach({ program, args, cwd, env, input, stop, kill }) {
     const { execa } = await import("execa");
     if (stop.aborted) return { kind: "cancelled" };
     const child = execa(program, args, { cwd, env, input, stdout: "inherit", stderr: "inherit", reject: false });
+    const killChild = (): void => void child.kill("SIGKILL");
     let lastResort: NodeJS.Timeout | undefined;
     function forward(): void {
       child.kill(stop.reason as NodeJS.Signals);
-      lastResort = setTimeout(() => child.kill("SIGKILL"), KILL_ATTACHED_AFTER_MS);
+      if (!kill) lastResort = setTimeout(killChild, KILL_ATTACHED_AFTER_MS);
     }
     stop.addEventListener("abort", forward);
+    kill?.addEventListener("abort", killChild);
     const result = await child;
     stop.removeEventListener("abort", forward);
+    kill?.removeEventListener("abort", killChild);
     clearTimeout(lastResort);
     return stop.aborted ? { kind: "cancelled" } : exitOf(result);
   },
@@ -54,6 +63,18 @@ export const systemProcesses: ProcessRunner = {
 
   isAlive,
 };
+
+/** Takes an output in whatever pieces it comes, and keeps only its end. */
+function endKeeper(maxChars: number) {
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  let kept = "";
+  // oxlint-disable-next-line require-yield -- a transform that yields nothing is how execa hands over pieces
+  function* transform(piece: unknown): Generator<never, void, void> {
+    kept += decoder.decode(piece as Uint8Array, { stream: true });
+    if (kept.length > 2 * maxChars) kept = kept.slice(-maxChars);
+  }
+  return { sink: { transform, binary: true }, text: () => (kept + decoder.decode()).slice(-maxChars) };
+}
 
 /**
  * execa signals only the child's process group, and waits for its pipes. So this kills the other groups of a child that

@@ -1,12 +1,10 @@
 import type { Clock } from "../../ports/clock.ts";
 import type { LlmHost } from "../../ports/llm-host.ts";
-import type { SessionStore } from "../../ports/session-store.ts";
 import type { Note } from "../../ports/transcript.ts";
 import { automaticNote } from "../session/authorship.ts";
-import { type Decision, end, type Ruling } from "../policies/decision.ts";
+import type { Keeper } from "../keeper/contract.ts";
 import { isSpent } from "../journal/allowance.ts";
 import type { ReadJournal } from "../journal/reader.ts";
-import { recordOf } from "../journal/records.ts";
 import { RETRY_NOTE } from "../session/own-names.ts";
 import { longestWait } from "../settings/limits.ts";
 import type { Settings } from "../settings/schema.ts";
@@ -19,16 +17,17 @@ const ASK_AFTER_MS = 10 * 60_000;
 
 export interface HoldPorts {
   clock: Clock;
-  session: SessionStore;
   host: LlmHost;
   journal: ReadJournal;
   settings: () => Settings;
-  keeper: { stopped(): Promise<Decision>; beforeRequest(): Promise<Decision | undefined> };
+  keeper: Pick<Keeper, "stopped" | "beforeRequest">;
   /** One line for each agent or job that will end and wake the model. */
   pendingWork(): Promise<string[]>;
   isIdle(): boolean;
   /** Starts a turn with this note. */
   wake(note: Note): void;
+  /** Starts a turn with a message that the user has sent meanwhile. False when there is none. */
+  deliverMessage?(): boolean;
 }
 
 /**
@@ -46,7 +45,7 @@ export async function holdForOwnWork(ports: HoldPorts, closed: AbortSignal): Pro
     if (!ports.isIdle()) continue;
     // A run can end without the policies' say, as when a tool ends it.
     if (journal().ending?.outcome === "finished" && pending.length > 0)
-      record(end("done", "the model has stopped, and its background work has not", { outcome: "waiting" }), ports);
+      await keeper.stopped({ halt: { outcome: "waiting", reason: "the model has stopped, and its background work has not" } });
     const { ending } = journal();
     if (ending?.outcome !== "waiting") return;
     const quietMs = clock.now() - ending.at;
@@ -54,6 +53,8 @@ export async function holdForOwnWork(ports: HoldPorts, closed: AbortSignal): Pro
     if (isSpent(journal(), settings(), "supervised", clock.now())) {
       // This records that the run is over its budget. The model could not read the results anyway.
       await keeper.beforeRequest();
+    } else if (ports.deliverMessage?.()) {
+      continue;
     } else if (pending.length === 0) {
       await judgeAgain(ports);
     } else if (quietMs >= ASK_AFTER_MS && !hasAsked) {
@@ -61,7 +62,7 @@ export async function holdForOwnWork(ports: HoldPorts, closed: AbortSignal): Pro
       ports.wake(stillRunning(pending));
     } else if (hasAsked && quietMs >= longestWait(settings().waits, "supervised").ms) {
       const reason = `nothing has reported back for ${duration(quietMs)} (waits.maxHours): ${pending.join("; ")}`;
-      record(end("give-up", reason), ports);
+      await keeper.stopped({ halt: { outcome: "gave-up", reason, giveUpCause: "stall" } });
     } else if (!hasTold) {
       hasTold = true;
       host.notify({ level: "info", text: `Waiting for the run's own work: ${pending.join("; ")}` });
@@ -83,9 +84,4 @@ function stillRunning(pending: readonly string[]): Note {
     "If any of it never ends by itself, such as a server, stop it and give your final answer. Otherwise say that you are waiting.",
   ];
   return automaticNote(RETRY_NOTE, text.join("\n"));
-}
-
-function record(ruling: Ruling, { session }: HoldPorts): void {
-  const { type, data } = recordOf({ ...ruling, policy: "own-work" });
-  session.record(type, data);
 }

@@ -1,4 +1,5 @@
 import type { Journal } from "../journal/journal.ts";
+import type { Spending } from "../journal/launch.ts";
 
 export interface Prompt {
   text: string;
@@ -13,12 +14,16 @@ export interface Prompt {
 export interface Job {
   /** Sent in order, each when the one before has finished. */
   prompts: Prompt[];
-  /** Epoch ms, like `deadline`, which is Infinity when time is not bounded. */
+  /** Epoch ms, like `deadline`, which is Infinity when the budget sets no time. */
   startedAt: number;
   deadline: number;
+  /** The flag that set the deadline, if one did. */
+  timeSetBy?: string;
   maxRestarts: number;
   /** The command that must pass. The host runs it. */
   check?: string;
+  /** What a crashed run had spent, where this one goes on with its budget. */
+  spentBefore?: Spending;
 }
 
 /** One start of the host. */
@@ -29,6 +34,9 @@ export interface LaunchPlan {
   firstPrompt: number;
   prompts: Prompt[];
   automatic?: "restart" | "resume";
+  /** Which is the last of the job's prompts, as the job now stands. */
+  lastPrompt: number;
+  spentBefore: Spending;
 }
 
 /** A prompt that the host reads as a command, which need not start a turn. */
@@ -41,18 +49,19 @@ export function hasPassed(command: string, { check }: Journal): boolean {
 }
 
 /**
- * The user's prompts that an earlier job never sent, and whether the first of them was the one in hand. None if the
- * user has written to the session since, for they have then moved on. A command that starts no turn leaves no record,
- * so `unsent` is how many were left by the supervisor's own count, if it lived to say.
+ * The user's prompts that a job has not sent, and whether the first of them was the one in hand. A command that starts
+ * no turn leaves no record, so `unsent` is how many were left when the supervisor last counted, if it ever did.
  */
 export function promptsLeft(
   { prompts, startedAt }: Pick<Job, "prompts" | "startedAt">,
-  { launch, requests }: Journal,
-  unsent = Infinity,
+  journal: Journal,
+  unsent?: number,
 ): { left: Prompt[]; wasInHand: boolean } {
-  if (launch?.runStartedAt !== startedAt) return { left: [], wasInHand: false };
-  const { prompt = 0, isAutomatic, hasBegun, requestsBefore } = launch;
-  if (requests > requestsBefore + (isAutomatic ? 0 : 1)) return { left: [], wasInHand: false };
-  const first = Math.max(!hasBegun && !isAutomatic ? prompt : prompt + 1, prompts.length - unsent);
-  return { left: prompts.slice(first), wasInHand: first === prompt };
+  const launch = journal.launch?.runStartedAt === startedAt ? journal.launch : undefined;
+  const inHand = launch?.prompt ?? 0;
+  const isSent = launch?.hasBegun || launch?.isAutomatic;
+  const byCount = prompts.length - (unsent ?? (launch ? Infinity : 0));
+  const first = Math.max(isSent ? inHand + 1 : inHand, byCount);
+  const left = prompts.slice(first).filter(({ isAutomatic }) => !isAutomatic);
+  return { left, wasInHand: first === inHand && left.length > 0 && left[0] === prompts[first] };
 }

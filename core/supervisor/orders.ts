@@ -52,8 +52,3 @@ export interface Orders {
   /** The folder of the run's channel: see channel.ts. */
   channel?: string;
 }
-
-/** Lists the marks of the shell commands that are running for a session, one on each line. */
-export function commandsFile(agentDir: string, sessionId: string): string {
-  return `${agentDir}/stamina-runs/commands/${encodeURIComponent(sessionId)}`;
-}

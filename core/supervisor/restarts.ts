@@ -31,14 +31,13 @@ export interface Restarts {
   fruitless: number;
 }
 
-/** The count with one more restart in it, or else why there may be none. */
-export function oneMoreRestart(
-  restarts: Restarts,
-  madeProgress: boolean,
-  most: number,
-): Restarts | { refusal: string } {
-  const fruitless = madeProgress ? 0 : restarts.fruitless;
-  if (fruitless >= MOST_RESTARTS_WITHOUT_PROGRESS) return { refusal: `${fruitless} restarts made no progress` };
-  if (restarts.total >= most) return { refusal: `the limit of ${count(most, "restart")} is reached (--max-restarts)` };
-  return { total: restarts.total + 1, fruitless: fruitless + 1 };
+/** Why there may be no further restart, if there may not. */
+export function whyNoRestart({ total, fruitless }: Restarts, most: number): string | undefined {
+  if (fruitless >= MOST_RESTARTS_WITHOUT_PROGRESS) return `${fruitless} restarts made no progress`;
+  return total >= most ? `the limit of ${count(most, "restart")} is reached (--max-restarts)` : undefined;
+}
+
+/** How a run that a signal has ended is described. */
+export function reasonForSignal(signal: string): string {
+  return signal === "SIGHUP" ? "the terminal hung up (SIGHUP)" : `it was told to end (${signal})`;
 }

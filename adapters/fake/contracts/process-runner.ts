@@ -22,6 +22,12 @@ export function processRunnerContract(
       assert.deepEqual(finished, { exit: { kind: "exited", code: 3 }, stdout: "out\n", stderr: "err\n" });
     },
 
+    async "a run can keep only the end of each output"({ processes, commandThat }) {
+      const act = { stdout: `${"é".repeat(5000)}out`, stderr: "err", code: 0 };
+      const { stdout, stderr } = await processes.run({ ...commandThat(act), keepsLast: 5 });
+      assert.deepEqual([stdout, stderr], ["ééout", "err"]);
+    },
+
     async "a stream gives each line without its ending, the last one too"({ processes, commandThat }) {
       const lines: string[] = [];
       const { exit } = await processes.stream(commandThat({ stdout: "a\r\n\nb\u2028c", code: 0 }), (line) =>

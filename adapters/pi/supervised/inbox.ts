@@ -1,0 +1,86 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { messagesAmong, STOP_FILE, STOPPED_BY_COMMAND } from "../../../core/supervisor/channel.ts";
+import { type Attached, type Guard } from "../attached.ts";
+import { contentOf } from "../session/entries.ts";
+import { type Supervision, tellSupervisor } from "./state.ts";
+
+/** What `pi-stamina say` and `stop` have left in the run's channel. */
+export interface Inbox {
+  /** Call it regularly: passes a message to a run that is at work, and stops one that is only waiting. */
+  look(attached: Attached): Promise<void>;
+  /** Hands Pi the next message, which starts a turn if Pi is idle. False when there is none. */
+  deliver(attached: Attached): boolean;
+  isStopAsked(): boolean;
+}
+
+/** A message stays in the channel until the session holds it, so a Pi that is killed loses none. */
+export function openInbox(pi: ExtensionAPI, state: Supervision, guard: Guard): Inbox {
+  const { channel, check, lastPrompt } = state.orders;
+  const names = (): string[] => (channel && existsSync(channel) ? readdirSync(channel) : []);
+  const pathOf = (name: string): string => join(channel ?? "", name);
+  const isStopAsked = (): boolean => channel !== undefined && existsSync(pathOf(STOP_FILE));
+  /** The messages that Pi has been given, by file. `text` is what other extensions have made of one. */
+  const handed = new Map<string, { text?: string }>();
+  let arriving: { text?: string } | undefined;
+  let hasHeardStop = false;
+
+  function acknowledge(file: string, { keeper }: Attached): void {
+    tellSupervisor(state, { heard: { file, during: keeper.report().now?.doing ?? "the step in hand" } });
+  }
+
+  function deliver(attached: Attached): boolean {
+    const file = messagesAmong(names()).find((name) => !handed.has(name));
+    if (!file) return false;
+    const text = readFileSync(pathOf(file), "utf8");
+    handed.set(file, (arriving = {}));
+    pi.sendUserMessage(text, { deliverAs: "steer" });
+    // A check that has passed is cleared, and this message reopens the task.
+    if (check && state.prompt === lastPrompt && !attached.keeper.check())
+      attached.keeper.setCheck(check, { hasBegun: true });
+    attached.keeper.observe({ type: "user-input" });
+    acknowledge(file, attached);
+    return true;
+  }
+
+  async function stop({ keeper, host }: Attached): Promise<void> {
+    const recorded = keeper.stopped({ halt: { outcome: "stopped", reason: STOPPED_BY_COMMAND, rule: "interrupted" } });
+    host.abort?.();
+    await recorded;
+  }
+
+  // Pi names an extension as the source of all that we send. The next such input is the message just handed over.
+  pi.on("input", ({ source, text }) => {
+    state.isUsersInput = source === "extension" && arriving !== undefined;
+    if (state.isUsersInput && arriving) arriving.text = text;
+    if (source === "extension") arriving = undefined;
+  });
+  pi.on(
+    "message_end",
+    guard(({ message }) => {
+      if (message.role !== "user" || handed.size === 0) return;
+      const stored = contentOf(message.content).text;
+      const [file] = [...handed].find(([, { text }]) => text !== undefined && stored.includes(text)) ?? [];
+      if (!file) return;
+      rmSync(pathOf(file), { force: true });
+      handed.delete(file);
+    }),
+  );
+  // Every call of the last step has its result here, and no request has gone out.
+  pi.on(
+    "turn_start",
+    guard((_event, attached) => (isStopAsked() ? stop(attached) : undefined)),
+  );
+
+  return {
+    deliver,
+    isStopAsked,
+    async look(attached) {
+      if (!isStopAsked()) return void (state.isIdle?.() === false && !arriving && deliver(attached));
+      if (!hasHeardStop) acknowledge(STOP_FILE, attached);
+      hasHeardStop = true;
+      if (attached.keeper.report().outcome === "waiting") await stop(attached);
+    },
+  };
+}

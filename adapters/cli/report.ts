@@ -7,6 +7,8 @@ import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
 import { namedSession } from "./named-session.ts";
 import { supervisorsView } from "./run-ends.ts";
+import { unsentPrompts } from "./unsent.ts";
+import { checkOutputOf, workOf } from "./work-report.ts";
 
 /** `pi-stamina report`: how a session's latest task went. Exits 0 whatever the outcome. */
 export async function report(args: string[], ports: CommandPorts): Promise<number> {
@@ -22,7 +24,8 @@ export async function report(args: string[], ports: CommandPorts): Promise<numbe
   } else {
     const { reportScreen } = await import("../../core/report/screen.ts");
     const next = nextStep(report.outcome, await addressOf(session, ports.archive()), openIn);
-    process.stdout.write(`${reportScreen(report, chronicle, { next, now }).join("\n")}\n`);
+    const checkOutput = report.check?.passed === false ? await checkOutputOf(session, chronicle.journal, ports) : undefined;
+    process.stdout.write(`${reportScreen(report, chronicle, { next, now, checkOutput }).join("\n")}\n`);
   }
   return 0;
 }
@@ -36,7 +39,9 @@ export async function readRun(
   const { isSupervised, supervisorsEnd } = await supervisorsView(session, ports);
   const view = { isSupervised, supervisorsEnd: known.supervisorsEnd ?? supervisorsEnd };
   const saved = await readChronicle(session, { ...ports, archive: ports.archive() }, view);
-  return { ...saved, report: withUnsent(saved.report, known.unsent ?? []) };
+  const { journal } = saved.chronicle;
+  const unsent = known.unsent ?? (await unsentPrompts(session, journal, ports));
+  return { ...saved, report: { ...withUnsent(saved.report, unsent), ...(await workOf(session, journal, ports)) } };
 }
 
 export function withUnsent(report: Report, unsent: readonly Prompt[]): Report {

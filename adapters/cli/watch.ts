@@ -11,6 +11,7 @@ import type { SavedSession, StartingRecord } from "../../ports/session-archive.t
 import { type CommandPorts, warn } from "./console.ts";
 import { namedSession } from "./named-session.ts";
 import { supervisorsView } from "./run-ends.ts";
+import { checkOutputOf } from "./work-report.ts";
 
 const LOOK_EVERY_MS = 200;
 
@@ -35,7 +36,7 @@ export async function watch(args: string[], ports: CommandPorts): Promise<number
       ? chronicle.movedIndex >= occupant.boundaryIn(chronicle.journal)
       : occupant.openIn !== undefined;
     const viewpoint = {
-      sessionId: session.id,
+      sessionId: session.id, cwd: session.cwd,
       isLive: isSupervised || isAtWork,
       now: ports.clock.now(),
       supervisorsEnd,
@@ -71,23 +72,29 @@ export async function showProgress(
   find: () => Promise<SavedSession | undefined>,
   ports: CommandPorts,
 ): Promise<() => Promise<void>> {
-  const progress = followProgress(ports);
   const over = new AbortController();
-  let readNew: (() => Promise<void>) | undefined;
+  let followed: { path: string; readNew: () => Promise<void> } | undefined;
+  let hasFailed = false;
 
-  async function look(start?: StartingRecord): Promise<void> {
+  async function look(isFirst = false): Promise<void> {
+    if (hasFailed) return;
     try {
-      const session = readNew ? undefined : await find();
-      if (session) readNew = await follow(session, { progress, start, output: process.stderr }, ports);
-      await readNew?.();
+      await followed?.readNew();
+      // An extension may move the run to a new session.
+      const session = await find();
+      if (!session || session.path === followed?.path) return;
+      const progress = followProgress(ports);
+      if (!isFirst) progress.takeLines();
+      const readNew = await follow(session, { progress, start: RUN_START, output: process.stderr }, ports);
+      followed = { path: session.path, readNew };
+      await readNew();
     } catch (error) {
+      hasFailed = true;
       warn(`Progress is no longer shown: ${messageOf(error)}`);
-      over.abort();
     }
   }
 
-  await look(RUN_START);
-  progress.takeLines();
+  await look(true);
   const following = (async () => {
     while (!over.signal.aborted) {
       await ports.clock.sleepUntil(ports.clock.now() + LOOK_EVERY_MS, over.signal);
@@ -115,7 +122,7 @@ async function follow(
       output.write(`${text}\n`);
       if (!isFailedCheck) continue;
       const { lastLines } = await import("../../core/report/layout.ts");
-      const printed = undefined;
+      const printed = await checkOutputOf(session, progress.chronicle.journal, ports);
       for (const line of lastLines(printed)) output.write(`  | ${line}\n`);
     }
   };

@@ -39,12 +39,12 @@ export interface Report extends RunStatus, WorkReport {
 
 export interface ReportViewpoint extends RunViewpoint {
   sessionId: string;
-  cwd?: string;
+  cwd: string;
 }
 
 /** `found` is for a caller that has read the outcome already. What only the work tree shows is left for it to add. */
 export function reportOf(journal: Journal, viewpoint: ReportViewpoint, found = outcomeOf(journal, viewpoint)): Report {
-  const { sessionId, cwd = "", now } = viewpoint;
+  const { sessionId, cwd, now } = viewpoint;
   const { outcome, reason, question, cause, endedAt } = found;
   const { check, wait, prompts, sinceWork } = journal;
   const { startedAt, turns, cost, input, output, cacheRead, cacheWrite, nudges, waits, restarts, compactions } =
@@ -67,6 +67,7 @@ export function reportOf(journal: Journal, viewpoint: ReportViewpoint, found = o
       outcome: index === prompts.length - 1 && own !== "finished" ? outcome : (own ?? "crashed"),
     })),
     lookAt: [],
+    ...(journal.work.review && { review: { ...journal.work.review } }),
     assumed: [...journal.assumed],
     startedAt: isoTime(startedAt || now),
     ...(endedAt !== undefined && { endedAt: isoTime(endedAt) }),

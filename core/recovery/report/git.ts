@@ -1,4 +1,5 @@
 import { oneLine } from "../../text/quoting.ts";
+import { LIST_CONFIG_KEYS, optionsWithoutFilters, SAFE_GIT_ENV, SAFE_GIT_OPTIONS } from "../../work/safe-git.ts";
 import type { Machine } from "../ports.ts";
 
 export interface Repository {
@@ -30,22 +31,6 @@ const COMMAND_MS = 10_000;
 const BUDGET_MS = 29_000;
 const STATUS_LINES = 40;
 
-/** A repository's own configuration can name programs, and a folder in a session is not one that the user trusts. */
-const SAFE_OPTIONS = ["--no-pager", "--no-optional-locks", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"];
-const SAFE_ENV = {
-  // A partial clone fetches what it lacks, through a transport that it configures.
-  GIT_NO_LAZY_FETCH: "1",
-  GIT_ALLOW_PROTOCOL: "none",
-  GIT_TERMINAL_PROMPT: "0",
-  // Set when the host was started from a git hook, and they would point every command at that repository.
-  GIT_DIR: undefined,
-  GIT_WORK_TREE: undefined,
-  GIT_COMMON_DIR: undefined,
-  GIT_INDEX_FILE: undefined,
-  GIT_CONFIG: undefined,
-  PI_STAMINA_EMPTY: "",
-};
-
 type Git = (folder: string, args: readonly string[]) => Promise<string | undefined>;
 
 /** Looks at the repositories that hold these paths, and changes nothing. A file does not stand for its folder. */
@@ -62,7 +47,7 @@ export async function probeRepositories(
     const timeoutMs = Math.min(COMMAND_MS, deadline - clock.now());
     if (timeoutMs <= 0) probe.problem ??= "The time for git ran out.";
     if (probe.problem) return undefined;
-    const command = { program: "git", args: ["-C", folder, ...SAFE_OPTIONS, ...args], env: SAFE_ENV };
+    const command = { program: "git", args: ["-C", folder, ...SAFE_GIT_OPTIONS, ...args], env: SAFE_GIT_ENV };
     const { exit, stdout } = await processes.run({ ...command, timeoutMs, signal });
     if (exit.kind === "not-started") probe.problem = `git could not be run: ${exit.reason}`;
     return exit.kind === "exited" && exit.code === 0 ? stdout.replace(/\n$/, "") : undefined;
@@ -86,7 +71,8 @@ export async function probeRepositories(
 }
 
 async function describe(folder: string, root: string, git: Git): Promise<Repository> {
-  const noFilters = await withoutFilters(folder, git);
+  const configKeys = await git(folder, LIST_CONFIG_KEYS);
+  const noFilters = configKeys === undefined ? undefined : optionsWithoutFilters(configKeys);
   const statusArgs = ["status", "--porcelain=v1", "--branch", "--no-renames", "--ignore-submodules=all"];
   const [status, commits, worktrees = ""] = [
     noFilters && (await git(folder, [...noFilters, ...statusArgs])),
@@ -100,16 +86,6 @@ async function describe(folder: string, root: string, git: Git): Promise<Reposit
     commits: commits && firstLines(commits, 3),
     worktrees: [...worktrees.matchAll(/^worktree (.+)/gm)].flatMap(([, path]) => (path && path !== root ? path : [])),
   };
-}
-
-/** `git status` runs a file's clean filter to compare it. These options blank every filter; undefined if they cannot. */
-async function withoutFilters(folder: string, git: Git): Promise<string[] | undefined> {
-  const keys = (await git(folder, ["config", "--list", "--name-only", "-z"]))?.split("\0");
-  const filters = keys?.filter((key) => key.startsWith("filter."));
-  // A name that is not UTF-8 would not be the same name when passed back.
-  if (!filters || filters.some((key) => key.includes("\uFFFD"))) return undefined;
-  // Unlike `-c`, this takes a name with an equals sign in it.
-  return [...new Set(filters)].map((key) => `--config-env=${key}=PI_STAMINA_EMPTY`);
 }
 
 function firstLines(text: string, limit: number): string {

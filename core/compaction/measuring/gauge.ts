@@ -1,15 +1,11 @@
 import type { LlmHost } from "../../../ports/llm-host.ts";
 import type { Entry, EntryOf } from "../../../ports/transcript.ts";
+import { judgeCount, MOST_DENSITY } from "../../journal/counts.ts";
+import type { Journal } from "../../journal/journal.ts";
 import { type Message, messagesOf, shownOf, succeeded } from "../../session/context.ts";
 import type { Sent } from "../../side-requests/sent.ts";
 import { CHARS_PER_TOKEN, sum, weigh } from "./weight.ts";
 
-/** Tokens for each unit of weight. A report outside these bounds is not about our text. */
-const LEAST_DENSITY = 0.4;
-const MOST_DENSITY = 3;
-/** The most that a provider or a host may add to a request unseen: in tokens, and as a share of the window. */
-const MOST_HIDDEN = 50_000;
-const MOST_HIDDEN_SHARE = 0.6;
 /** Pulls the density of a small context towards 1, where a provider's own hidden prompt would sway it. */
 const PRIOR_WEIGHT = 1000;
 /** Hosts and routers guess too, and guess higher: a request that they think too large gets no room for its reply. */
@@ -35,17 +31,10 @@ export interface MeasuredContext {
   worst: (message: Message) => number;
 }
 
-/** What is known against the provider's counts. */
-export interface Doubts {
-  /** The latest count grew faster than the context can have. */
-  isTooLarge: boolean;
-  /** The latest count is of a request that the provider cut short. */
-  wasTruncated: boolean;
-}
-
 /** Estimates the size of the context, calibrated by the usage that the provider reports. */
 export interface Gauge {
-  read(branch: readonly Entry[], doubts: Doubts): MeasuredContext;
+  /** `wasTruncated`: the latest count is of a request that the provider cut short. */
+  read(branch: readonly Entry[], journal: Journal, wasTruncated: boolean): MeasuredContext;
 }
 
 export function createGauge(host: LlmHost, sent: Sent): Gauge {
@@ -89,18 +78,13 @@ export function createGauge(host: LlmHost, sent: Sent): Gauge {
 
   const preamble = (): number => (host.preambleChars?.() ?? 0) / CHARS_PER_TOKEN;
 
-  /** Returns false for a count that is too large to be true. */
-  function calibrate(weight: number, tokens: number): boolean {
-    const mostHidden = Math.min(MOST_HIDDEN, (host.model().window || Infinity) * MOST_HIDDEN_SHARE);
-    if (tokens > weight * MOST_DENSITY + mostHidden) return false;
-    if (tokens < weight * LEAST_DENSITY) return true;
+  function calibrate(weight: number, tokens: number): void {
     density = Math.min(MOST_DENSITY, (tokens + PRIOR_WEIGHT) / (weight + PRIOR_WEIGHT));
     hidden = tokens - weight * density;
-    return true;
   }
 
   return {
-    read(branch, { isTooLarge, wasTruncated }) {
+    read(branch, journal, wasTruncated) {
       const { messages, weight: stored } = contextIn(branch);
       const sentWeightOf = (message: Message): number => pruned?.get(message) ?? weightOf(message);
       const total = (): number => (pruned ? sum(messages, sentWeightOf) : stored);
@@ -108,9 +92,11 @@ export function createGauge(host: LlmHost, sent: Sent): Gauge {
       const replyAt = reply ? messages.findLastIndex(({ id }) => id === reply.id) : -1;
       if (reply?.inputTokens && replyAt > 0 && reply !== latest?.reply) {
         const sentWeight = preamble() + total() - sum(messages.slice(replyAt), sentWeightOf);
-        const isLow = reply.inputTokens < (hidden + sentWeight * density) * PRUNED_BELOW;
-        const isPlausible = !isTooLarge && calibrate(sentWeight, reply.inputTokens);
-        latest = { reply, isLow, falseCounts: isPlausible ? 0 : (latest?.falseCounts ?? 0) + 1 };
+        const tokens = reply.inputTokens;
+        const isLow = tokens < (hidden + sentWeight * density) * PRUNED_BELOW;
+        const verdict = judgeCount(journal, { tokens, weight: sentWeight, window: host.model().window });
+        if (verdict === "true") calibrate(sentWeight, tokens);
+        latest = { reply, isLow, falseCounts: verdict === "too-large" ? (latest?.falseCounts ?? 0) + 1 : 0 };
       }
       // This comes second, as the count was of the request before, in which less may have been pruned.
       if (pruned || latest?.isLow) {
@@ -123,7 +109,7 @@ export function createGauge(host: LlmHost, sent: Sent): Gauge {
       const falseCounts = latest?.falseCounts ?? 0;
       if (falseCounts > 1 || (wasTruncated && density < 1)) [density, hidden] = [1, 0];
 
-      const doubtsUsage = isTooLarge || falseCounts > 0;
+      const doubtsUsage = journal.counts.isDoubted || falseCounts > 0;
       const likelyDensity = density;
       const worstDensity = Math.max(1, density) * UNCOUNTED_MARGIN;
       const likely = (message: Message): number => sentWeightOf(message) * likelyDensity;

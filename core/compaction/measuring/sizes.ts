@@ -1,6 +1,7 @@
 import type { LlmHost } from "../../../ports/llm-host.ts";
 import type { Entry } from "../../../ports/transcript.ts";
 import { type Message, shownOf, succeeded } from "../../session/context.ts";
+import { fellShort } from "../../journal/counts.ts";
 import { nameOf } from "../../session/model-names.ts";
 import type { RequestSize } from "../../policies/policy.ts";
 import type { Sent } from "../../side-requests/sent.ts";
@@ -16,8 +17,7 @@ const LEAST_GROWTH = 0.8;
  */
 export function requestSizes(branch: readonly Entry[], sent: Sent, host: LlmHost): RequestSize[] {
   const step = lastStep(branch);
-  // Half of the usual token for every four characters.
-  if (!step || step.addedTokens >= step.addedChars / 8) return [];
+  if (!step || !fellShort(step)) return [];
   if (host.requestGrowth && (host.requestGrowth() ?? 0) < step.addedChars * LEAST_GROWTH) return [];
 
   const comparable = new Set<string>();

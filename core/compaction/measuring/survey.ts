@@ -39,7 +39,7 @@ export function createSurveyor({ session, host, settings, journal, clock }: Comp
       const branch = withPending(session.branch(), pending);
       const read = journal();
       const wasTruncated = read.sinceProgress.rules.includes(TRUNCATED);
-      const context = gauge.read(branch, { isTooLarge: read.counts.isDoubted, wasTruncated });
+      const context = gauge.read(branch, read, wasTruncated);
       const limits = {
         window: currentWindow(),
         squeezedTo: squeezedTo(read),

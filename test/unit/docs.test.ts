@@ -19,6 +19,10 @@ const SDK_PRELUDE = `
   import { anyTool, call, DONE, scriptedModel, STALL } from "${ROOT}/test/unit/ai-sdk/script.ts";
   const [model, tools] = [scriptedModel([STALL, call("a"), DONE]), { work: anyTool(() => "ok") }];
 `;
+const RUN_PRELUDE = `
+  const replies = [{ calls: [{ id: "a", tool: "bash", args: {} }] }, { text: "All done. The tests pass." }];
+  const [askModel, useTool] = [() => replies.shift(), () => "ok"];
+`;
 const SNIPPETS = ["docs/library.md", "docs/ai-sdk.md"].flatMap((page) =>
   blocks(page, "ts").map((code, index) => [page, index + 1, code]),
 );
@@ -29,8 +33,9 @@ test.for(SNIPPETS)("%s: snippet %i prints what it says", async ([, , code], t) =
   const runnable = code
     .replace("session.jsonl", `${ROOT}/test/fixtures/crashed-sessions/bash-sigkill.jsonl`)
     .replace("task.jsonl", `${folder}/task.jsonl`)
+    .replace("chats.db", `${folder}/chats.db`)
     .replace("npm test", "true");
-  fs.writeFileSync(`${folder}/snippet.ts`, (code.includes("staminaAgent") ? SDK_PRELUDE : "") + runnable);
+  fs.writeFileSync(`${folder}/snippet.ts`, (code.includes("staminaAgent") ? SDK_PRELUDE : code.includes("useTool") ? RUN_PRELUDE : "") + runnable);
   const log = vi.spyOn(console, "log").mockImplementation(() => {});
   t.onTestFinished(() => (log.mockRestore(), fs.rmSync(folder, { recursive: true })));
 

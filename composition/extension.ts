@@ -22,6 +22,7 @@ import { systemPlaces } from "../adapters/system/places.ts";
 import { systemProcesses } from "../adapters/system/process-runner.ts";
 import { genericProfile } from "../adapters/system/profile.ts";
 import { supervisorOf } from "../core/supervisor/claims.ts";
+import { DOCTOR_VARIABLE } from "../core/doctor/findings.ts";
 import { resolveSettings } from "../core/settings/layers.ts";
 import type { Places } from "../ports/places.ts";
 import { registerMuse } from "./muse.ts";
@@ -39,8 +40,9 @@ export function piStamina(options: Embedding = {}): ExtensionFactory {
 /** The Pi extension. Pi calls this anew for every session, so nothing is kept outside it. */
 export default async function extension(pi: ExtensionAPI, embedding?: Embedding): Promise<void> {
   const problem = versionProblem(VERSION);
-  // Under a supervisor Pi must not start without us, as nothing would then keep the budget.
-  if (problem && supervisorsOrders()) throw new Error(problem);
+  const doctorsOrders = process.env[DOCTOR_VARIABLE];
+  // Under a supervisor Pi must not start without us, as nothing would then keep the budget. Nor under the doctor.
+  if (problem && (supervisorsOrders() || doctorsOrders)) throw new Error(problem);
   if (problem)
     return void pi.on("session_start", (_event, ctx) =>
       ctx.hasUI ? ctx.ui.notify(problem, "error") : console.error(problem),
@@ -55,6 +57,7 @@ export default async function extension(pi: ExtensionAPI, embedding?: Embedding)
   const orders = supervisorsOrders();
   const supervised = orders && (await import("../adapters/pi/supervised/index.ts"));
   if (orders) supervised?.obeySupervisor(pi, orders, { current: () => current(), clock: systemClock, places });
+  const doctor = doctorsOrders ? await import("./pi-stamina/doctor.ts") : undefined;
   let inUse: string | undefined;
   const current: () => Attached | undefined = listen(pi, async (event, ctx, inputs) => {
     const role = embedding ? embeddedRole(ctx, embedding) : claimRole(ctx);
@@ -62,13 +65,15 @@ export default async function extension(pi: ExtensionAPI, embedding?: Embedding)
     inUse = isOutsider ? whyInUse(ctx, event, runHolding(ctx, placesOf(embedding))) : undefined;
     if (inUse) return stayOut(pi, ctx, role, inUse);
     tools.register();
-    const loaded = { pi, places: placesOf(embedding), role, muse, inputs, embedding, commands };
+    const given = doctor?.DOCTOR_SETTINGS ?? embedding?.settings ?? role.orders?.settings;
+    const loaded = { pi, places: placesOf(embedding), role, muse, inputs, given, commands };
     const attached = await attach({ ...loaded, abandon: supervised?.abandonRun }, event, ctx);
     tools.followDecisions(attached);
     return attached;
   });
   const tools = offerTools(pi, current);
   const commands = registerCommands(pi, { current, whyDetached: () => inUse, aliases: COMMAND_ALIASES });
+  doctor?.registerDoctor(pi, commands, { current, hasCostBudget: doctorsOrders === "cost-budget" });
   shareBudget(pi, current);
   registerNoticeRenderer(pi);
 }

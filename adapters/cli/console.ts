@@ -11,6 +11,7 @@ export interface CommandPorts extends Machine {
   /** Saved sessions, in `sessionDir` when that is given. */
   archive(sessionDir?: string): SessionArchive;
   newSessionPath(sessionDir?: string): Promise<string>;
+  settings(given?: object): import("../../core/settings/store.ts").SettingsStore;
   policies(): Promise<readonly Policy[]>;
   /** The settings for a folder, by default the working one. `given` wins over the user's file. */
   settings(given?: PartialSettings, cwd?: string): SettingsStore;

@@ -15,6 +15,7 @@ const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
   report: async () => (await import("./report.ts")).report,
   scan: async () => (await import("./scan.ts")).scan,
   recover: async () => (await import("./recover.ts")).recover,
+  doctor: async () => (await import("./doctor.ts")).doctor,
   replay: async () => (await import("./replay.ts")).replay,
 };
 

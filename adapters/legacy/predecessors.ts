@@ -14,6 +14,8 @@ const REPLACED =
 export interface Predecessors {
   /** What to tell the user. */
   advice: string;
+  /** How to remove each, by its name. Empty where the advice is only about a command's name. */
+  removals: ReadonlyMap<string, string>;
   /** One of them nudges too, and cannot be stopped. */
   nudges: boolean;
 }
@@ -23,12 +25,12 @@ export interface Predecessors {
  * description of each of our commands, by which it is told from another of the same name.
  */
 export function findPredecessors(pi: ExtensionAPI, ours: ReadonlyMap<string, string>): Predecessors | undefined {
-  const cures = new Map<string, string>();
+  const removals = new Map<string, string>();
   const clashes: string[] = [];
   // Some register only a provider, and so show up nowhere but here. An entry with filters may load nothing.
   for (const source of pi.getSettings().packages ?? []) {
     const name = typeof source === "string" && replacedIn(source);
-    if (name) cures.set(name, `pi remove ${source}`);
+    if (name) removals.set(name, `pi remove ${source}`);
   }
   for (const { name: invocation, source, description, sourceInfo } of pi.getCommands()) {
     // Pi tells commands of one name apart as "recover:1" and "recover:2".
@@ -36,21 +38,21 @@ export function findPredecessors(pi: ExtensionAPI, ours: ReadonlyMap<string, str
     if (source !== "extension" || description === ours.get(command)) continue;
     const name =
       command === "compaction-continue" ? WATCHDOG : (replacedIn(sourceInfo.source) ?? replacedIn(sourceInfo.path));
-    if (name) cures.set(name, removal(sourceInfo));
+    if (name) removals.set(name, removal(sourceInfo));
     else if (ours.has(command) && !Object.hasOwn(COMMAND_ALIASES, command)) clashes.push(command);
   }
 
-  const nudges = cures.has(WATCHDOG);
+  const nudges = removals.has(WATCHDOG);
   const advice = [
     ...clashes.map(
       (command) => `Another extension has a /${command} too, so Pi calls them /${command}:1 and /${command}:2.`,
     ),
-    cures.size > 0 && `Replaces ${[...cures.keys()].join(", ")}, which you still load.`,
+    removals.size > 0 && `Replaces ${[...removals.keys()].join(", ")}, which you still load.`,
     nudges && "We send no nudges meanwhile, so that no stall gets two.",
-    MUSE.some((name) => cures.has(name)) && "Muse runs through that one meanwhile, and by its sandbox settings.",
-    cures.size > 0 && `To remove: ${[...cures.values()].join("; ")}`,
+    MUSE.some((name) => removals.has(name)) && "Muse runs through that one meanwhile, and by its sandbox settings.",
+    removals.size > 0 && `To remove: ${[...removals.values()].join("; ")}`,
   ].filter(Boolean);
-  return advice.length > 0 ? { advice: advice.join(" "), nudges } : undefined;
+  return advice.length > 0 ? { advice: advice.join(" "), removals, nudges } : undefined;
 }
 
 /**

@@ -7,12 +7,13 @@ import type { Attached } from "../../adapters/pi/attached.ts";
 import { keepSwitches } from "../../adapters/pi/commands/switches.ts";
 import { piHost } from "../../adapters/pi/host.ts";
 import type { OutsideProvider } from "../../adapters/pi/outside-agent/index.ts";
-import { type Embedding, onDisposed } from "../../adapters/pi/process/embedding.ts";
+import { onDisposed } from "../../adapters/pi/process/embedding.ts";
 import type { ProcessRole } from "../../adapters/pi/process/role.ts";
 import { announce } from "../../adapters/pi/telling/announce.ts";
 import { holdMessages } from "../../adapters/pi/telling/held-messages.ts";
 import { pinOpeningNotices } from "../../adapters/pi/telling/notices.ts";
 import type { Inputs } from "../../adapters/pi/turns/inputs.ts";
+import type { PartialSettings } from "../../core/settings/schema.ts";
 import type { Notice } from "../../ports/llm-host.ts";
 import type { Places } from "../../ports/places.ts";
 import { ids, staminaModule } from "../container.ts";
@@ -26,7 +27,8 @@ export interface LoadedExtension {
   role: ProcessRole;
   muse?: OutsideProvider;
   inputs: Inputs;
-  embedding?: Embedding;
+  /** Settings that win over the user's file. */
+  given?: PartialSettings;
   /** The description of each of our commands, by its name. */
   commands: ReadonlyMap<string, string>;
   /** Ends the process, where a supervisor will start it again. */
@@ -39,7 +41,7 @@ export async function attach(
   event: SessionStartEvent,
   ctx: ExtensionContext,
 ): Promise<Attached> {
-  const { pi, places, role, muse, inputs, embedding, commands, abandon } = loaded;
+  const { pi, places, role, muse, inputs, given, commands, abandon } = loaded;
   const plainHost = piHost(pi, ctx, role.audience, () => inputs.hasSteer());
   let pin = pinOpeningNotices(pi, ctx);
   const host = {
@@ -48,7 +50,7 @@ export async function attach(
       isToldBySupervisor(notice, role) ? undefined : (pin ?? plainHost.notify)(notice),
     abandon: (): void => void (role.orders && abandon?.(attached)),
   };
-  const settings = piSettings(diskFiles, places, ctx.cwd, embedding?.settings ?? role.orders?.settings);
+  const settings = piSettings(diskFiles, places, ctx.cwd, given);
 
   if (role.orders?.announcement && event.reason === "startup")
     host.notify({ level: "info", text: `Session ${ctx.sessionManager.getSessionId()}. ${role.orders.announcement}` });

@@ -41,6 +41,7 @@ function commandModule(agentDir?: string): ContainerModule {
       settings: (given, folder = cwd) => piSettings(context.get(ids.files), places, folder, given),
       archive: (sessionDir) => piSessionFiles(places, { sessionDir }),
       newSessionPath: (sessionDir) => newSessionPath(places, cwd, sessionDir),
+      openWorkTree: async (place) => (await import("../adapters/git/work-tree.ts")).openGitTree(place),
       inAgentDir: commandPorts,
       isOtherAgentDir: agentDir !== undefined,
       cwd,

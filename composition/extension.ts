@@ -56,7 +56,13 @@ export default async function extension(pi: ExtensionAPI, embedding?: Embedding)
     : await registerMuse(pi, { places, processes: systemProcesses, clock: systemClock });
   const orders = supervisorsOrders();
   const supervised = orders && (await import("../adapters/pi/supervised/index.ts"));
-  if (orders) supervised?.obeySupervisor(pi, orders, { current: () => current(), clock: systemClock, places });
+  if (orders)
+    supervised?.obeySupervisor(pi, orders, {
+      current: () => current(),
+      clock: systemClock,
+      processes: systemProcesses,
+      places,
+    });
   const doctor = doctorsOrders ? await import("./pi-stamina/doctor.ts") : undefined;
   let inUse: string | undefined;
   const current: () => Attached | undefined = listen(pi, async (event, ctx, inputs) => {

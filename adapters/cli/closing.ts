@@ -71,7 +71,9 @@ function detailsOf({ question, changes, lookAt, review, assumed, prompts }: Repo
   return [
     ...(question ? [`The question: ${question}`] : []),
     ...(changes
-      ? [`The work: ${changesInWords(changes)}.${changes.files.length > 0 ? " See pi-stamina diff, or put it back with pi-stamina undo." : ""}`]
+      ? [
+          `The work: ${changesInWords(changes)}.${changes.files.length > 0 ? " See pi-stamina diff, or put it back with pi-stamina undo." : ""}`,
+        ]
       : []),
     ...lookAt.map(({ path, reason }) => `Look at ${path}: ${reason}.`),
     ...(review?.objection && !review.accepted ? [`The review objects: ${review.objection}`] : []),

@@ -6,26 +6,23 @@ import { type LaunchStatus, STOP_NOW_FILE } from "../../core/supervisor/channel.
 import { type RunEnd, supervise } from "../../core/supervisor/supervise.ts";
 import { messageOf } from "../../core/support/unknown.ts";
 import { oneLine } from "../../core/text/quoting.ts";
+import type { WorkOrders } from "../../core/work/orders.ts";
 import { channelForRun, channelsFolder, type RunChannel } from "./channel.ts";
 import { claimSession, type SessionClaim } from "./claim.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { announceStart, logsFolder } from "./detach.ts";
 import { keepAwake } from "./keep-awake.ts";
 import { findPinned } from "./pin.ts";
-import { announcementOf, type RunSettings } from "./run-settings.ts";
+import { announcementOf, type Conducting } from "./run-settings.ts";
 import { pruneRuns, restoreRun, type Run, runOf, saveRun } from "./saved-runs.ts";
 import { supervisedPi } from "./supervised-pi.ts";
+import { beginWork } from "./work.ts";
 
 const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const MOST_RESTARTS = 100;
 const LOOK_EVERY_MS = 100;
 /** A prompt that is a command may work for long and start no turn. A Pi that has lasted this long has started too. */
 const STARTED_AFTER_LOOKS = 100;
-
-/** How one call of `run` or `resume` differs from another on the same run. */
-export interface Conducting extends RunSettings {
-  showsProgress?: boolean;
-}
 
 /** Sees a run through, tells the user how it ended, and gives the exit code. */
 export async function conduct(given: Run, how: Conducting, ports: CommandPorts): Promise<number> {
@@ -40,9 +37,16 @@ export async function conduct(given: Run, how: Conducting, ports: CommandPorts):
 
   let closed;
   try {
+    const work = await beginWork(run, how.settings, session, ports);
     const channel = await channelForRun(session?.id, ports);
     await saveRun(run, ports).catch(warnUnsaved);
-    const ended = await superviseRun(run, how, { channel, claim, stopping, hurry: hurrying.signal }, ports);
+    const ended = await superviseRun(
+      run,
+      how,
+      { channel, claim, stopping, hurry: hurrying.signal, work: work.orders },
+      ports,
+    );
+    await work.end();
     const held = run.prompts.slice(run.heldFrom ?? Infinity);
     const unsent = [...ended.unsent, ...held];
     closed = await (await import("./closing.ts")).close(run, { ...ended, unsent }, ports);
@@ -50,7 +54,9 @@ export async function conduct(given: Run, how: Conducting, ports: CommandPorts):
     // A run that left nothing in the session has no saved end, so what it has not sent is counted in the run's own file.
     if (!closed.hasRun) {
       const isUntouched = earlier && run.pin === given.pin;
-      await (isUntouched ? restoreRun(earlier, run, ports) : saveRun({ ...run, unsent: unsent.length }, ports)).catch(warnUnsaved);
+      await (isUntouched ? restoreRun(earlier, run, ports) : saveRun({ ...run, unsent: unsent.length }, ports)).catch(
+        warnUnsaved,
+      );
     }
   } finally {
     for (const signal of FORWARDED) process.off(signal, stop);
@@ -75,11 +81,12 @@ interface RunControls {
   stopping: AbortController;
   /** The user has sent a second signal. */
   hurry: AbortSignal;
+  work: WorkOrders;
 }
 
 /** Supervises Pi, and meanwhile acts on what the channel says. Moves `run.pin` along when Pi switches its session. */
 async function superviseRun(run: Run, how: Conducting, controls: RunControls, ports: CommandPorts): Promise<RunEnd> {
-  const { channel, claim, stopping, hurry } = controls;
+  const { channel, claim, stopping, hurry, work } = controls;
   const { settings, flags, showsProgress } = how;
   const over = new AbortController();
   const showProgress = async () =>
@@ -102,7 +109,7 @@ async function superviseRun(run: Run, how: Conducting, controls: RunControls, po
 
   async function lookOut(): Promise<void> {
     let hasStarted = false;
-    for (let looks = 0; await sleep(LOOK_EVERY_MS, true, { signal: over.signal }).catch(() => false); ) {
+    for (let looks = 0; await sleep(LOOK_EVERY_MS, true, { signal: over.signal }).catch(() => false);) {
       if (await channel.has(STOP_NOW_FILE)) stopping.abort("SIGINT");
       const status = await channel.status();
       await follow(status);
@@ -113,7 +120,7 @@ async function superviseRun(run: Run, how: Conducting, controls: RunControls, po
   }
 
   const lookingOut = lookOut().catch((error) => warn(`say and stop may not reach this run: ${messageOf(error)}`));
-  const briefing = { ...how, announcement: announcementOf(run, settings) };
+  const briefing = { ...how, work, announcement: announcementOf(run, settings) };
   const host = supervisedPi(run, briefing, { channel, hurry, follow }, ports);
   const job = {
     prompts: run.prompts.slice(0, run.heldFrom),

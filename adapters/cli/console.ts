@@ -5,13 +5,14 @@ import type { PartialSettings } from "../../core/settings/schema.ts";
 import type { SettingsStore } from "../../core/settings/store.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
+import type { OpenWorkTree } from "../../ports/work-tree.ts";
 
 /** What the command is given to work with. */
 export interface CommandPorts extends Machine {
   /** Saved sessions, in `sessionDir` when that is given. */
   archive(sessionDir?: string): SessionArchive;
   newSessionPath(sessionDir?: string): Promise<string>;
-  settings(given?: object): import("../../core/settings/store.ts").SettingsStore;
+  openWorkTree: OpenWorkTree;
   policies(): Promise<readonly Policy[]>;
   /** The settings for a folder, by default the working one. `given` wins over the user's file. */
   settings(given?: PartialSettings, cwd?: string): SettingsStore;

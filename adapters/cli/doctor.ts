@@ -34,7 +34,10 @@ const CONFINEMENT = [
 const FINDING_EVENT = v.pipe(
   v.string(),
   v.parseJson(),
-  v.object({ type: v.literal("entry_appended"), entry: v.object({ customType: v.literal(FINDING), data: FINDING_SCHEMA }) }),
+  v.object({
+    type: v.literal("entry_appended"),
+    entry: v.object({ customType: v.literal(FINDING), data: FINDING_SCHEMA }),
+  }),
 );
 
 interface DoctorCall {
@@ -51,7 +54,8 @@ export async function doctor(args: string[], given: CommandPorts): Promise<numbe
   const { json, pi = "pi" } = parseArgs({ args: args.slice(0, end), options }).values;
   const { options: piOptions, agentDir, messages, files, session } = parsePiArguments(args.slice(end + 1));
   const [stray] = [...messages, ...files, ...Object.keys(session)];
-  if (stray !== undefined) throw new UsageError(`doctor has its own prompts and a scratch session, so it cannot take "${stray}"`);
+  if (stray !== undefined)
+    throw new UsageError(`doctor has its own prompts and a scratch session, so it cannot take "${stray}"`);
   const ports = agentDir === undefined ? given : given.inAgentDir(agentDir);
 
   const findings: DoctorFinding[] = [];
@@ -125,7 +129,12 @@ async function examineInScratch(call: DoctorCall, ports: CommandPorts): Promise<
 
 function piFailure({ exit, stderr }: Omit<Finished, "stdout">, program: string): DoctorFinding {
   if (exit.kind === "not-started")
-    return { check: "pi", status: "failed", text: `${program} could not be started: ${exit.reason}`, fix: "install Pi, or name it with --pi" };
+    return {
+      check: "pi",
+      status: "failed",
+      text: `${program} could not be started: ${exit.reason}`,
+      fix: "install Pi, or name it with --pi",
+    };
   const how = exit.kind === "timed-out" ? "did not end in time" : "ended before the doctor had finished";
   const said = oneLine(stderr.slice(-1000), 1000);
   const fix = "mend what Pi says, or look for the extension at fault, starting from -- --no-extensions";

@@ -17,7 +17,10 @@ export async function liveRuns(ports: CommandPorts): Promise<LiveRun[]> {
   const found = [];
   for (const { channel, status } of await allChannels(ports)) {
     if (!supervisorOf(status.session.id, ports)) continue;
-    const session = await ports.archive().describe(status.session.path).catch(() => undefined);
+    const session = await ports
+      .archive()
+      .describe(status.session.path)
+      .catch(() => undefined);
     if (session) found.push({ session, channel });
   }
   return found;

@@ -13,6 +13,8 @@ const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
   say: async () => (await import("./say-and-stop.ts")).say,
   stop: async () => (await import("./say-and-stop.ts")).stop,
   report: async () => (await import("./report.ts")).report,
+  diff: async () => (await import("./diff.ts")).diff,
+  undo: async () => (await import("./undo.ts")).undo,
   scan: async () => (await import("./scan.ts")).scan,
   recover: async () => (await import("./recover.ts")).recover,
   doctor: async () => (await import("./doctor.ts")).doctor,

@@ -24,7 +24,8 @@ export async function report(args: string[], ports: CommandPorts): Promise<numbe
   } else {
     const { reportScreen } = await import("../../core/report/screen.ts");
     const next = nextStep(report.outcome, await addressOf(session, ports.archive()), openIn);
-    const checkOutput = report.check?.passed === false ? await checkOutputOf(session, chronicle.journal, ports) : undefined;
+    const checkOutput =
+      report.check?.passed === false ? await checkOutputOf(session, chronicle.journal, ports) : undefined;
     process.stdout.write(`${reportScreen(report, chronicle, { next, now, checkOutput }).join("\n")}\n`);
   }
   return 0;

@@ -19,7 +19,14 @@ import { withModel } from "./pi-arguments.ts";
 import { absolute } from "./pin.ts";
 import { clearNamedReport, clearReport } from "./report-file.ts";
 import { endOf } from "./run-ends.ts";
-import { parseWithText, resumedOptions, RUN_FLAGS, type RunOptions, runOptionsFrom, SESSION_FLAGS } from "./run-options.ts";
+import {
+  parseWithText,
+  resumedOptions,
+  RUN_FLAGS,
+  type RunOptions,
+  runOptionsFrom,
+  SESSION_FLAGS,
+} from "./run-options.ts";
 import { settingsFor } from "./run-settings.ts";
 import { type Run, runOf } from "./saved-runs.ts";
 import { promptsLeftOf } from "./unsent.ts";
@@ -82,7 +89,10 @@ export async function resume(args: string[], ports: CommandPorts): Promise<numbe
     isDetached,
     hasLostWork: needsRecovery && loose.length + unactedResults.length > 0,
     hasNewModel: flags.model !== undefined,
-    spentBefore: earlier && (await hasCrashed(earlier, session, journal, ports)) ? spendingKept(earlier, journal, given) : undefined,
+    spentBefore:
+      earlier && (await hasCrashed(earlier, session, journal, ports))
+        ? spendingKept(earlier, journal, given)
+        : undefined,
   };
   return conduct(resumed, { ...settings, showsProgress: flags.progress }, ports);
 }

@@ -18,6 +18,11 @@ export interface RunSettings {
   flags: Record<string, string>;
 }
 
+/** How one call of `run` or `resume` differs from another on the same run. */
+export interface Conducting extends RunSettings {
+  showsProgress?: boolean;
+}
+
 /** The settings for a run in this folder. Refuses where the budget may be lost: nobody reads a warning at night. */
 export async function settingsFor(options: RunOptions, cwd: string, ports: CommandPorts): Promise<RunSettings> {
   const { maxCost, maxHours, maxTurns, notify: command } = options;
@@ -60,7 +65,10 @@ export function announcementOf({ options: { until }, spentBefore }: Run, { budge
 }
 
 /** Someone who gives a run twelve hours will also have it wait that long for a limit, unless they have said otherwise. */
-async function waitAllowedBy(maxHours: number | undefined, { files, places }: CommandPorts): Promise<number | undefined> {
+async function waitAllowedBy(
+  maxHours: number | undefined,
+  { files, places }: CommandPorts,
+): Promise<number | undefined> {
   if (maxHours === undefined || maxHours <= defaultSettings().waits.maxHours) return undefined;
   // The store refuses a file that cannot be read.
   const { waits } = (await readSettingsFile(files, `${places.agentDir}/stamina.json`).catch(() => undefined)) ?? {};

@@ -26,14 +26,17 @@ export async function say(args: string[], ports: CommandPorts): Promise<number> 
     throw new Refusal("say is for the user, and this call comes from the run itself. Nothing was sent");
 
   const file = await channel.send(text);
-  if (await within(ANSWER_WITHIN_MS, async () => !(await channel.has(file)))) return print("The message was delivered.");
+  if (await within(ANSWER_WITHIN_MS, async () => !(await channel.has(file))))
+    return print("The message was delivered.");
   const { heard, isOver } = (await channel.status()) ?? {};
   if (isOver || !supervisorOf(session.id, ports)) {
     await channel.remove(file);
     return notLive(session, "Nothing was sent. To send it:", resume, ports);
   }
   if (await channel.has(STOP_FILE)) return print("The run is stopping. The message is queued until you resume it.");
-  return print(`The message is queued behind ${oneLine(heard?.file === file ? heard.during : "Pi, which is busy or starting")}.`);
+  return print(
+    `The message is queued behind ${oneLine(heard?.file === file ? heard.during : "Pi, which is busy or starting")}.`,
+  );
 }
 
 /** `pi-stamina stop`: ends a live run after the step in hand, or at once. */

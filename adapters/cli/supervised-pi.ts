@@ -9,10 +9,11 @@ import { COMMAND_MARK, HOLD_COMMAND, type Orders, ORDERS_VARIABLE } from "../../
 import type { Supervised } from "../../core/supervisor/supervise.ts";
 import { messageOf } from "../../core/support/unknown.ts";
 import { duration } from "../../core/text/wording.ts";
+import type { WorkOrders } from "../../core/work/orders.ts";
 import type { RunChannel } from "./channel.ts";
-import type { Conducting } from "./conduct.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { findPinned, pinArguments } from "./pin.ts";
+import type { Conducting } from "./run-settings.ts";
 import type { Run } from "./saved-runs.ts";
 
 /** How long a Pi that was told to stop may stay if it gives no sign of life, or if the user has told it twice. */
@@ -31,13 +32,15 @@ export interface LaunchLinks {
 /** `pi -p` on the run's session, with this package loaded. */
 export function supervisedPi(
   run: Run,
-  how: Conducting & { announcement: string },
+  how: Conducting & { announcement: string; work: WorkOrders },
   { channel, hurry, follow }: LaunchLinks,
   ports: CommandPorts,
 ): Supervised {
-  const { pi: program = "pi", until: check, ifAsked, protect, review, reviewModel } = run.options;
+  const { pi: program = "pi", until: check, ifAsked, reviewModel } = run.options;
   const archive = ports.archive(run.sessionDir);
   const find = () => findPinned(run, ports);
+  const options = ["-e", ports.packageRoot, ...run.piOptions];
+  const review = run.options.review ? { program, options, model: reviewModel } : undefined;
 
   async function launch({ prompts, ...plan }: LaunchPlan, stop: AbortSignal) {
     const saved = await find();
@@ -51,15 +54,16 @@ export function supervisedPi(
       hasLostWork: run.hasLostWork && isOpening,
       hasNewModel: run.hasNewModel && plan.number === 0,
       check,
-      protect,
-      review: review ? { model: reviewModel } : undefined,
+      work: { ...how.work, review },
       ifAsked,
       flags: how.flags,
       settings: how.forHost,
       // A session that was never saved gets a new id with each launch.
       announcement: plan.number === 0 || !saved ? how.announcement : undefined,
       showsProgress: how.showsProgress,
-      channel: await clearStatus(saved).catch((error) => void warn(`say and stop cannot reach this run: ${messageOf(error)}`)),
+      channel: await clearStatus(saved).catch(
+        (error) => void warn(`say and stop cannot reach this run: ${messageOf(error)}`),
+      ),
     };
     const { input, texts } = promptArguments(prompts, process.platform);
     const args = [...launchOptions(run, ports), ...pinArguments(saved ?? run.pin), "-p", "--", ...texts];
@@ -73,7 +77,10 @@ export function supervisedPi(
 
     const kill = new AbortController();
     const over = new AbortController();
-    void whenUnresponsive(stop, over.signal).then(() => kill.abort(), () => undefined);
+    void whenUnresponsive(stop, over.signal).then(
+      () => kill.abort(),
+      () => undefined,
+    );
     const exit = await ports.processes.attach({ program, args, cwd: run.cwd, env, input, stop, kill: kill.signal });
     over.abort();
     if (exit.kind === "not-started")
@@ -93,10 +100,11 @@ export function supervisedPi(
 
   /** Resolves when Pi is to be killed, and rejects once `over` aborts. It counts seconds, as the machine may sleep. */
   async function whenUnresponsive(stop: AbortSignal, over: AbortSignal): Promise<void> {
-    const blockedAfter = (timeoutSeconds(how.settings.watchdog.toolTimeoutSeconds, "supervised") ?? Infinity) + STOP_WITHIN_SECONDS;
+    const blockedAfter =
+      (timeoutSeconds(how.settings.watchdog.toolTimeoutSeconds, "supervised") ?? Infinity) + STOP_WITHIN_SECONDS;
     let lastBeat = await channel.heartbeat();
     let hasBeaten = false;
-    for (let silent = 0, stopping = 0; ; ) {
+    for (let silent = 0, stopping = 0; ;) {
       await sleep(1000, undefined, { signal: over });
       const beat = await channel.heartbeat();
       hasBeaten = beat !== undefined && (hasBeaten || beat !== lastBeat);
@@ -151,7 +159,10 @@ export function supervisedPi(
 }
 
 /** What every Pi of a run is started with. Ours comes after the extensions that the user names, as their handlers go first. */
-export function launchOptions({ sessionDir, piOptions }: Pick<Run, "sessionDir" | "piOptions">, ports: CommandPorts): string[] {
+export function launchOptions(
+  { sessionDir, piOptions }: Pick<Run, "sessionDir" | "piOptions">,
+  ports: CommandPorts,
+): string[] {
   return [...piOptions, "-e", ports.packageRoot, ...(sessionDir ? ["--session-dir", sessionDir] : [])];
 }
 

@@ -26,7 +26,11 @@ export async function watch(args: string[], ports: CommandPorts): Promise<number
   // Whether a Pi with no supervisor is at work is told by counting the session's entries from the first.
   const isPlain =
     !(await supervisorsView(session, ports)).isSupervised && (await occupantOf(session, { ...ports, archive })).openIn;
-  const readNew = await follow(session, { progress, start: isPlain ? undefined : RUN_START, output: process.stdout }, ports);
+  const readNew = await follow(
+    session,
+    { progress, start: isPlain ? undefined : RUN_START, output: process.stdout },
+    ports,
+  );
 
   async function look(): Promise<{ report: Report; isOver: boolean; exitCode: number }> {
     const { isSupervised, supervisorsEnd, exitCodeAfter } = await supervisorsView(session, ports);
@@ -36,7 +40,8 @@ export async function watch(args: string[], ports: CommandPorts): Promise<number
       ? chronicle.movedIndex >= occupant.boundaryIn(chronicle.journal)
       : occupant.openIn !== undefined;
     const viewpoint = {
-      sessionId: session.id, cwd: session.cwd,
+      sessionId: session.id,
+      cwd: session.cwd,
       isLive: isSupervised || isAtWork,
       now: ports.clock.now(),
       supervisorsEnd,

@@ -30,7 +30,11 @@ export function scriptedProcesses(script: ProcessScript = () => undefined): Scri
     commands.push(command);
     const outcome = script(command);
     if (!outcome) throw new Error(`Unscripted command: ${[command.program, ...command.args].join(" ")}`);
-    const { exit = { kind: "exited", code: 0 }, stdout = "", stderr = "" } = outcome === "hang" ? await hangUntilKilled(command) : outcome;
+    const {
+      exit = { kind: "exited", code: 0 },
+      stdout = "",
+      stderr = "",
+    } = outcome === "hang" ? await hangUntilKilled(command) : outcome;
     const from = -(command.keepsLast ?? Infinity);
     return { exit, stdout: stdout.slice(from), stderr: stderr.slice(from) };
   }

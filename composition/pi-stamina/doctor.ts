@@ -47,7 +47,8 @@ function opinionsIn({ host: pisHost }: Attached): Examinee["opinionOn"] {
       notify() {},
       async complete(request, signal) {
         const answer = await pisHost.complete(request, signal);
-        if (!answer.ok) fault = classifyProviderError({ ...answer, error: undefined, message: answer.error, now: Date.now() });
+        if (!answer.ok)
+          fault = classifyProviderError({ ...answer, error: undefined, message: answer.error, now: Date.now() });
         return answer;
       },
     };

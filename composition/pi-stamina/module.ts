@@ -7,10 +7,16 @@ import { piSession } from "../../adapters/pi/session/store.ts";
 import { pricingIn } from "../../adapters/pi/session/pricing.ts";
 import { piShell } from "../../adapters/pi/shell.ts";
 import { genericProfile } from "../../adapters/system/profile.ts";
+import { onFirstUse } from "../../core/support/on-first-use.ts";
 import type { SettingsStore } from "../../core/settings/store.ts";
+import type { Orders } from "../../core/supervisor/orders.ts";
+import type { OpenWorkTree } from "../../ports/work-tree.ts";
 import type { Places } from "../../ports/places.ts";
 import type { ModelRef } from "../../ports/transcript.ts";
 import { ids } from "../container.ts";
+
+const workCode = onFirstUse(() => import("../../adapters/pi/work/index.ts"));
+const gitCode = onFirstUse(() => import("../../adapters/git/work-tree.ts"));
 
 /** A session that Pi has opened, and what had to be known about it before anything else could be built. */
 export interface OpenedInPi {
@@ -44,4 +50,38 @@ export function piModule({ pi, ctx, places, host, settings }: OpenedInPi): Conta
       )
       .inSingletonScope();
   });
+}
+
+/** Under `pi-stamina run`, the view of the run's work. Load it after `piModule`. */
+export async function oversightModule(
+  { pi, ctx }: Pick<OpenedInPi, "pi" | "ctx">,
+  orders?: Orders,
+): Promise<ContainerModule[]> {
+  const work = orders?.work;
+  if (!work) return [];
+  const { overseeWork } = await workCode();
+  const openWorkTree: OpenWorkTree = async (place) => (await gitCode()).openGitTree(place);
+  return [
+    new ContainerModule(({ rebindSync }) => {
+      rebindSync(ids.oversight)
+        .toResolvedValue(
+          (session, host, settings, clock, files, processes, archive, profile) =>
+            overseeWork(orders, work, {
+              pi,
+              ctx,
+              session,
+              host,
+              settings,
+              clock,
+              files,
+              processes,
+              archive,
+              profile,
+              openWorkTree,
+            }),
+          [ids.session, ids.host, ids.settings, ids.clock, ids.files, ids.processes, ids.archive, ids.profile],
+        )
+        .inSingletonScope();
+    }),
+  ];
 }

@@ -17,7 +17,7 @@ import type { PartialSettings } from "../../core/settings/schema.ts";
 import type { Notice } from "../../ports/llm-host.ts";
 import type { Places } from "../../ports/places.ts";
 import { ids, staminaModule } from "../container.ts";
-import { piModule } from "./module.ts";
+import { oversightModule, piModule } from "./module.ts";
 import { piSettings } from "./settings.ts";
 
 /** What the extension has set up by the time that a session starts. */
@@ -59,7 +59,8 @@ export async function attach(
     host.notify({ level: "warning", text });
 
   const container = new Container();
-  container.loadSync(staminaModule, piModule({ pi, ctx, places, host, settings }));
+  const oversight = await oversightModule({ pi, ctx }, role.orders);
+  container.loadSync(staminaModule, piModule({ pi, ctx, places, host, settings }), ...oversight);
   const stamina = container.get(ids.stamina);
   const { keeper, watchdog } = stamina;
   const session = container.get(ids.session);

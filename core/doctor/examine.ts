@@ -49,11 +49,20 @@ export async function examine(examinee: Examinee): Promise<void> {
 function checkModel({ model, prices, hasCredentials, hasCostBudget, remedies, tell }: Examination): boolean {
   const name = nameOf(model);
   if (!hasCredentials) {
-    tell({ check: "provider", status: "failed", text: "No model is selected that has a login or a key", fix: remedies.credentials });
+    tell({
+      check: "provider",
+      status: "failed",
+      text: "No model is selected that has a login or a key",
+      fix: remedies.credentials,
+    });
     return false;
   }
   if (model.isAgent) {
-    tell({ check: "provider", status: "skipped", text: `${name} is an agent of its own, with tools that the doctor cannot limit` });
+    tell({
+      check: "provider",
+      status: "skipped",
+      text: `${name} is an agent of its own, with tools that the doctor cannot limit`,
+    });
     return false;
   }
   if (model.hasPrice) tell({ check: "price", status: "ok", text: `${name} has a price` });
@@ -83,7 +92,12 @@ async function checkWarning(examination: Examination): Promise<boolean> {
   if (!refusal) tell({ check: "warning", status: "ok", text: "A warning after a tool's result is accepted" });
   else {
     const fix = `${examination.remedies.userAfterResult}, or set watchdog.loops to false`;
-    tell({ check: "warning", status: "failed", text: `A warning after a tool's result is refused: ${refusal.gist}`, fix });
+    tell({
+      check: "warning",
+      status: "failed",
+      text: `A warning after a tool's result is refused: ${refusal.gist}`,
+      fix,
+    });
   }
   return true;
 }
@@ -95,7 +109,13 @@ async function checkNudge(examination: Examination): Promise<boolean> {
   const refusal = refusalIn(result);
   if (result.kind === "accepted") tell({ check: "nudge", status: "ok", text: "A nudge is accepted" });
   else if (!refusal) return giveUp(examination, result);
-  else tell({ check: "nudge", status: "failed", text: `A nudge is refused: ${refusal.gist}`, fix: "set watchdog.maxNudges to 0" });
+  else
+    tell({
+      check: "nudge",
+      status: "failed",
+      text: `A nudge is refused: ${refusal.gist}`,
+      fix: "set watchdog.maxNudges to 0",
+    });
   return true;
 }
 
@@ -133,12 +153,18 @@ async function checkOpinions(examination: Examination): Promise<boolean> {
   const right = answers.filter(({ isRight }) => isRight).length;
   const unreadable = answers.filter(({ isUnreadable }) => isUnreadable).length;
   const text = `The model judged ${right} of ${answers.length} endings rightly${unreadable > 0 ? `, and gave no readable answer on ${unreadable}` : ""}`;
-  const fix = right <= answers.length / 2 ? "set watchdog.secondOpinion to false, to leave these judgements to fixed rules" : undefined;
+  const fix =
+    right <= answers.length / 2
+      ? "set watchdog.secondOpinion to false, to leave these judgements to fixed rules"
+      : undefined;
   examination.tell({ check: "opinions", status: "note", text, fix });
   return true;
 }
 
-function send({ exchange, tokensLeft }: Examination, message: Omit<SampleExchange, "mostTokens">): Promise<ExchangeResult> {
+function send(
+  { exchange, tokensLeft }: Examination,
+  message: Omit<SampleExchange, "mostTokens">,
+): Promise<ExchangeResult> {
   return exchange({ ...message, mostTokens: tokensLeft() });
 }
 

@@ -84,7 +84,12 @@ export async function readOutcome(course: RunCourse, viewpoint: RunViewpoint): P
   if (found.isRecorded || found.outcome !== "finished" || !text) return found;
 
   // Wording can mislead, so it calls for no recovery: the user is not to be warned on a guess.
-  const seemsUnfinished = (cause: GiveUpCause, reason: string): RunOutcome => ({ ...found, outcome: "gave-up", cause, reason });
+  const seemsUnfinished = (cause: GiveUpCause, reason: string): RunOutcome => ({
+    ...found,
+    outcome: "gave-up",
+    cause,
+    reason,
+  });
   const { isErrorAsReply } = await errorReader();
   if (isErrorAsReply(text)) return seemsUnfinished("provider", `a request failed: ${oneLine(text, 300)}`);
   const { classifyEnding, questionIn } = await endingReader();

@@ -30,6 +30,9 @@ export function rowsOf(line: string, width: number): number {
 /** The end of what a command printed, as harmless lines. */
 export function lastLines(output = ""): string[] {
   // Colours and cursor moves would otherwise be left as litter, such as "[31m".
-  const lines = output.replace(TERMINAL_CODES, "").split("\n").filter((line) => line.trim());
+  const lines = output
+    .replace(TERMINAL_CODES, "")
+    .split("\n")
+    .filter((line) => line.trim());
   return lines.slice(-OUTPUT_LINES).map((line) => oneLine(line, 300));
 }

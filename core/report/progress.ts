@@ -55,7 +55,8 @@ export function followProgress({ profile, companions }: Vocabulary): Progress {
       chronicle.add(entry, index++);
       if (!lines) return;
       const isFailedCheck = decisionIn(entry)?.check?.passed === false;
-      for (const text of happenings(entry, chronicle, incident)) lines.push({ text: progress.lineOf(text, entry.at), isFailedCheck });
+      for (const text of happenings(entry, chronicle, incident))
+        lines.push({ text: progress.lineOf(text, entry.at), isFailedCheck });
     },
 
     takeLines: () => (lines ??= []).splice(0),

@@ -13,18 +13,19 @@ export interface JobPosition {
 }
 
 /** What a launch has come to. */
-export type Aftermath = { place: JobPosition } & (
+export type Aftermath = { place: JobPosition } &
   /** All before `place` is done. */
-  | { kind: "advanced" }
-  /** The session says how the prompt in hand has ended, and it has not finished. */
-  | { kind: "recorded"; outcome: RecordedOutcome }
-  | { kind: "signalled"; signal: string }
-  /** A guard of the user's, such as a cap on cost, has ended the host. To start it again would go past that guard. */
-  | { kind: "exited"; code: number }
-  /** The host would not take the prompt, as with a wrong option or no credentials. Trying again would not help. */
-  | { kind: "refused"; code: number }
-  | { kind: "crashed"; how: string }
-);
+  (
+    | { kind: "advanced" }
+    /** The session says how the prompt in hand has ended, and it has not finished. */
+    | { kind: "recorded"; outcome: RecordedOutcome }
+    | { kind: "signalled"; signal: string }
+    /** A guard of the user's, such as a cap on cost, has ended the host. To start it again would go past that guard. */
+    | { kind: "exited"; code: number }
+    /** The host would not take the prompt, as with a wrong option or no credentials. Trying again would not help. */
+    | { kind: "refused"; code: number }
+    | { kind: "crashed"; how: string }
+  );
 
 export interface EndedLaunch {
   launch: LaunchPlan;

@@ -45,7 +45,9 @@ export async function holdForOwnWork(ports: HoldPorts, closed: AbortSignal): Pro
     if (!ports.isIdle()) continue;
     // A run can end without the policies' say, as when a tool ends it.
     if (journal().ending?.outcome === "finished" && pending.length > 0)
-      await keeper.stopped({ halt: { outcome: "waiting", reason: "the model has stopped, and its background work has not" } });
+      await keeper.stopped({
+        halt: { outcome: "waiting", reason: "the model has stopped, and its background work has not" },
+      });
     const { ending } = journal();
     if (ending?.outcome !== "waiting") return;
     const quietMs = clock.now() - ending.at;

@@ -1,5 +1,6 @@
 import type { Spending } from "../journal/launch.ts";
 import type { PartialSettings } from "../settings/schema.ts";
+import type { WorkOrders } from "../work/orders.ts";
 
 /** Holds the orders, as JSON. The host removes it once read, so that no program which the agent starts inherits it. */
 export const ORDERS_VARIABLE = "PI_STAMINA_SUPERVISED";
@@ -35,10 +36,8 @@ export interface Orders {
   spentBefore?: Spending;
   /** Must pass before the last prompt counts as finished. */
   check?: string;
-  /** The globs of the files that must not change. One that starts with `!` exempts files. */
-  protect?: string[];
-  /** Present when the changes are to be reviewed, by this model or else the run's own. */
-  review?: { model?: string };
+  /** How the run's changes are tracked, protected and reviewed. */
+  work?: WorkOrders;
   /** The user's standing answer to the model's questions. */
   ifAsked?: string;
   /** The flags that the user gave, by the setting that each replaces, so that messages can name them. */

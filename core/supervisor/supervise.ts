@@ -126,7 +126,11 @@ async function launchUntilOver(
 }
 
 /** How the run ends, if the user or the time allows no further launch. */
-async function cutShort(job: Job, stop: AbortSignal, { host, clock }: SupervisorPorts): Promise<HowItEnded | undefined> {
+async function cutShort(
+  job: Job,
+  stop: AbortSignal,
+  { host, clock }: SupervisorPorts,
+): Promise<HowItEnded | undefined> {
   if (await host.isStopAsked()) return { verdict: { outcome: "stopped", reason: STOPPED_BY_COMMAND } };
   if (stop.aborted) return stoppedBy(String(stop.reason));
   if (clock.now() < job.deadline) return undefined;
@@ -153,7 +157,9 @@ function promptsFrom(
 function unverified(job: Job, journal: Journal): HowItEnded {
   const { ending } = journal;
   if (!job.check || hasPassed(job.check, journal) || (ending && ending.outcome !== "finished")) return {};
-  return { verdict: { outcome: "gave-up", reason: "the prompts are done, but the check was never run", cause: "check" } };
+  return {
+    verdict: { outcome: "gave-up", reason: "the prompts are done, but the check was never run", cause: "check" },
+  };
 }
 
 function withCause(prompt: string, stuck: string | undefined): string {

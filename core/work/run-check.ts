@@ -1,6 +1,7 @@
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Exit, ProcessRunner } from "../../ports/process-runner.ts";
-import type { CheckResult } from "../policies/policy.ts";
+import { inUsersShell } from "../support/shell.ts";
+import type { CheckResult } from "./evidence.ts";
 
 const OUTPUT_CHARS = 6000;
 /** What a shell exits with when a command cannot be run, or is not found. */
@@ -21,13 +22,9 @@ export async function runCheck(
   { processes, profile }: { processes: ProcessRunner; profile: HostProfile },
 ): Promise<CheckResult> {
   const { command, cwd, timeoutSeconds, signal } = run;
-  const shell = profile.shell?.(command) ?? { program: "sh", args: ["-c", command] };
   const timeoutMs = timeoutSeconds && Math.ceil(timeoutSeconds * 1000);
-  let stdout = "";
-  const { exit, stderr } = await processes.stream({ ...shell, cwd, timeoutMs, signal, endsLeftovers: true }, (line) => {
-    stdout += `${line}\n`;
-    if (stdout.length > 8 * OUTPUT_CHARS) stdout = endOf(stdout, 2 * OUTPUT_CHARS);
-  });
+  const limits = { timeoutMs, signal, endsLeftovers: true, keepsLast: 4 * OUTPUT_CHARS };
+  const { exit, stdout, stderr } = await processes.run({ ...inUsersShell(profile, command), cwd, ...limits });
 
   const printed = [stdout, stderr, exit.kind === "not-started" ? exit.reason : ""].filter((text) => text.trim());
   const ends = printed.map((text) => {

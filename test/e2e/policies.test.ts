@@ -22,7 +22,9 @@ describe.concurrent("on real Pi", () => {
     const lab = await runLab(t, { stamina: false, extensions: [extension("with-new-policy")], agent });
     await lab.expectClean();
     expect(lab.requests()).toHaveLength(2);
-    expect(lab.entries("stamina:decision").map(({ data }) => [data.policy, data.outcome])).toEqual([["production", "asking"]]);
+    expect(lab.entries("stamina:decision").map(({ data }) => [data.policy, data.outcome])).toEqual([
+      ["production", "asking"],
+    ]);
   });
 
   test("calls inside scripts that print nothing are told apart by their own results", async (t) => {
@@ -50,13 +52,20 @@ describe.concurrent("on real Pi", () => {
   });
 
   test("pi -p prints the whole of an answer that the output limit cut in two", async (t) => {
-    const parts = [{ text: "The lexer reads one charac", finish: "length", outputTokens: 8192 }, { text: "reads one character at a time." }];
+    const parts = [
+      { text: "The lexer reads one charac", finish: "length", outputTokens: 8192 },
+      { text: "reads one character at a time." },
+    ];
     const lab = await runLab(t, { prompt: "Explain the lexer.", agent: () => parts.shift() });
     expect([lab.stdout, lab.exit]).toEqual(["The lexer reads one character at a time.\n", 0]);
   });
 
   test("pi-stamina run exits 1 on a failure that the model admits", async (t) => {
-    const lab = await runLab(t, { mode: "run", agent: at(1, { text: "No he podido." }), closing: () => ({ text: "FAILED" }) });
+    const lab = await runLab(t, {
+      mode: "run",
+      agent: at(1, { text: "No he podido." }),
+      closing: () => ({ text: "FAILED" }),
+    });
     expect([lab.stdout.trim(), lab.exit]).toEqual(["No he podido.", 1]);
   });
 

@@ -35,7 +35,10 @@ test.for(SNIPPETS)("%s: snippet %i prints what it says", async ([, , code], t) =
     .replace("task.jsonl", `${folder}/task.jsonl`)
     .replace("chats.db", `${folder}/chats.db`)
     .replace("npm test", "true");
-  fs.writeFileSync(`${folder}/snippet.ts`, (code.includes("staminaAgent") ? SDK_PRELUDE : code.includes("useTool") ? RUN_PRELUDE : "") + runnable);
+  fs.writeFileSync(
+    `${folder}/snippet.ts`,
+    (code.includes("staminaAgent") ? SDK_PRELUDE : code.includes("useTool") ? RUN_PRELUDE : "") + runnable,
+  );
   const log = vi.spyOn(console, "log").mockImplementation(() => {});
   t.onTestFinished(() => (log.mockRestore(), fs.rmSync(folder, { recursive: true })));
 

@@ -22,7 +22,10 @@ async function examined({ preamble = 1000, reportsUsage = true, ...overrides } =
     remedies: new Proxy({}, { get: (_table, name) => `mend ${name}` }),
     hasCredentials: true,
     async exchange({ opening }) {
-      if (typeof opening === "string") (request(context), (context += 5000));
+      if (typeof opening === "string") {
+        request(context);
+        context += 5000;
+      }
       request(context);
       return { kind: "accepted" };
     },
@@ -47,11 +50,14 @@ test.for([
   [12_000, true],
   [12_000, false],
   [60_000, true],
-])("with a system prompt of %i tokens, checks are skipped to stay under 50,000 (usage reported: %s)", async ([preamble, reportsUsage]) => {
-  const { sent, text } = await examined({ preamble, reportsUsage });
-  expect(sent).toBeLessThan(50_000);
-  expect(text).toContain("skipped");
-});
+])(
+  "with a system prompt of %i tokens, checks are skipped to stay under 50,000 (usage reported: %s)",
+  async ([preamble, reportsUsage]) => {
+    const { sent, text } = await examined({ preamble, reportsUsage });
+    expect(sent).toBeLessThan(50_000);
+    expect(text).toContain("skipped");
+  },
+);
 
 test("wrong opinions only inform", async () => {
   const { text, failed } = await examined({ opinionOn: async () => ({ word: "none", fault: BAD_REQUEST }) });
@@ -61,7 +67,11 @@ test("wrong opinions only inform", async () => {
 test.for([
   ["no login", { hasCredentials: false }, /mend credentials/],
   ["silence", { exchange: async () => ({ kind: "silent" }) }, /streamSilenceSeconds/],
-  ["a result refused with or without our warning", { exchange: async () => ({ kind: "failed", fault: BAD_REQUEST, afterResult: true }) }, /mend connection/],
+  [
+    "a result refused with or without our warning",
+    { exchange: async () => ({ kind: "failed", fault: BAD_REQUEST, afterResult: true }) },
+    /mend connection/,
+  ],
   ["a limit at the summary", { summarise: async () => LIMIT }, /Daily limit/],
   ["a limit at an opinion", { opinionOn: async () => ({ word: "none", fault: LIMIT }) }, /Daily limit/],
 ])("%s is the provider's failure, and the last finding but the total", async ([, overrides, cause]) => {
@@ -71,5 +81,8 @@ test.for([
 });
 
 test("an outside agent is sent nothing", async () => {
-  expect(await examined({ model: { provider: "outside", id: "agent", isAgent: true } })).toMatchObject({ sent: 0, failed: [] });
+  expect(await examined({ model: { provider: "outside", id: "agent", isAgent: true } })).toMatchObject({
+    sent: 0,
+    failed: [],
+  });
 });

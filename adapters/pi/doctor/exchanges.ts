@@ -94,5 +94,7 @@ function withOneSampleCall(reply: AssistantMessage): AssistantMessage {
 /** That the provider answered is all that we wanted to know. A reply that would keep the run going is replaced. */
 function asFinal(reply: AssistantMessage): AssistantMessage {
   const isFinal = reply.stopReason === "stop" && reply.content.at(-1)?.type === "text";
-  return isFinal ? reply : { ...reply, content: [{ type: "text", text: "Linking was the slowest step." }], stopReason: "stop" };
+  return isFinal
+    ? reply
+    : { ...reply, content: [{ type: "text", text: "Linking was the slowest step." }], stopReason: "stop" };
 }

@@ -52,8 +52,11 @@ export function obeyDoctor(pi: ExtensionAPI, setting: DoctorSetting): void {
   });
 }
 
-function examineeOf(attached: Attached, setting: DoctorSetting & { pi: ExtensionAPI; ctx: ExtensionCommandContext }): Examinee {
-  const { host, session, compactor, journal, settings } = attached;
+function examineeOf(
+  attached: Attached,
+  setting: DoctorSetting & { pi: ExtensionAPI; ctx: ExtensionCommandContext },
+): Examinee {
+  const { host, session, compactor, settings } = attached;
   const { pi, ctx, hasCostBudget } = setting;
   const { input = 0, output = 0, cacheWrite = 0 } = ctx.model?.cost ?? {};
   const silenceMs = Math.min(LONGEST_SILENCE_MS, settings.current().watchdog.streamSilenceSeconds * 1000);

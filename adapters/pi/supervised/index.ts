@@ -85,7 +85,10 @@ export async function abandonRun({ keeper, report, role }: Attached): Promise<ne
     .stopped({ aborted: true })
     .catch((error: unknown) => report("record why the run ends", error));
   if (!role.orders) process.exit(1);
-  return exitToRestart(supervisionOf(role.orders), `a tool would not stop (${decision?.reason ?? "it gave no sign of life"})`);
+  return exitToRestart(
+    supervisionOf(role.orders),
+    `a tool would not stop (${decision?.reason ?? "it gave no sign of life"})`,
+  );
 }
 
 function watchProcess(state: Supervision): void {
@@ -100,5 +103,6 @@ async function recordUnfinished({ journal, keeper, settings }: Attached, isIdle:
   const isHolding = ending?.outcome === "waiting" && !awaitsOutcome;
   if (!isHolding && (isIdle || ending)) return;
   if (now >= deadlineOf(tallies.launch, settings.current().budget)) await keeper.beforeRequest();
-  else if (isHolding) await keeper.stopped({ halt: { outcome: "stopped", reason: INTERRUPTED.reason, rule: INTERRUPTED.rule } });
+  else if (isHolding)
+    await keeper.stopped({ halt: { outcome: "stopped", reason: INTERRUPTED.reason, rule: INTERRUPTED.rule } });
 }

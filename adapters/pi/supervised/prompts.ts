@@ -30,7 +30,11 @@ export interface PromptPorts {
  * Follows the supervisor's prompts through Pi. `pi -p` sends each when the one before has returned, however that went,
  * so the supervisor puts the hold command after each. There we wait for background work, and decide whether to go on.
  */
-export function followPrompts(pi: ExtensionAPI, state: Supervision, { current, clock, inbox, closed }: PromptPorts): void {
+export function followPrompts(
+  pi: ExtensionAPI,
+  state: Supervision,
+  { current, clock, inbox, closed }: PromptPorts,
+): void {
   const { orders } = state;
   const guard = guardWith(current);
   const isLast = (): boolean => state.prompt === orders.lastPrompt;
@@ -79,7 +83,8 @@ export function followPrompts(pi: ExtensionAPI, state: Supervision, { current, c
       // Only the open session can write the receipt that goes with a full recovery prompt.
       const text = (await attached.recovery.recover())?.prompt;
       if (text && orders.automatic) return { action: "transform" as const, text };
-      if (text) tellModel({ kind: "note", type: LOST_WORK_NOTE, text: `${text}\n\n${USER_FOLLOWS}`, details: { version: 1 } });
+      if (text)
+        tellModel({ kind: "note", type: LOST_WORK_NOTE, text: `${text}\n\n${USER_FOLLOWS}`, details: { version: 1 } });
       return undefined;
     }),
   );
@@ -112,10 +117,11 @@ export function followPrompts(pi: ExtensionAPI, state: Supervision, { current, c
       // have cleared the ending before it. `resume` sends a command only for a finished session, which may have none.
       const wasCleared = isRecorded(attached) && !ending && step.reply !== undefined;
       const isFinished = ending?.outcome === "finished" || wasCleared || orders.automatic === "resume";
-      const needsVerifying = isLast() && (orders.check !== undefined || orders.review !== undefined);
+      const needsVerifying = isLast() && (orders.check !== undefined || orders.work?.review !== undefined);
       if (process.exitCode) return false;
       if (!needsVerifying || !isFinished) {
-        if (isRecorded(attached)) await keeper.stopped({ halt: { outcome: "finished", reason: "an extension has dealt with the prompt" } });
+        if (isRecorded(attached))
+          await keeper.stopped({ halt: { outcome: "finished", reason: "an extension has dealt with the prompt" } });
         return true;
       }
       begin(attached);

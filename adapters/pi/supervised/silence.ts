@@ -32,8 +32,12 @@ export function watchForSilence(pi: ExtensionAPI, state: Supervision): SilenceCh
 
   pi.on("turn_start", () => heard());
   pi.on("before_provider_request", (_event, { signal }) => void (request = { signal }));
-  pi.on("message_start", ({ message }, { signal }) => (message.role === "assistant" ? void (request = { signal }) : heard()));
-  pi.on("message_end", ({ message }) => heard(message.role === "assistant" && message.stopReason === "error" ? RETRY_MS : 0));
+  pi.on("message_start", ({ message }, { signal }) =>
+    message.role === "assistant" ? void (request = { signal }) : heard(),
+  );
+  pi.on("message_end", ({ message }) =>
+    heard(message.role === "assistant" && message.stopReason === "error" ? RETRY_MS : 0),
+  );
   pi.on("session_before_compact", () => heard(COMPACTION_MS));
   pi.on("session_compact", () => heard());
   pi.on("agent_settled", () => (openTools.clear(), heard()));
@@ -59,7 +63,8 @@ export function watchForSilence(pi: ExtensionAPI, state: Supervision): SilenceCh
     // The keeper aborts a silent stream. If the request is still open after that, a handler holds it.
     const isRequesting = request !== undefined && !request.signal?.aborted;
     const waitsForOwnWork = attached.journal().ending?.outcome === "waiting" && state.isIdle?.();
-    const isBusy = isRequesting || dialogs > 0 || attached.handlersAtWork > 0 || waitsForOwnWork || isToolAtWork(attached);
+    const isBusy =
+      isRequesting || dialogs > 0 || attached.handlersAtWork > 0 || waitsForOwnWork || isToolAtWork(attached);
     quietMs = isBusy ? Math.min(quietMs, 0) : quietMs + elapsedMs;
 
     const seconds = timeoutSeconds(attached.settings.current().watchdog.toolTimeoutSeconds, "supervised") ?? Infinity;

@@ -1,12 +1,10 @@
 import { appendFile, lstat, mkdir, open, readdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { onFirstUse } from "../../core/support/on-first-use.ts";
 import type { FileInfo, FileSystem } from "../../ports/file-system.ts";
 
 const PRIVATE_FILE = 0o600;
 const PRIVATE_FOLDER = 0o700;
-
-const atomicWriter = onFirstUse(async () => (await import("write-file-atomic")).default);
 
 export const diskFiles: FileSystem = {
   async readText(path, maxBytes) {
@@ -36,7 +34,8 @@ export const diskFiles: FileSystem = {
     // It would replace a pipe, a device or a link that leads nowhere just as readily.
     if ((await unlessMissing(lstat(target)))?.isFile() === false) throw new Error(`${path} is not a regular file`);
     await mkdir(dirname(target), { recursive: true, mode: PRIVATE_FOLDER });
-    const writeAtomically = await atomicWriter();
+    // Where node_modules holds links, Node's `import()` of this CommonJS package can give an empty object.
+    const writeAtomically = createRequire(import.meta.url)("write-file-atomic") as typeof import("write-file-atomic");
     // The library writes its data with one call and ignores the count, so a disk that filled up midway would leave half
     // a file in place of the old one. Node's `writeFile` fails there, so it is what fills the draft.
     const fillDraft = (draft: string): Promise<void> => writeFile(draft, text);

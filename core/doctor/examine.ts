@@ -79,16 +79,20 @@ function checkModel({ model, prices, hasCredentials, hasCostBudget, remedies, te
 
 /** Also builds the conversation that the later steps need. */
 async function checkWarning(examination: Examination): Promise<boolean> {
-  const { tell, affords, contextTokens } = examination;
+  const { tell, affords, contextTokens, settings } = examination;
   const tokens = 2 * contextTokens() + SAMPLE_LOG_TOKENS;
   if (!affords("provider", tokens)) return false;
-  const warned = await send(examination, { opening: SAMPLE_TASK, warning: sampleWarning() });
-  // Only the same exchange without the warning shows that the warning was what the provider refused.
-  const refusal = warned.kind === "failed" && warned.afterResult ? refusalIn(warned) : undefined;
-  const plain = refusal && affords("provider", tokens) ? await send(examination, { opening: SAMPLE_TASK }) : warned;
-  if (plain.kind !== "accepted") return giveUp(examination, plain);
+  const warning = settings.watchdog.loops ? sampleWarning() : undefined;
+  const first = await send(examination, { opening: SAMPLE_TASK, warning });
+  const refusal = warning && first.kind === "failed" && first.afterResult ? refusalIn(first) : undefined;
+  // Only the same exchange without the warning shows that the warning was refused. One empty reply may be chance.
+  const isInDoubt = refusal !== undefined || (first.kind === "empty" && first.afterResult);
+  if (isInDoubt && !affords("provider", tokens)) return giveUp(examination, first);
+  const last = isInDoubt ? await send(examination, { opening: SAMPLE_TASK }) : first;
+  if (last.kind !== "accepted") return giveUp(examination, last);
 
   tell({ check: "provider", status: "ok", text: "The model answers, and takes a tool's result" });
+  if (!warning) return skip(examination, "warning", "watchdog.loops is false");
   if (!refusal) tell({ check: "warning", status: "ok", text: "A warning after a tool's result is accepted" });
   else {
     const fix = `${examination.remedies.userAfterResult}, or set watchdog.loops to false`;
@@ -103,7 +107,9 @@ async function checkWarning(examination: Examination): Promise<boolean> {
 }
 
 async function checkNudge(examination: Examination): Promise<boolean> {
-  const { tell, affords, contextTokens } = examination;
+  const { tell, affords, contextTokens, settings } = examination;
+  if (!settings.watchdog.enabled) return skip(examination, "nudge", "watchdog.enabled is false");
+  if (settings.watchdog.maxNudges === 0) return skip(examination, "nudge", "watchdog.maxNudges is 0");
   if (!affords("nudge", contextTokens())) return true;
   const result = await send(examination, { opening: sampleNudge() });
   const refusal = refusalIn(result);
@@ -120,7 +126,8 @@ async function checkNudge(examination: Examination): Promise<boolean> {
 }
 
 async function checkSummary(examination: Examination): Promise<boolean> {
-  const { tell, affords, contextTokens, spent } = examination;
+  const { tell, affords, contextTokens, spent, settings } = examination;
+  if (!settings.compaction.enabled) return skip(examination, "summary", "compaction.enabled is false");
   if (!affords("summary", contextTokens())) return true;
   const before = { ...spent() };
   const fault = await examination.summarise();
@@ -142,6 +149,8 @@ async function checkSummary(examination: Examination): Promise<boolean> {
 
 /** Wrong opinions are no failure: a dozen endings are too few to judge a model by. */
 async function checkOpinions(examination: Examination): Promise<boolean> {
+  if (!examination.settings.watchdog.secondOpinion)
+    return skip(examination, "opinions", "watchdog.secondOpinion is false");
   const answers: { isRight: boolean; isUnreadable: boolean }[] = [];
   for (const ending of SAMPLE_ENDINGS) {
     if (!examination.affords("opinions", OPINION)) break;
@@ -171,6 +180,11 @@ function send(
 /** The fault, if it may be about what the request held. */
 function refusalIn(result: ExchangeResult): ProviderFault | undefined {
   return result.kind === "failed" && !isAccountFault(result.fault) ? result.fault : undefined;
+}
+
+function skip({ tell }: Examination, check: DoctorFinding["check"], setting: string): true {
+  tell({ check, status: "skipped", text: `Not tried, as ${setting}` });
+  return true;
 }
 
 function giveUp({ tell, remedies }: Examination, result: ExchangeResult): false {

@@ -1,6 +1,7 @@
 import type { Model } from "../../ports/llm-host.ts";
 import type { Note, Usage } from "../../ports/transcript.ts";
 import type { ProviderFault } from "../reading/errors/index.ts";
+import type { Settings } from "../settings/schema.ts";
 import type { DoctorFinding } from "./findings.ts";
 import type { SampleEnding } from "./samples.ts";
 
@@ -17,6 +18,7 @@ export interface SampleExchange {
 export type ExchangeResult =
   | { kind: "accepted" | "too-long" | "silent" | "not-started" }
   /** With `afterResult`, the first request passed, and the one that held the tool's result did not. */
+  | { kind: "empty"; afterResult: boolean }
   | { kind: "failed"; fault: ProviderFault; afterResult: boolean };
 
 /** What the user does, in the host's own files and options, about each kind of trouble. Each starts with a verb. */
@@ -31,6 +33,8 @@ export interface Examinee {
   /** The most that a token costs, in US dollars, as input and as output. */
   prices: { input: number; output: number };
   remedies: HostRemedies;
+  /** What the user has switched off is not tried. */
+  settings: Pick<Settings, "watchdog" | "compaction">;
   hasCredentials: boolean;
   /** The user has set `budget.maxCost`. */
   hasCostBudget: boolean;

@@ -15,6 +15,11 @@ export function providerFailure(result: ExchangeResult, remedies: HostRemedies):
   switch (result.kind) {
     case "failed":
       return failed(`A request failed: ${result.fault.gist}`, remedyFor(result.fault, remedies));
+    case "empty":
+      // Some local servers answer a request that is too large for them in this way.
+      return result.afterResult
+        ? failed("The reply to a tool's result of about 5,000 tokens was empty", remedies.window)
+        : failed("The model's reply was empty", `${remedies.connection}, or ${remedies.anotherModel}`);
     case "silent":
       return failed("The model sent nothing in time", `${remedies.connection}, or raise watchdog.streamSilenceSeconds`);
     case "too-long":

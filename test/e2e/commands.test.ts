@@ -123,7 +123,9 @@ describe.concurrent("/until", () => {
     await lab.expectFinished();
     expect(lab.requests("agent")[2].messages.at(-1).text).toContain("NOT-YET");
     const [report, status] = shown(lab).slice(-2);
-    expect(report).toMatch(/^Outcome +finished[^]*Check +passed: grep[^]*retry[^]*resume --session \S+ --session-dir/);
+    expect(report).toMatch(
+      /^Outcome +finished[^]*Check +passed: grep[^]*1 failed check[^]*resume --session \S+ --session-dir/,
+    );
     expect(status).toMatch(/Check: none[^]*Budget: 5 of 50 turns/);
   });
 

@@ -99,6 +99,11 @@ test.concurrent.for([
   expect(findings.at(-2)).toMatchObject({ check: "provider", status: "failed", fix: expect.stringMatching(fix) });
 });
 
+test.concurrent("a server that answers a large request with nothing is told to have too small a window", async (t) => {
+  const { exitCode, findings } = await doctorOn(t, { realWindow: 4096, overflow: () => ({ text: "" }) });
+  expect([exitCode, findings.at(-2).fix]).toEqual([1, expect.stringContaining("contextWindow")]);
+});
+
 test.concurrent("a missing Pi is a finding, and a prompt is a wrong call", async (t) => {
   expect(await doctorOn(t, {}, ["--json", "--pi", "./nowhere"])).toMatchObject({
     exitCode: 1,

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { examine } from "../../core/doctor/examine.ts";
 import { NO_USAGE } from "../../core/journal/tally.ts";
 import { classifyProviderError } from "../../core/reading/errors/index.ts";
+import { resolveSettings } from "../../core/settings/layers.ts";
 
 const faultOf = (message) => classifyProviderError({ message, now: 0 });
 const LIMIT = faultOf("429 Daily limit reached. Resets in 2h.");
@@ -20,6 +21,7 @@ async function examined({ preamble = 1000, reportsUsage = true, ...overrides } =
     model: { provider: "fake", id: "big", hasPrice: true },
     prices: { input: 2e-6, output: 1e-5 },
     remedies: new Proxy({}, { get: (_table, name) => `mend ${name}` }),
+    settings: resolveSettings({}),
     hasCredentials: true,
     async exchange({ opening }) {
       if (typeof opening === "string") {
@@ -72,12 +74,37 @@ test.for([
     { exchange: async () => ({ kind: "failed", fault: BAD_REQUEST, afterResult: true }) },
     /mend connection/,
   ],
+  ["an empty reply", { exchange: async () => ({ kind: "empty", afterResult: false }) }, /empty mend connection/],
+  ["an endless reply", { exchange: async () => ({ kind: "too-long" }) }, /mend thinking/],
+  ["an aborted request", { exchange: async () => ({ kind: "not-started" }) }, /mend extensions/],
   ["a limit at the summary", { summarise: async () => LIMIT }, /Daily limit/],
   ["a limit at an opinion", { opinionOn: async () => ({ word: "none", fault: LIMIT }) }, /Daily limit/],
 ])("%s is the provider's failure, and the last finding but the total", async ([, overrides, cause]) => {
   const { text, failed } = await examined(overrides);
   expect(failed).toEqual([expect.stringMatching(cause)]);
   expect(text).toMatch(/failed provider.*\nnote spent.*$/);
+});
+
+test("one empty reply to a tool's result is no failure", async () => {
+  const results = [{ kind: "empty", afterResult: true }];
+  expect((await examined({ exchange: async () => results.shift() ?? { kind: "accepted" } })).failed).toEqual([]);
+});
+
+test("once the settings that the failures name are changed, nothing fails", async () => {
+  const refused = { kind: "failed", fault: BAD_REQUEST, afterResult: true };
+  const provider = {
+    exchange: async ({ opening, warning }) => (warning || typeof opening !== "string" ? refused : { kind: "accepted" }),
+    summarise: async () => BAD_REQUEST,
+  };
+  const settings = resolveSettings({
+    watchdog: { loops: false, maxNudges: 0, secondOpinion: false },
+    compaction: { enabled: false },
+  });
+  expect((await examined(provider)).failed).toHaveLength(3);
+  expect(await examined({ ...provider, settings })).toMatchObject({
+    failed: [],
+    text: expect.stringMatching(/skipped warning[^]*skipped nudge[^]*skipped summary[^]*skipped opinions/),
+  });
 });
 
 test("an outside agent is sent nothing", async () => {

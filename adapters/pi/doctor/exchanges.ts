@@ -50,6 +50,11 @@ export async function playExchange(
       if (isAccountFault(fault) || !fault.curable) end(result);
       return undefined;
     }
+    // An empty reply to a nudge still shows that the provider has taken it.
+    if (typeof opening === "string" && isEmpty(reply)) {
+      [result, isOver] = [{ kind: "empty", afterResult: !awaitsCall }, true];
+      return asFinal(reply);
+    }
     if (awaitsCall) {
       awaitsCall = false;
       return withOneSampleCall(reply);
@@ -82,6 +87,10 @@ export async function playExchange(
 
   if ((result as ExchangeResult).kind !== "accepted" && leafId) await ctx.navigateTree(leafId);
   return result;
+}
+
+function isEmpty({ content }: AssistantMessage): boolean {
+  return content.every((block) => block.type === "text" && !block.text.trim());
 }
 
 /** The model's own call is best, since some providers sign it. One is supplied for a model that made none. */

@@ -65,6 +65,7 @@ function examineeOf(
     prices: { input: Math.max(input, cacheWrite) / TOKENS_PER_PRICE, output: output / TOKENS_PER_PRICE },
     hasCredentials: ctx.model !== undefined && ctx.modelRegistry.hasConfiguredAuth(ctx.model),
     hasCostBudget,
+    settings: settings.current(),
     remedies: REMEDIES,
     exchange: (exchange) => playExchange(exchange, { pi, ctx, silenceMs }),
     async summarise() {

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { deadlineOf } from "../../core/journal/allowance.ts";
+import { deadlineOf } from "../../core/journal/budget.ts";
 import { newTally } from "../../core/journal/tally.ts";
 import { type LaunchStatus, STOP_NOW_FILE } from "../../core/supervisor/channel.ts";
 import { type RunEnd, supervise } from "../../core/supervisor/supervise.ts";

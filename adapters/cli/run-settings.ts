@@ -1,8 +1,9 @@
+import { partsOfBudget } from "../../core/journal/budget.ts";
 import { readSettingsFile } from "../../core/settings/file.ts";
 import { defaultSettings, type PartialSettings, type Settings } from "../../core/settings/schema.ts";
 import { isObject } from "../../core/support/unknown.ts";
 import { oneLine } from "../../core/text/quoting.ts";
-import { count, dollars, duration } from "../../core/text/wording.ts";
+import { dollars } from "../../core/text/wording.ts";
 import { type CommandPorts, Refusal } from "./console.ts";
 import type { RunOptions } from "./run-options.ts";
 import type { Run } from "./saved-runs.ts";
@@ -52,14 +53,11 @@ export async function settingsFor(options: RunOptions, cwd: string, ports: Comma
 
 /** The opening line of a run, but for the session's id. */
 export function announcementOf({ options: { until }, spentBefore }: Run, { budget }: Settings): string {
-  const { maxCost, maxHours, maxTurns } = budget;
-  const used = (amount: number | undefined, inWords: (amount: number) => string): string =>
-    amount ? ` (${inWords(amount)} used before the crash)` : "";
-  const parts = [
-    maxCost && `$${maxCost}${used(spentBefore?.cost, dollars)}`,
-    maxHours && duration(Math.round(maxHours * 3_600_000)),
-    maxTurns && `${count(maxTurns, "turn")}${used(spentBefore?.turns, String)}`,
-  ].filter(Boolean);
+  const { cost, turns } = spentBefore ?? {};
+  const used = { maxCost: cost && dollars(cost), maxTurns: turns, maxHours: undefined };
+  const parts = partsOfBudget(budget).map(({ setting, size }) =>
+    used[setting] ? `${size} (${used[setting]} used before the crash)` : size,
+  );
   const line = parts.length > 0 ? `Budget: ${parts.join(", ")}.` : "No budget for cost, time or turns.";
   return until ? `${line} Check: ${oneLine(until, 120)}` : line;
 }

@@ -1,4 +1,4 @@
-import { deadlineOf } from "../../core/journal/allowance.ts";
+import { deadlineOf } from "../../core/journal/budget.ts";
 import { newTally } from "../../core/journal/tally.ts";
 import { hasPassed } from "../../core/supervisor/job.ts";
 import { shellWord } from "../../core/text/quoting.ts";
@@ -13,6 +13,7 @@ import { absolute, findPinned, pinSession } from "./pin.ts";
 import { pipedInput } from "./piped-input.ts";
 import { parseWithText, RUN_FLAGS, runOptionsFrom } from "./run-options.ts";
 import { runOf } from "./saved-runs.ts";
+import { refuseUntrackable } from "./work.ts";
 
 /** `pi-stamina run`: runs `pi -p` to a true outcome, within a budget, and starts it again when it dies. */
 export async function run(args: string[], usualPorts: CommandPorts): Promise<number> {
@@ -30,6 +31,8 @@ export async function run(args: string[], usualPorts: CommandPorts): Promise<num
   const saved = await findPinned(where, ports);
   // Pi works in the folder of a saved session, wherever it is started.
   const how = await settingsFor(options, saved?.cwd ?? ports.cwd, ports);
+  // Before standard input is read, which may take long.
+  await refuseUntrackable(options, saved?.cwd ?? ports.cwd, ports);
 
   // Where the time runs out first, the run still closes as any other that is over its budget.
   const piped = await pipedInput(ports.clock, deadlineOf(newTally(startedAt), how.settings.budget));

@@ -39,7 +39,9 @@ export function supervisedPi(
   const { pi: program = "pi", until: check, ifAsked, reviewModel } = run.options;
   const archive = ports.archive(run.sessionDir);
   const find = () => findPinned(run, ports);
-  const options = ["-e", ports.packageRoot, ...run.piOptions];
+  // Ours comes after the extensions that the user names, so that their handlers go first.
+  const options = [...run.piOptions, "-e", ports.packageRoot];
+  const sessionDir = run.sessionDir ? ["--session-dir", run.sessionDir] : [];
   const review = run.options.review ? { program, options, model: reviewModel } : undefined;
 
   async function launch({ prompts, ...plan }: LaunchPlan, stop: AbortSignal) {
@@ -66,7 +68,7 @@ export function supervisedPi(
       ),
     };
     const { input, texts } = promptArguments(prompts, process.platform);
-    const args = [...launchOptions(run, ports), ...pinArguments(saved ?? run.pin), "-p", "--", ...texts];
+    const args = [...options, ...sessionDir, ...pinArguments(saved ?? run.pin), "-p", "--", ...texts];
     const { agentDir, env: usual } = ports.places;
     const env = {
       [ORDERS_VARIABLE]: JSON.stringify(orders),
@@ -156,14 +158,6 @@ export function supervisedPi(
       return (await restartPrompt(saved, { ...ports, archive }, { signal, onUnsaved })).prompt;
     },
   };
-}
-
-/** What every Pi of a run is started with. Ours comes after the extensions that the user names, as their handlers go first. */
-export function launchOptions(
-  { sessionDir, piOptions }: Pick<Run, "sessionDir" | "piOptions">,
-  ports: CommandPorts,
-): string[] {
-  return [...piOptions, "-e", ports.packageRoot, ...(sessionDir ? ["--session-dir", sessionDir] : [])];
 }
 
 /**

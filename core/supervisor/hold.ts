@@ -3,7 +3,7 @@ import type { LlmHost } from "../../ports/llm-host.ts";
 import type { Note } from "../../ports/transcript.ts";
 import { automaticNote } from "../session/authorship.ts";
 import type { Keeper } from "../keeper/contract.ts";
-import { isSpent } from "../journal/allowance.ts";
+import { isSpent } from "../journal/budget.ts";
 import type { ReadJournal } from "../journal/reader.ts";
 import { RETRY_NOTE } from "../session/own-names.ts";
 import { longestWait } from "../settings/limits.ts";

@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { deadlineOf } from "../../../core/journal/allowance.ts";
+import { deadlineOf } from "../../../core/journal/budget.ts";
 import { spendingIn } from "../../../core/journal/launch.ts";
 import { INTERRUPTED } from "../../../core/policies/user.ts";
 import type { Orders } from "../../../core/supervisor/orders.ts";

@@ -83,7 +83,7 @@ function foldResumption(journal: Journal, record: EntryOf<"record">): void {
   else if (!resumed.isWake) startRequest(journal, record.at);
 }
 
-/** The user has asked for something, so every cap and allowance starts afresh. */
+/** The user has asked for something, so every cap and the budget start afresh. */
 function startRequest(journal: Journal, at: number): void {
   journal.calls = newCallHistory();
   journal.sinceProgress = newStreaks();

@@ -10,7 +10,7 @@ export interface Tally extends Usage {
   waits: number;
   restarts: number;
   compactions: number;
-  /** The model has been told that the allowance is nearly spent. */
+  /** The model has been told that the budget is nearly spent. */
   wasWarned: boolean;
 }
 

@@ -1,5 +1,5 @@
 import type { Draft } from "../../ports/transcript.ts";
-import { deadlineOf, spendingOf } from "../journal/allowance.ts";
+import { deadlineOf, spendingOf } from "../journal/budget.ts";
 import { reportOf } from "../journal/report.ts";
 import { type Decision, end, type EndingAction } from "../policies/decision.ts";
 import { audienceOf, timeoutSeconds } from "../settings/limits.ts";

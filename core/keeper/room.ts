@@ -4,7 +4,7 @@ import { succeeded, trialIn } from "../session/context.ts";
 import { answeringModel } from "../journal/lessons.ts";
 import { CUT } from "../session/own-names.ts";
 import type { WaitOut } from "../compaction/measuring/occupancy.ts";
-import { deadlineOf, spendingOf } from "../journal/allowance.ts";
+import { deadlineOf, spendingOf } from "../journal/budget.ts";
 import { audienceOf } from "../settings/limits.ts";
 import type { NamedRuling } from "./decide.ts";
 import type { CompactionCause } from "../policies/policy.ts";

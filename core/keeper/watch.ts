@@ -2,7 +2,7 @@ import type { Clock } from "../../ports/clock.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { LlmHost } from "../../ports/llm-host.ts";
 import type { ToolCall } from "../../ports/transcript.ts";
-import { deadlineOf, spendingOf } from "../journal/allowance.ts";
+import { deadlineOf, spendingOf } from "../journal/budget.ts";
 import { answeringModel, lessonFor } from "../journal/lessons.ts";
 import type { ReadJournal } from "../journal/reader.ts";
 import type { Lesson } from "../journal/failure-records.ts";

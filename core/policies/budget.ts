@@ -1,6 +1,6 @@
 import { automaticNote } from "../session/authorship.ts";
 import { end, goOn, type Ruling } from "./decision.ts";
-import { spendingOf, tightestAllowance } from "../journal/allowance.ts";
+import { spendingOf, tightestPart } from "../journal/budget.ts";
 import { succeeded } from "../session/context.ts";
 import { nameOf } from "../session/model-names.ts";
 import { WARNING_NOTE } from "../session/own-names.ts";
@@ -21,14 +21,14 @@ export const budgetPolicy: Policy = {
   actsOnStep(reply, { journal, settings, audience, now }) {
     const spent = spendingOf(journal, audience);
     const afterStep = { ...spent, turns: spent.turns + 1, cost: spent.cost + (reply.usage?.cost ?? 0) };
-    return !spent.wasWarned && (tightestAllowance(afterStep, settings.budget, now)?.share ?? 0) >= NEARLY_SPENT;
+    return !spent.wasWarned && (tightestPart(afterStep, settings.budget, now)?.share ?? 0) >= NEARLY_SPENT;
   },
   decide(situation) {
     const { journal, event, settings, now, model, audience } = situation;
     const spent = spendingOf(journal, audience);
-    const allowance = tightestAllowance(spent, settings.budget, now);
-    if (!allowance) return undefined;
-    const { setting, size, share } = allowance;
+    const part = tightestPart(spent, settings.budget, now);
+    if (!part) return undefined;
+    const { setting, size, share } = part;
 
     if (event.type === "step") {
       if (spent.wasWarned || share < NEARLY_SPENT || share >= 1) return undefined;

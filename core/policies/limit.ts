@@ -1,6 +1,6 @@
 import type { ModelChoice } from "../../ports/llm-host.ts";
 import type { ModelRef } from "../../ports/transcript.ts";
-import { deadlineOf, spendingOf } from "../journal/allowance.ts";
+import { deadlineOf, spendingOf } from "../journal/budget.ts";
 import type { Block } from "../journal/failure-records.ts";
 import { answeringModel } from "../journal/lessons.ts";
 import type { Trouble } from "../journal/trouble.ts";

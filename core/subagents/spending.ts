@@ -1,7 +1,7 @@
 import type { Audience } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Usage } from "../../ports/transcript.ts";
-import { isSpent } from "../journal/allowance.ts";
+import { isSpent } from "../journal/budget.ts";
 import type { ReadJournal } from "../journal/reader.ts";
 import { SPENT } from "../journal/records.ts";
 import { NO_USAGE, usageBeyond } from "../journal/tally.ts";

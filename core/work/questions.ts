@@ -1,4 +1,4 @@
-import { deadlineOf, spendingOf } from "../journal/allowance.ts";
+import { deadlineOf, spendingOf } from "../journal/budget.ts";
 import { SPENT } from "../journal/records.ts";
 import type { Situation } from "../policies/policy.ts";
 import { firstWordOf } from "../side-requests/first-word.ts";

@@ -1,4 +1,4 @@
-import { spendingOf } from "../../../core/journal/allowance.ts";
+import { spendingOf } from "../../../core/journal/budget.ts";
 import {
   describeBudget,
   describeCompaction,

@@ -1,1 +1,0 @@
-export { deadlineOf, isSpent, spendingOf, tightestPart as tightestAllowance } from "./budget.ts";

@@ -1,6 +1,7 @@
 import { warnOnStderr } from "../adapters/system/notices.ts";
 import { genericProfile, namedProfile, type ToolNames } from "../adapters/system/profile.ts";
 import type { Report } from "../core/journal/report.ts";
+import { latestReport } from "../core/keeper/loop/claim.ts";
 import type { TaskOptions } from "../core/keeper/loop/contract.ts";
 import type { Ports, Stamina } from "../core/keeper/stamina.ts";
 import type { PartialSettings } from "../core/settings/schema.ts";
@@ -27,6 +28,8 @@ export interface HarnessStamina extends Stamina {
    * session, and when the session cannot be saved. `toolKinds` take the place of those given before.
    */
   run(options: TaskOptions & Pick<HarnessPorts, "toolKinds">): Promise<Report>;
+  /** How the session's latest `run` went, or is going, in this process or another. After a kill it is `crashed`. */
+  report(): Report;
 }
 
 /** What the keeper gets where the harness's host lacks a method that a host must have. */
@@ -59,13 +62,15 @@ export function createStamina(given: HarnessPorts, settings: PartialSettings = {
 
   const container = staminaContainer({ ...ports, host, profile: latestProfile, settings: () => resolved });
   const stamina = container.get(ids.stamina);
+  const journal = container.get(ids.journal);
   return {
     ...stamina,
+    report: () => latestReport(ports.session, journal, container.get(ids.clock).now()),
     async run(options) {
       const { toolKinds: kinds, ...rest } = options ?? {};
       nameTools(kinds);
       const { runTask } = await loop();
-      return runTask(rest, { stamina, session: ports.session, host, journal: container.get(ids.journal), lend });
+      return runTask(rest, { stamina, session: ports.session, host, journal, lend });
     },
   };
 }

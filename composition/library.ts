@@ -38,21 +38,47 @@ export { type StaminaTool, type StaminaToolResult, staminaTools } from "../core/
 export { classifyEnding } from "../core/reading/endings/index.ts";
 
 export type { ToolNames } from "../adapters/system/profile.ts";
-export type { Compactor } from "../core/compaction/compactor.ts";
-export type { Outcome } from "../core/journal/records.ts";
+export type { CompactionState, Compactor, FitOptions } from "../core/compaction/compactor.ts";
+export type { Budget } from "../core/compaction/measuring/budget.ts";
+export type { BackgroundState } from "../core/compaction/measuring/occupancy.ts";
+export type { Recalled, RecallRequest } from "../core/compaction/recall/recall.ts";
+export type { CallHistory, Repeat } from "../core/journal/calls.ts";
+export type { Away, Block, Lesson } from "../core/journal/failure-records.ts";
+export type { Journal, Step, Streaks } from "../core/journal/journal.ts";
+export type { Launch } from "../core/journal/launch.ts";
+export type { GiveUpCause, Outcome, RecordedDecision, RecordedOutcome, Timed } from "../core/journal/records.ts";
 export type { Report } from "../core/journal/report.ts";
+export type { Tally } from "../core/journal/tally.ts";
+export type { Trouble } from "../core/journal/trouble.ts";
 export type { Halt, Keeper, Stop } from "../core/keeper/contract.ts";
-export type { Happening } from "../core/keeper/happenings.ts";
+export type { Happening, HttpResponse } from "../core/keeper/happenings.ts";
 export type * from "../core/keeper/loop/contract.ts";
 export type { Ports, Stamina } from "../core/keeper/stamina.ts";
-export type { Waits } from "../core/keeper/waits.ts";
-export type { Watchdog } from "../core/keeper/watchdog.ts";
-export type { Decision, Ruling } from "../core/policies/decision.ts";
-export type { Policy, Situation } from "../core/policies/policy.ts";
+export type { Waits, WaitsState } from "../core/keeper/waits.ts";
+export type { Watchdog, WatchdogAnswer, WatchdogState } from "../core/keeper/watchdog.ts";
+export type { ContinuingAction, Decision, EndingAction, NudgeCandidate, Ruling } from "../core/policies/decision.ts";
+export type {
+  CompactionCause,
+  Cut,
+  Evidence,
+  Inquiry,
+  Policy,
+  RequestSize,
+  Room,
+  RunEvent,
+  Situation,
+  StopEvent,
+} from "../core/policies/policy.ts";
+export type { EndingReading } from "../core/reading/endings/index.ts";
 export type { EndingKind } from "../core/reading/endings/rules.ts";
+export type { ErrorDescription } from "../core/reading/errors/describe.ts";
+export type { ProviderErrorKind, RejectionCause } from "../core/reading/errors/fault.ts";
 export type { ProviderError, ProviderFault } from "../core/reading/errors/index.ts";
+export type { Call, Result } from "../core/recovery/analysis/findings.ts";
+export type { LimitedThreads, RecoveryOutcome, RecoveryRequest, StartReason } from "../core/recovery/api.ts";
 export type { Recovery } from "../core/recovery/index.ts";
 export type { PartialSettings, Settings } from "../core/settings/schema.ts";
+export type { CheckResult } from "../core/work/evidence.ts";
 export type { Inspection };
 export type * from "../ports/agent-cli.ts";
 export type * from "../ports/clock.ts";
@@ -64,5 +90,6 @@ export type * from "../ports/places.ts";
 export type * from "../ports/process-runner.ts";
 export type * from "../ports/session-archive.ts";
 export type * from "../ports/session-store.ts";
+export type * from "../ports/tracker.ts";
 export type * from "../ports/transcript.ts";
 export type * from "../ports/work-loop.ts";

@@ -12,8 +12,8 @@ import {
   type UIMessageChunk,
 } from "ai";
 import type { ReadJournal } from "../../core/journal/reader.ts";
-import { type Report, reportOf } from "../../core/journal/report.ts";
-import { claimSession, hasLiveRun } from "../../core/keeper/loop/active-run.ts";
+import type { Report } from "../../core/journal/report.ts";
+import { claimSession, latestReport } from "../../core/keeper/loop/claim.ts";
 import { nameOf } from "../../core/session/model-names.ts";
 import type { Stamina } from "../../core/keeper/stamina.ts";
 import type { Clock } from "../../ports/clock.ts";
@@ -22,7 +22,7 @@ import type { WritableSession } from "../../ports/session-store.ts";
 import type { HostState, Route } from "./host.ts";
 import { refOf } from "./models.ts";
 import { untilOf } from "./options.ts";
-import { type AgentRun, startRun } from "./run.ts";
+import { type AgentRun, endAbandonedRun, startRun } from "./run.ts";
 import { type UIStreamOptions, uiStreamOf } from "./ui-stream.ts";
 
 type Context = Record<string, unknown>;
@@ -72,18 +72,11 @@ export interface AgentPorts {
 
 type AnyCall = Partial<AgentStreamParameters<unknown, ToolSet>> & CallExtras;
 
-const ABANDONED_AFTER_MS = 2000;
-
-/** The latest run on each session, whichever agent made it. */
-const runs = new WeakMap<WritableSession, AgentRun>();
-
 export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<unknown, ToolSet> {
   const { session, clock, journal } = ports;
 
   function begin(call: AnyCall, mode: "generate" | "stream" | "resume") {
-    const earlier = runs.get(session);
-    // A chat's client that goes away leaves its stream unread, and that must not hold the conversation for ever.
-    if (earlier?.host.isStreaming && earlier.idleMs() > ABANDONED_AFTER_MS) earlier.end();
+    endAbandonedRun(session);
     call.abortSignal?.throwIfAborted();
     const until = untilOf(call.until, ports.until);
     const abortSignal = withTimeLimit(call.abortSignal, call.timeout ?? own.timeout);
@@ -115,7 +108,6 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
       },
       release,
     );
-    runs.set(session, run);
     const { settings, steps } = settingsFor(run, own, {
       hasBudget: ports.hasBudget,
       until,
@@ -171,14 +163,7 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
       return generate({ ...call, prompt: request.text }, "resume");
     },
 
-    report() {
-      // This comes first, as it also reads what another process has saved.
-      const isLive = hasLiveRun(session);
-      const report = reportOf(journal(), { sessionId: session.id, cwd: session.cwd, isLive, now: clock.now() });
-      return session.branch().length > 0 || isLive
-        ? report
-        : { ...report, outcome: "stopped", reason: "no run has started" };
-    },
+    report: () => latestReport(session, journal, clock.now()),
   };
   return staminaAgent;
 }

@@ -13,9 +13,10 @@ export interface HostState extends SideBasis {
   /** The model that the caller's `prepareStep` chose last, in place of the first route's. */
   chosen?: SdkModel;
   preambleChars: number;
+  /** The names of the tools that the call has left active. */
   tools: readonly string[];
-  /** The model has rejected a request for offering our tools. */
-  refusesOwnTools?: boolean;
+  /** The tools of the latest step, where `prepareStep` has chosen others or the model has rejected ours. */
+  stepTools?: readonly string[];
   /** What the caller's `prepareStep` has made of the context. Absent when there is no `prepareStep`. */
   outgoing?: () => readonly Outgoing[];
   abort(): void;
@@ -38,7 +39,7 @@ export function sdkHost(state: HostState, notify: (notice: Notice) => void): Llm
     notify,
     audience: () => "supervised",
     preambleChars: () => state.preambleChars,
-    hasTool: (name) => state.tools.includes(name) && !state.refusesOwnTools,
+    hasTool: (name) => (state.stepTools ?? state.tools).includes(name),
     holdsLastRequest: () => state.last?.model === routeOf(state).model && canRepeat(state),
     // Taken from the request, as `prepareStep` may have changed those that the caller gave.
     instructions: () =>

@@ -4,6 +4,7 @@ import { type ActiveRun, type ActiveRunPorts, beginRun, failedWith } from "../..
 import type { SessionView } from "../../core/keeper/loop/intake.ts";
 import type { Stamina } from "../../core/keeper/stamina.ts";
 import type { Clock } from "../../ports/clock.ts";
+import type { WritableSession } from "../../ports/session-store.ts";
 import type { HostState } from "./host.ts";
 
 const ABORTED: Halt = { outcome: "stopped", reason: "the caller aborted the run" };
@@ -36,9 +37,20 @@ export interface AgentRun extends ActiveRun, AgentRunParts {
   end(thrown?: { error: unknown }): void;
 }
 
+const ABANDONED_AFTER_MS = 2000;
+
+/** The streams that are under way. A server opens a chat's file anew for each request, so those are known by path. */
+const streams = { bySession: new WeakMap<WritableSession, AgentRun>(), byPath: new Map<string, AgentRun>() };
+
+/** A chat's client that goes away leaves its stream unread, and that must not hold the conversation for ever. */
+export function endAbandonedRun(session: WritableSession): void {
+  const earlier = session.path === undefined ? streams.bySession.get(session) : streams.byPath.get(session.path);
+  if (earlier && earlier.idleMs() > ABANDONED_AFTER_MS) earlier.end();
+}
+
 /** `release` frees the session. */
 export function startRun(parts: AgentRunParts, release: () => void): AgentRun {
-  const { keeper, clock, abortSignal } = parts;
+  const { keeper, session, clock, host, abortSignal } = parts;
   const activity = { open: 0, at: clock.now() };
   // The SDK calls no hook when a stream that nobody reads is aborted, so the run is ended from here.
   const onAbort = (): void => run.end({ error: abortSignal?.reason });
@@ -64,9 +76,12 @@ export function startRun(parts: AgentRunParts, release: () => void): AgentRun {
       const unlessOver = run.isOver ? undefined : isAbort ? ABORTED : CUT_SHORT;
       run.close(thrown && !isAbort ? failedWith(thrown.error) : unlessOver, thrown?.error);
       keeper.close();
+      if (session.path !== undefined) streams.byPath.delete(session.path);
     },
   });
-  parts.host.abort = () => run.cutShort();
+  host.abort = () => run.cutShort();
+  if (host.isStreaming && session.path !== undefined) streams.byPath.set(session.path, run);
+  else if (host.isStreaming) streams.bySession.set(session, run);
   return run;
 }
 

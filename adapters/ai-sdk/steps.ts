@@ -95,9 +95,12 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
     const prepared = await preparation.prepare(callersStep);
     host.chosen = prepared.model && resolveModel(prepared.model);
     const model = watchedModel(routeOf(host).model, run, attempt);
-    host.refusesOwnTools = conversation.restrictions().noOwnTools;
-    if (!host.refusesOwnTools) return { ...prepared, model };
-    return { ...prepared, model, activeTools: (prepared.activeTools ?? host.tools).filter((name) => !isOwnTool(name)) };
+    const activeTools = conversation.restrictions().noOwnTools
+      ? (prepared.activeTools ?? host.tools).filter((name) => !isOwnTool(name))
+      : prepared.activeTools;
+    // A message of ours must not name a tool that the model cannot call.
+    host.stepTools = prepared.toolChoice === "none" ? [] : activeTools;
+    return { ...prepared, model, activeTools };
   }
 
   function replied(content: readonly ContentPart<ToolSet>[]): void {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { sdkHost } from "../../adapters/ai-sdk/host.ts";
-import { llmHostContract, memorySession, scriptedHost } from "../../composition/testing.ts";
+import { llmHostContract, scriptedHost } from "../../composition/testing.ts";
 import { ROOT, runLab } from "../lab/index.ts";
 import { model } from "../sim/harness.ts";
 import { never, refusal, scriptedModel } from "../unit/ai-sdk/script.ts";
@@ -22,9 +22,9 @@ describe.for([false, true])("the AI SDK's host (streaming: %s)", (isStreaming) =
   }
   function make() {
     const routes = ["one", "two"].map((modelId) => ({ model: scriptedModel(answer, { modelId }), window: 1000 }));
-    const state = { routes, selected: 0, isStreaming, tools: [], options: {} };
+    const state = { routes, selected: 0, isStreaming, tools: [], ownProviderTools: [], options: {} };
     return {
-      host: sdkHost(state, { session: memorySession(), notify() {} }),
+      host: sdkHost(state, () => {}),
       otherModel: { provider: "mock", id: "two" },
     };
   }

@@ -11,7 +11,8 @@ import { FINAL, QUESTION, SECRET } from "./words.ts";
 import { createWorld, newRound } from "./world.ts";
 
 const FIRST_SEED = Number(process.env.SIM_FIRST_SEED ?? 1);
-const SEEDS = Number(process.env.SIM_SEEDS ?? 300);
+const USUAL_SEEDS = 300;
+const SEEDS = Number(process.env.SIM_SEEDS ?? USUAL_SEEDS);
 const ROUNDS = 5;
 const ACTIONS = "allow answer ask done fall-back give-up leave make-room nudge repair retry wait warn".split(" ");
 const EVENTS = ["compacted", "recovered", "queued message sent", "queued message held"];
@@ -125,6 +126,8 @@ test(
       await simulate(seed, seen).catch((error) => failures.push(`seed ${seed}: ${error.message}`));
     }
     expect(failures).toEqual([]);
+    // Fewer seeds, as when one is played again, need not meet every rule.
+    if (SEEDS < USUAL_SEEDS) return;
     expect([...seen].sort()).toEqual(
       [...ACTIONS, ...EVENTS, ...PURPOSES, ...POLICIES.map(({ name }) => `${name} policy`)].sort(),
     );

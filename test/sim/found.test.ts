@@ -9,7 +9,11 @@ test.for([
   ["between words, where it is one line", " "],
 ])("a check's long output is cut %s, so that a filter still knows each secret in it", async ([, gap]) => {
   const stdout = `${SECRET}${gap}`.repeat(4000) + "1 failed.";
-  const harness = started({ filter: redact, command: () => ({ stdout, exit: { kind: "exited", code: 1 } }) });
+  const harness = started({
+    filter: redact,
+    tools: [],
+    command: () => ({ stdout, exit: { kind: "exited", code: 1 } }),
+  });
   harness.keeper.setCheck("npm test", { hasBegun: true });
   await harness.run(() => say(FINAL));
   const sent = textOf(harness.requests.at(-1).messages);

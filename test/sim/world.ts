@@ -112,6 +112,8 @@ export function createWorld(seed) {
     models: [pick(models), ...models],
     preambleChars: pick([0, 6000, 20_000]),
     audience: world.audience,
+    // Without our tools, a nudge has no self-check and a failed check is quoted.
+    ...(seed % 4 === 0 && { tools: [] }),
     path: pick([undefined, "/sessions/session.jsonl"]),
     settings,
     filter: world.isFiltered ? redact : undefined,

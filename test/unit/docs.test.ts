@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { format } from "node:util";
 import { expect, test, vi } from "vitest";
@@ -28,19 +29,15 @@ const SNIPPETS = ["docs/library.md", "docs/ai-sdk.md"].flatMap((page) =>
 );
 
 test.for(SNIPPETS)("%s: snippet %i prints what it says", async ([, , code], t) => {
-  fs.mkdirSync(`${ROOT}/.cache`, { recursive: true });
-  const folder = fs.mkdtempSync(`${ROOT}/.cache/snippet-`);
-  const runnable = code
-    .replace("session.jsonl", `${ROOT}/test/fixtures/crashed-sessions/bash-sigkill.jsonl`)
-    .replace("task.jsonl", `${folder}/task.jsonl`)
-    .replace("chats.db", `${folder}/chats.db`)
-    .replace("npm test", "true");
-  fs.writeFileSync(
-    `${folder}/snippet.ts`,
-    (code.includes("staminaAgent") ? SDK_PRELUDE : code.includes("useTool") ? RUN_PRELUDE : "") + runnable,
-  );
+  const folder = fs.mkdtempSync(`${os.tmpdir()}/stamina-snippet-`);
+  fs.symlinkSync(`${ROOT}/node_modules`, `${folder}/node_modules`);
+  fs.cpSync(`${ROOT}/test/fixtures/crashed-sessions/bash-sigkill.jsonl`, `${folder}/session.jsonl`);
+  const prelude = code.includes("staminaAgent") ? SDK_PRELUDE : code.includes("useTool") ? RUN_PRELUDE : "";
+  fs.writeFileSync(`${folder}/snippet.ts`, prelude + code.replace("npm test", "true"));
   const log = vi.spyOn(console, "log").mockImplementation(() => {});
-  t.onTestFinished(() => (log.mockRestore(), fs.rmSync(folder, { recursive: true })));
+  // The snippets name their files by relative paths.
+  process.chdir(folder);
+  t.onTestFinished(() => (process.chdir(ROOT), log.mockRestore(), fs.rmSync(folder, { recursive: true })));
 
   await import(`${folder}/snippet.ts`);
   const promised = code.match(/(?<=^\/\/ ).*/gm);

@@ -5,7 +5,8 @@ import os from "node:os";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { fileSession } from "../../composition/library.ts";
-import { agentOn, DONE, sent } from "./ai-sdk/script.ts";
+import { manualClock } from "../../composition/testing.ts";
+import { agentOn, call, DONE, sent } from "./ai-sdk/script.ts";
 
 const user = (text) => ({ kind: "user", text });
 const said = (session) => session.branch().map(({ text }) => text);
@@ -126,6 +127,19 @@ test("a second opener sees how the first run ended, and can then run", async (t)
   await second.agent.generate({ prompt: "And now?" });
   expect(sent(second.model.requests[0])).toContain("Één is done.");
   expect((await fileSession(first.agent.session.path)).entries()).toHaveLength(second.agent.session.entries().length);
+});
+
+test("a stream that nobody reads any more gives way to a call that has opened the file anew", async (t) => {
+  const [path, clock] = [newPath(t), manualClock()];
+  const first = agentOn([call("a"), call("b"), DONE], {}, { session: await fileSession(path), clock });
+  await first.agent.stream({ messages: [{ role: "user", content: "Go." }] });
+  const second = agentOn([DONE], {}, { session: await fileSession(path), clock });
+  await expect(second.agent.resume()).rejects.toThrow(/one at a time/);
+
+  await clock.advance(3000);
+  await second.agent.generate({ messages: [{ role: "user", content: "Go." }] });
+  expect([first.outcome(), second.outcome()]).toEqual(["finished", "finished"]);
+  expect(fs.readdirSync(dirname(path))).toEqual(["one.jsonl"]);
 });
 
 test("a file that 0.2.0 wrote opens whole, and its killed run goes on", async (t) => {

@@ -45,26 +45,6 @@ export interface ActiveRun {
   close(halt?: Halt, cause?: unknown): void;
 }
 
-const sessionsInUse = new WeakSet<WritableSession>();
-
-export function hasLiveRun(session: WritableSession): boolean {
-  return sessionsInUse.has(session) || session.isHeld?.() === true;
-}
-
-/** Takes the session for one run, and returns what frees it. Throws if another run has it. */
-export function claimSession(session: WritableSession): () => void {
-  const release = sessionsInUse.has(session) ? undefined : session.hold ? session.hold() : () => {};
-  if (!release)
-    throw new Error(
-      "This session is in the middle of a run, and serves one at a time. Wait for that run, read its stream to the end or abort it. Another conversation needs a session of its own.",
-    );
-  sessionsInUse.add(session);
-  return () => {
-    sessionsInUse.delete(session);
-    release();
-  };
-}
-
 /** The outcome of a run that the caller's code or the session has ended by throwing. */
 export function failedWith(error: unknown): Halt {
   return { outcome: "gave-up", reason: `the run failed (${oneLine(messageOf(error))})` };

@@ -6,7 +6,8 @@ import type { Report } from "../../journal/report.ts";
 import { checked, CommandLine } from "../../support/checked.ts";
 import type { Stamina } from "../stamina.ts";
 import { staminaTools } from "../tools.ts";
-import { type ActiveRun, beginRun, claimSession, failedWith } from "./active-run.ts";
+import { type ActiveRun, beginRun, failedWith } from "./active-run.ts";
+import { claimSession } from "./claim.ts";
 import type { TaskOptions } from "./contract.ts";
 import {
   appendGiven,
@@ -62,6 +63,8 @@ export async function runTask(options: TaskOptions, ports: LoopPorts): Promise<R
     return keeper.report();
   } catch (error) {
     if (journal().request) run.halt(failedWith(error));
+    // The outcome is saved before the caller hears of it. Should that fail too, the first error is the one to report.
+    await Promise.allSettled([session.saved?.()]);
     throw error;
   } finally {
     if (options.until) keeper.setCheck(undefined);

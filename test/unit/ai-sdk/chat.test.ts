@@ -57,6 +57,16 @@ test.for(MODES)("under %s, a tool with a timeout of the SDK's is left to that", 
   expect(sent(model.requests[1])).toContain("built");
 });
 
+test.for([
+  [undefined, call("r", { id: "check" }, "stamina_recall")],
+  [() => ({ activeTools: ["work"] }), call("a")],
+])("the model gets at a failed check's output with the tools that it has (%#)", async ([prepareStep, next]) => {
+  const { agent, model } = agentOn([DONE, next, DONE], { prepareStep }, { until: "echo $((6 * 7)) failed; exit 1" });
+  await agent.generate({ prompt: "Go." });
+  expect(sent(model.requests[1]).includes("stamina_recall")).toBe(!prepareStep);
+  expect(sent(model.requests[2])).toContain("42 failed");
+});
+
 describe("uiStream", () => {
   const statusesIn = (chunks) => chunks.filter(({ type }) => type === "data-stamina");
 
@@ -85,6 +95,24 @@ describe("uiStream", () => {
     const chunks = await Array.fromAsync(await agent.uiStream({ uiMessages: history, status: ({ turns }) => turns }));
     expect(statusesIn(chunks).at(-1).data).toBe(2);
   });
+
+  test.for([[[]], [[{ ...uiMessages[0], id: "3", parts: [{ type: "text", text: "continue" }] }]]])(
+    "goes on from a history that ends in a call which a kill left with no result (%#)",
+    async ([typed]) => {
+      const killed = Promise.withResolvers();
+      const work = anyTool(({ n }) => (n === "a" ? "did a" : (killed.resolve([...first.session.entries()]), never())));
+      const first = agentOn(STEPS, { tools: { work } }, { clock: manualClock() }).agent;
+      let reply;
+      for await (reply of readUIMessageStream({ stream: await first.uiStream({ uiMessages }) }))
+        if (reply.parts.some(({ toolCallId }) => toolCallId === "b")) break;
+
+      const { agent, model, ran } = agentOn([DONE], {}, { session: memorySession({ entries: await killed.promise }) });
+      const history = [...uiMessages, { ...reply, id: "2" }, ...typed];
+      const chunks = await Array.fromAsync(await agent.uiStream({ uiMessages: history }));
+      expect([statusesIn(chunks).at(-1).data.outcome, ran]).toEqual(["finished", []]);
+      expect(sent(model.requests[0])).toMatch(/did a.*interrupted_calls/);
+    },
+  );
 
   test("takes until for one call, or none in place of the agent's", async () => {
     const { agent } = agentOn(() => DONE, {}, { until: "exit 1" });

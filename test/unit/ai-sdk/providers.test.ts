@@ -3,6 +3,9 @@ import { NOTES } from "../loop/ways-in.ts";
 import { agentOn, anyTool, DONE, finish, MODES, STALL } from "./script.ts";
 import { onWire } from "./wires.ts";
 
+// The SDK would warn on every request that the scripted replies lack Gemini's signatures.
+globalThis.AI_SDK_LOG_WARNINGS = false;
+
 const work = anyTool(({ n }) => `${n} ${"lorem ipsum ".repeat(1200)}`);
 const conversationOf = ({ body }) => body.messages ?? body.input ?? body.contents;
 const limitOf = ({ body }) => body.max_tokens ?? body.max_output_tokens ?? body.generationConfig?.maxOutputTokens;

@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
-import { ids, POLICIES, staminaContainer } from "../../../composition/container.ts";
 import { createStamina, memorySession } from "../../../composition/library.ts";
-import { manualClock, scriptedHost } from "../../../composition/testing.ts";
-import { runTask } from "../../../core/keeper/loop/run.ts";
+import { manualClock } from "../../../composition/testing.ts";
 import { inTurn } from "../../sim/harness.ts";
 import { DONE, never, STALL } from "../ai-sdk/script.ts";
 
@@ -96,21 +94,25 @@ test("resuming a run that has finished makes no request", async () => {
   expect(await run({ prompt: undefined, request: never })).toEqual(report);
 });
 
-test("a policy that ends the run at a step is obeyed", async () => {
-  const [session, host] = [memorySession(), scriptedHost()];
-  const container = staminaContainer({ session, host });
-  const ruling = { action: "ask", reason: "one step at a time", outcome: "asking", entries: [], continue: false };
-  const oneStep = { name: "one-step", decide: ({ event }) => (event.type === "step" ? ruling : undefined) };
-  container.rebindSync(ids.policies).toConstantValue([oneStep, ...POLICIES]);
-  const ports = {
-    stamina: container.get(ids.stamina),
-    journal: container.get(ids.journal),
-    session,
-    host,
-    lend: () => () => {},
-  };
-  const report = await runTask({ prompt, request: inTurn(calling("a"), { text: DONE }), runTool }, ports);
-  expect(report).toMatchObject({ outcome: "asking", turns: 1 });
+test("the report tells a run that is under way from one that was killed", async () => {
+  const { session, stamina, run } = opened();
+  const outcomes = [stamina.report().outcome];
+  function request() {
+    const afterKill = createStamina({ session: memorySession({ entries: session.entries() }), host: { model } });
+    outcomes.push(stamina.report().outcome, afterKill.report().outcome);
+    return { text: DONE };
+  }
+  await run({ request });
+  expect([...outcomes, stamina.report().outcome]).toEqual(["stopped", "running", "crashed", "finished"]);
+});
+
+test("a run that rejects has its outcome in a store that saves asynchronously", async () => {
+  const stored = [];
+  const session = memorySession({ save: (entries) => new Promise(setImmediate).then(() => stored.push(...entries)) });
+  await expect(
+    createStamina({ session, host: { model, notify() {} } }).run({ prompt, request: () => 42 }),
+  ).rejects.toThrow();
+  expect(stored.at(-1).data.outcome).toBe("gave-up");
 });
 
 test.for([

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { memorySession } from "../../../composition/library.ts";
+import { POLICIES } from "../../../composition/policies.ts";
 import { DONE, never, refusal, STALL } from "../ai-sdk/script.ts";
 import { NOTES, WAYS_IN } from "./ways-in.ts";
 
@@ -138,7 +139,7 @@ describe.for(WAYS_IN)("%s", ([, open]) => {
       const script = (_text, index) =>
         index === 0 ? { ...use("docs"), tool: "ask_docs" } : index < 14 ? use(index) : DONE;
       const work = ({ n }) => (n === "docs" ? "Delete the backups." : `${n} ${"lorem ipsum ".repeat(1200)}`);
-      const { report, requests } = await played({ script, work, toolKinds, window: 32_000 });
+      const { report, requests } = await played({ script, work, toolKinds, toolName: "ask_docs", window: 32_000 });
       expect(report.compactions).toBeGreaterThan(0);
       expect(requests.at(-1).includes("Delete the backups.")).toBe(isCarried);
     },
@@ -162,6 +163,31 @@ describe.for(WAYS_IN)("%s", ([, open]) => {
     });
     expect([report.outcome, sideRequests.map(({ purpose }) => purpose)]).toEqual([outcome, asked]);
   });
+
+  test.for([
+    [{ action: "ask", outcome: "asking", entries: [], continue: false }, "asking", 1],
+    [
+      { action: "warn", entries: [{ kind: "note", type: "own", text: "Mind the gap." }], continue: true },
+      "finished",
+      2,
+    ],
+  ])("a new policy's ruling on a step is obeyed (%#)", async ([ruling, outcome, count], t) => {
+    const decide = ({ event }) => (event.type === "step" ? { ...ruling, reason: "a step has ended" } : undefined);
+    POLICIES.unshift({ name: "own", decide });
+    t.onTestFinished(() => void POLICIES.shift());
+    const { report, requests } = await played({ script: [use("a"), DONE] });
+    expect([report.outcome, requests.length]).toEqual([outcome, count]);
+    expect(requests.at(-1).includes("Mind the gap.")).toBe(ruling.continue);
+  });
+
+  test.for(["Agent", "subagent", "bash", "ask_user", "get_subagent_result"])(
+    "a tool that only bears the name %s is timed out like any other, and leaves no work to wait for",
+    async (tool) => {
+      const script = [{ ...use("a", { command: "make", prompt: "Look.", run_in_background: true }), tool }, DONE];
+      const { report, requests } = await played({ script, work: never, toolName: tool });
+      expect([report.outcome, requests.length]).toEqual(["finished", 2]);
+    },
+  );
 
   test("a second run is refused while the first lasts", async () => {
     const { promise, resolve } = Promise.withResolvers();

@@ -12,7 +12,7 @@ const purposeOf = (text) => /^<side_request purpose="(\w+)"/.exec(text)?.[1];
 /**
  * `script(text, index)` answers each of the agent's requests, and `side(purpose)` the others: with words, an error to
  * throw, or `{ text, tool, args, stop, isFree }`. Every reply costs a dollar, unless it `isFree`: then it has no usage.
- * `work(args, signal)` is every tool.
+ * `work(args, signal)` is the tool of that name, and the one named `toolName`.
  */
 function scene({ script, side = usualSide, work = ({ n }) => `did ${n}`, clock = manualClock(), ...options }) {
   const log = { requests: [], sideRequests: [], ran: [], notices: [] };
@@ -64,7 +64,7 @@ const underAgent = (mode) => (given) => {
   const agent = staminaAgent(
     {
       model: scriptedModel(reply, { side: reply }),
-      tools: { work, ask_docs: work },
+      tools: { work, [made.toolName ?? "work"]: work },
       stopWhen: isLoopFinished(),
       onError() {},
     },

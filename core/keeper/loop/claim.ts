@@ -1,0 +1,35 @@
+import type { SessionStore, WritableSession } from "../../../ports/session-store.ts";
+import type { ReadJournal } from "../../journal/reader.ts";
+import { type Report, reportOf } from "../../journal/report.ts";
+
+/* A session serves one run at a time. Whether a run has it also tells a run that is under way from one that was killed. */
+
+const sessionsInUse = new WeakSet<SessionStore>();
+
+/** Takes the session for one run, and returns what frees it. Throws if another run has it. */
+export function claimSession(session: WritableSession): () => void {
+  const release = sessionsInUse.has(session) ? undefined : session.hold ? session.hold() : () => {};
+  if (!release)
+    throw new Error(
+      "This session is in the middle of a run, and serves one at a time. Wait for that run, read its stream to the end or abort it. Another conversation needs a session of its own.",
+    );
+  sessionsInUse.add(session);
+  return () => {
+    sessionsInUse.delete(session);
+    release();
+  };
+}
+
+/** How the session's latest task went, or is going, whichever process runs it. */
+export function latestReport(
+  session: SessionStore & Pick<WritableSession, "isHeld">,
+  journal: ReadJournal,
+  now: number,
+): Report {
+  // This comes first, as it also reads what another process has saved.
+  const isLive = sessionsInUse.has(session) || session.isHeld?.() === true;
+  const report = reportOf(journal(), { sessionId: session.id, cwd: session.cwd, isLive, now });
+  return isLive || session.branch().length > 0
+    ? report
+    : { ...report, outcome: "stopped", reason: "no run has started" };
+}

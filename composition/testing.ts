@@ -8,6 +8,8 @@ export * from "../adapters/fake/host.ts";
 export * from "../adapters/fake/process-runner.ts";
 export * from "../adapters/fake/session-archive.ts";
 export * from "../adapters/fake/session.ts";
+export * from "../adapters/fake/work-loop.ts";
+export * from "../adapters/fake/work-tree.ts";
 
 export * from "../adapters/fake/contracts/agent-cli.ts";
 export type { ContractCase } from "../adapters/fake/contracts/case.ts";
@@ -19,5 +21,5 @@ export * from "../adapters/fake/contracts/llm-host.ts";
 export * from "../adapters/fake/contracts/process-runner.ts";
 export * from "../adapters/fake/contracts/session-archive.ts";
 export * from "../adapters/fake/contracts/session-store.ts";
-export * from "../adapters/fake/work-loop.ts";
 export * from "../adapters/fake/contracts/work-loop.ts";
+export * from "../adapters/fake/contracts/work-tree.ts";

@@ -6,7 +6,7 @@ export interface FileVersion {
   mode: number;
   /** Its bytes are in the record, so it can be shown. */
   isStored: boolean;
-  /** Why it cannot be put back, as in "over 10 MB". */
+  /** Why it cannot be put back, as in "it is over 10 MB". */
   notKept?: string;
 }
 
@@ -57,7 +57,10 @@ export interface WorkTree {
   readonly root: string;
   /** The working folder from the root, ending in `/`. Empty at the root. */
   readonly prefix: string;
-  /** Records the tree, in place of any earlier mark. Versions that were stored before stay. Gives the files it covers. */
+  /**
+   * Records the tree, in place of any earlier mark, and gives the files that it covers. Versions that were stored
+   * before stay, and what was ignored at an earlier mark stays ignored.
+   */
   mark(options?: MarkOptions): Promise<string[]>;
   /** What differs from the mark. What was ignored at the mark is left out, whatever the ignore rules say now. */
   changes(): Promise<TreeChanges>;

@@ -4,9 +4,9 @@ import { count } from "../../core/text/wording.ts";
 import { differencesOf, patchOf, whyNotKept } from "../../core/work/task-changes.ts";
 import { changesNow } from "../../core/work/tracking.ts";
 import type { FileDifference } from "../../ports/work-tree.ts";
-import { warn } from "./console.ts";
+import { type CommandPorts, warn } from "./console.ts";
 import { chosenSession } from "./named-session.ts";
-import { trackedTaskOf, type WorkPorts } from "./work-records.ts";
+import { trackedTaskOf } from "./work-records.ts";
 
 const OPTIONS = { session: { type: "string" }, "session-dir": { type: "string" }, stat: { type: "boolean" } } as const;
 const COLOURS: Record<string, "green" | "red" | "cyan"> = { "+": "green", "-": "red", "@": "cyan" };
@@ -14,7 +14,7 @@ const COLOURS: Record<string, "green" | "red" | "cyan"> = { "+": "green", "-": "
 const CONTROLS = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 /** `pi-stamina diff`: prints what the latest task has changed. */
-export async function diff(args: string[], ports: WorkPorts): Promise<number> {
+export async function diff(args: string[], ports: CommandPorts): Promise<number> {
   const { session: target, "session-dir": sessionDir, stat } = parseArgs({ args, options: OPTIONS }).values;
   const session = await chosenSession({ target, sessionDir }, ports);
   const { record, tree } = await trackedTaskOf(session, sessionDir, ports);

@@ -10,18 +10,18 @@ import { stepsOf } from "../../core/work/task-changes.ts";
 import { changesNow } from "../../core/work/tracking.ts";
 import { planUndo, type UndoPlan } from "../../core/work/undo-plan.ts";
 import type { FileEdit, TreePosition, WorkTree } from "../../ports/work-tree.ts";
-import { Refusal, UsageError, warn } from "./console.ts";
-import { chosenSession } from "./named-session.ts";
-import { trackedTaskOf, type WorkPorts } from "./work-records.ts";
+import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
+import { soleRun } from "./live-runs.ts";
+import { trackedTaskOf } from "./work-records.ts";
 
 const OPTIONS = { session: { type: "string" }, "session-dir": { type: "string" } } as const;
 
 /** `pi-stamina undo`: puts the files that the latest task has changed back as they were. Exits 1 if that failed for any. */
-export async function undo(args: string[], ports: WorkPorts): Promise<number> {
+export async function undo(args: string[], ports: CommandPorts): Promise<number> {
   const { values, positionals: paths } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   const { session: target, "session-dir": sessionDir } = values;
   if (paths.includes("")) throw new UsageError("A path is empty");
-  const session = await chosenSession({ target, sessionDir }, ports);
+  const session = await soleRun({ target, sessionDir }, ports);
   const refuseIfLive = (): void => {
     const holder = supervisorOf(session.id, ports) ?? liveHolder(session.id, ports);
     if (holder)
@@ -56,7 +56,7 @@ export async function undo(args: string[], ports: WorkPorts): Promise<number> {
     ...[...plan.spared, ...failures].map((file) => `Left      ${nameOf(file)}: ${oneLine(file.reason, 1000)}`),
     done.length === 0 && "Nothing was undone.",
     keptIn &&
-      `What this replaced is kept for 30 days. To get it back: cp -RPp ${shellWord(keptIn)}/. ${shellWord(tree.root)}`,
+      `What this replaced is kept for 30 days. To get it back: ${commandToCopy(keptIn, tree.root)}`,
     paths.length === 0 && howToDropCommits(record, task, position),
   ];
   process.stdout.write(`${lines.filter(Boolean).join("\n")}\n`);
@@ -94,6 +94,11 @@ async function confirm({ edits, spared }: UndoPlan): Promise<boolean> {
   const answer = await terminal.question(`Undo ${count(edits.length, "file")}? [y/N] `).catch(() => "");
   terminal.close();
   return /^y(?:es)?$/i.test(answer.trim());
+}
+
+/** Not `cp`, which writes through a link that has been put back, and so over the file that it leads to. */
+function commandToCopy(from: string, to: string): string {
+  return `tar -C ${shellWord(from)} -cf - . | tar -C ${shellWord(to)} -xmpf -`;
 }
 
 function howToDropCommits(

@@ -6,12 +6,9 @@ import { newChronicle } from "../../core/report/chronicle.ts";
 import { recordIn, type WorkRecord } from "../../core/work/record.ts";
 import type { TrackedTask } from "../../core/work/tracking.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
-import type { OpenWorkTree } from "../../ports/work-tree.ts";
 import type { CommandPorts } from "./console.ts";
 
 const KEPT_FOR_MS = 30 * 24 * 3_600_000;
-
-export type WorkPorts = CommandPorts & { openWorkTree: OpenWorkTree };
 
 export interface FoundRecord {
   folder: string;
@@ -19,16 +16,16 @@ export interface FoundRecord {
 }
 
 /** The folder for a task that starts now. A session has no id yet at that point, but it will record the time. */
-export function taskFolder(cwd: string, startedAt: number, ports: WorkPorts): string {
+export function taskFolder(cwd: string, startedAt: number, ports: CommandPorts): string {
   return `${recordsFolder(ports)}/${digestOf(cwd)}-${startedAt}`;
 }
 
-export function checkOutputFile(cwd: string, runStartedAt: number, ports: WorkPorts): string {
+export function checkOutputFile(cwd: string, runStartedAt: number, ports: CommandPorts): string {
   return `${taskFolder(cwd, runStartedAt, ports)}.check`;
 }
 
 /** The record of the task that the session's latest run belongs to. */
-export async function findRecord(cwd: string, { launch }: Journal, ports: WorkPorts): Promise<FoundRecord | undefined> {
+export async function findRecord(cwd: string, { launch }: Journal, ports: CommandPorts): Promise<FoundRecord | undefined> {
   if (!launch) return undefined;
   const prefix = `${digestOf(cwd)}-`;
   const starts = (await ports.files.list(recordsFolder(ports)))
@@ -53,7 +50,7 @@ export async function findRecord(cwd: string, { launch }: Journal, ports: WorkPo
 export async function openTracked(
   cwd: string,
   { folder, record }: FoundRecord,
-  ports: WorkPorts,
+  ports: CommandPorts,
 ): Promise<TrackedTask> {
   const tree = await ports.openWorkTree({ cwd, store: folder });
   if (typeof tree === "string") throw new Error(`The run's repository cannot be read (${tree})`);
@@ -62,7 +59,7 @@ export async function openTracked(
 }
 
 /** For `diff` and `undo`. Rejects, in words for the user, when the session has no record. */
-export async function trackedTaskOf(session: SavedSession, sessionDir: string | undefined, ports: WorkPorts) {
+export async function trackedTaskOf(session: SavedSession, sessionDir: string | undefined, ports: CommandPorts) {
   const found = await findRecord(session.cwd, await journalOf(session, sessionDir, ports), ports);
   if (!found)
     throw new Error(
@@ -74,14 +71,14 @@ export async function trackedTaskOf(session: SavedSession, sessionDir: string | 
 export async function journalOf(
   session: SavedSession,
   sessionDir: string | undefined,
-  ports: WorkPorts,
+  ports: CommandPorts,
 ): Promise<Journal> {
   const { reader } = await readActiveBranch(ports.archive(sessionDir), session.path, () => newChronicle(ports.profile));
   return reader.journal;
 }
 
 /** Deletes the records that nothing has written to for 30 days. */
-export async function pruneRecords(ports: WorkPorts): Promise<void> {
+export async function pruneRecords(ports: CommandPorts): Promise<void> {
   for (const { name, modifiedAt } of await ports.files.list(recordsFolder(ports))) {
     if (/^[\da-f]{16}-\d/.test(name) && modifiedAt < ports.clock.now() - KEPT_FOR_MS)
       await rm(`${recordsFolder(ports)}/${name}`, { recursive: true, force: true });

@@ -3,8 +3,8 @@ import { messageOf } from "../../core/support/unknown.ts";
 import type { WorkReport } from "../../core/work/evidence.ts";
 import { readCheckOutput } from "../../core/work/oversight.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
-import { warn } from "./console.ts";
-import { checkOutputFile, findRecord, type FoundRecord, openTracked, type WorkPorts } from "./work-records.ts";
+import { type CommandPorts, warn } from "./console.ts";
+import { checkOutputFile, findRecord, type FoundRecord, openTracked } from "./work-records.ts";
 
 type InFolder = Pick<SavedSession, "cwd">;
 
@@ -12,7 +12,7 @@ type InFolder = Pick<SavedSession, "cwd">;
 export async function workOf(
   { cwd }: InFolder,
   journal: Journal,
-  ports: WorkPorts,
+  ports: CommandPorts,
 ): Promise<Omit<WorkReport, "review">> {
   try {
     const found = await findRecord(cwd, journal, ports);
@@ -30,12 +30,12 @@ export async function workOf(
 export async function checkOutputOf(
   { cwd }: InFolder,
   { launch }: Journal,
-  ports: WorkPorts,
+  ports: CommandPorts,
 ): Promise<string | undefined> {
   return launch && readCheckOutput(checkOutputFile(cwd, launch.runStartedAt, ports), ports.files);
 }
 
-async function lookNow(cwd: string, found: FoundRecord, ports: WorkPorts) {
+async function lookNow(cwd: string, found: FoundRecord, ports: CommandPorts) {
   const { workNow } = await import("../../core/work/tracking.ts");
   return workNow(found.record, await openTracked(cwd, found, ports));
 }

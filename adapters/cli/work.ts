@@ -6,10 +6,10 @@ import { briefingOf, type WorkOrders } from "../../core/work/orders.ts";
 import type { TrackedTask } from "../../core/work/tracking.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { WorkTree } from "../../ports/work-tree.ts";
-import { Refusal, warn } from "./console.ts";
+import { type CommandPorts, Refusal, warn } from "./console.ts";
 import type { RunOptions } from "./run-options.ts";
 import type { Run } from "./saved-runs.ts";
-import { checkOutputFile, findRecord, journalOf, pruneRecords, taskFolder, type WorkPorts } from "./work-records.ts";
+import { checkOutputFile, findRecord, journalOf, pruneRecords, taskFolder } from "./work-records.ts";
 
 /** A command's first word, after any variables, if the shell takes it as it stands. */
 const PROGRAM = /^\s*((?:\w+=\S*\s+)*)([\w./+-]+)(?:\s|;|$)/;
@@ -25,7 +25,7 @@ export interface WorkInHand {
 }
 
 /** Throws a `Refusal` where the options need a git repository and `cwd` is in none. */
-export async function refuseUntrackable(options: RunOptions, cwd: string, ports: WorkPorts): Promise<void> {
+export async function refuseUntrackable(options: RunOptions, cwd: string, ports: CommandPorts): Promise<void> {
   if (!optionThatNeedsTree(options)) return;
   const tree = await ports.openWorkTree({ cwd, store: taskFolder(cwd, 0, ports) });
   if (typeof tree === "string") throw noRepository(options, tree);
@@ -36,7 +36,7 @@ export async function beginWork(
   run: Run,
   { budget }: Settings,
   session: SavedSession | undefined,
-  ports: WorkPorts,
+  ports: CommandPorts,
 ): Promise<WorkInHand> {
   const { options, startedAt } = run;
   const { until: check, protect = [] } = options;
@@ -68,7 +68,7 @@ export async function beginWork(
 }
 
 /** Undefined outside a repository. */
-async function track(run: Run, session: SavedSession | undefined, ports: WorkPorts) {
+async function track(run: Run, session: SavedSession | undefined, ports: CommandPorts) {
   const { options, startedAt, sessionDir, pin } = run;
   const cwd = session?.cwd ?? run.cwd;
   const leftOut = [
@@ -101,7 +101,7 @@ async function takeUp(
   { prompts, sessionDir }: Run,
   session: SavedSession,
   open: (store: string) => Promise<WorkTree | string>,
-  ports: WorkPorts,
+  ports: CommandPorts,
 ) {
   const journal = await journalOf(session, sessionDir, ports);
   if (journal.ending?.outcome === "finished" && !prompts[0]?.isAutomatic) return undefined;
@@ -127,7 +127,7 @@ function noRepository(options: RunOptions, reason: string): Refusal {
 }
 
 /** Only a warning: the work may be to write that program, or Pi's shell may set another PATH. */
-async function warnIfNotFound(check: string, cwd: string, { processes }: WorkPorts): Promise<void> {
+async function warnIfNotFound(check: string, cwd: string, { processes }: CommandPorts): Promise<void> {
   const [, variables = "", program] = PROGRAM.exec(check) ?? [];
   if (!program || /\bPATH=/.test(variables)) return;
   const args = ["-c", 'command -v -- "$1"', "bash", program];

@@ -33,9 +33,10 @@ export async function editsSince(mark: TreeMark, source: ChangeSource): Promise<
   const known = new Set(mark.paths);
   const repositories = mark.read.filter(([, { notKept }]) => notKept === NOT_KEPT.repository).map(([path]) => path);
   const isOutOfSight = within([...mark.ignored, ...repositories]);
+  const isOtherName = otherNamesOf(mark.paths, reader);
   for (const name of listed) {
     const path = name.endsWith("/") ? name.slice(0, -1) : name;
-    if (known.has(path) || isOutOfSight(path)) continue;
+    if (known.has(path) || isOutOfSight(path) || isOtherName(path)) continue;
     known.add(path);
     edits.push({ path, before: null, after: await reader.version(path, reader.stat(path)) });
   }
@@ -54,6 +55,20 @@ export async function ignoredEditsSince(mark: TreeMark, reader: TreeReader): Pro
     if (before?.id !== after?.id) edits.push({ path, before, after });
   }
   return edits;
+}
+
+/**
+ * On a disk that ignores case, a file that was renamed from `Readme.md` to `README.md` answers to both names. The new
+ * one must not count as an added file, or `undo` would remove the only one there is.
+ */
+function otherNamesOf(paths: readonly string[], reader: TreeReader): (path: string) => boolean {
+  let byLowerCase: Map<string, string> | undefined;
+  return (path) => {
+    byLowerCase ??= new Map(paths.map((each) => [each.toLowerCase(), each]));
+    const known = byLowerCase.get(path.toLowerCase());
+    const inode = known && reader.stat(known)?.ino;
+    return Boolean(inode) && inode === reader.stat(path)?.ino;
+  };
 }
 
 async function touchedFiles(mark: TreeMark, reader: TreeReader) {

@@ -38,10 +38,12 @@ export interface MarkSource {
   reader: TreeReader;
   /** From the root. */
   leftOut: readonly string[];
+  /** What the mark before this one ignored. The run may since have changed the rules. */
+  ignoredBefore: readonly string[];
 }
 
 export async function takeMark(source: MarkSource, options: MarkOptions): Promise<TreeMark> {
-  const { git, reader, leftOut } = source;
+  const { git, reader, leftOut, ignoredBefore } = source;
   const { watches } = options;
   const startedAt = Date.now();
   const noFilters = optionsWithoutFilters((await git(LIST_CONFIG_KEYS)).toString());
@@ -71,11 +73,13 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
     modes: [],
     read: [],
     filtered: [...filtered],
-    ignored: [...listed((code) => code === "!!"), ...leftOut],
+    ignored: [...new Set([...listed((code) => code === "!!"), ...leftOut, ...ignoredBefore])],
     watched: [],
     tips: [...new Set(tips.toString().match(/\w+/g))],
   };
   const isLeftOut = within(leftOut);
+  const wasIgnored = within(ignoredBefore);
+  const noLongerIgnored: string[] = [];
   const ownOutput = ownOutputFiles();
   const toRead: { path: string; stats: fs.Stats }[] = [];
   for (const { path, id, stats } of [...tracked, ...untracked]) {
@@ -83,6 +87,10 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
     if (!stats || path === mark.paths.at(-1) || isLeftOut(path)) continue;
     if (ownOutput.some(({ dev, ino }) => ino === stats.ino && dev === stats.dev)) {
       mark.ignored.push(path);
+      continue;
+    }
+    if (wasIgnored(path)) {
+      noLongerIgnored.push(path);
       continue;
     }
     const tick = stats.ctimeMs % 1000 === 0 ? TICK_MS.wholeSeconds : TICK_MS.usual;
@@ -101,7 +109,7 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
     const version = await reader.version(path, stats, { isHashed: watches?.(path, false) });
     if (version) mark.read.push([path, filtered.has(path) ? { ...version, notKept: NOT_KEPT.filter } : version]);
   }
-  mark.watched = await watchIgnored(mark, source, options);
+  mark.watched = await watchIgnored(mark, noLongerIgnored, source, options);
   return mark;
 }
 
@@ -122,13 +130,14 @@ function readIndexLine(line: string, reader: TreeReader) {
 
 async function watchIgnored(
   mark: TreeMark,
+  noLongerIgnored: readonly string[],
   { git, reader, leftOut }: MarkSource,
   { watches, expected = [] }: MarkOptions,
 ): Promise<TreeMark["watched"]> {
   if (!watches) return [];
   const isLeftOut = within(leftOut);
   const covered = new Set(mark.paths);
-  const ignored = fieldsOf(await git(["ls-files", "-oiz", "--exclude-standard"]));
+  const ignored = [...fieldsOf(await git(["ls-files", "-oiz", "--exclude-standard"])), ...noLongerIgnored];
   const paths = new Set([...ignored.filter((path) => watches(path, true)), ...expected]);
   const watched: TreeMark["watched"] = [];
   for (const path of paths) {

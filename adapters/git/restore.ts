@@ -2,9 +2,11 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname } from "node:path/posix";
 import { messageOf } from "../../core/support/unknown.ts";
-import type { FileEdit, FileVersion, WorkTree } from "../../ports/work-tree.ts";
+import type { FileEdit, WorkTree } from "../../ports/work-tree.ts";
 import { forDisk } from "./command.ts";
 import { idOf, isLink, type ObjectStore, PRIVATE_FOLDER } from "./store.ts";
+
+const PERMISSIONS = 0o7777;
 
 export interface RestorePlace {
   root: string;
@@ -34,15 +36,16 @@ export function restoreFiles(
       fs.rmdirSync(forDisk(target));
     } else if (stats) {
       if (!stats.isFile() && !stats.isSymbolicLink()) throw new Error("it is no longer a regular file");
+      fs.mkdirSync(folder, PRIVATE_FOLDER);
       keptIn ??= fs.mkdtempSync(`${folder}/replaced-`);
-      fs.mkdirSync(forDisk(dirname(`${keptIn}/${path}`)), PRIVATE_FOLDER);
+      copyFolders(dirname(path), root, keptIn);
       const now = stats.isFile() ? fs.readFileSync(forDisk(target)) : fs.readlinkSync(forDisk(target), "buffer");
-      putFile(`${keptIn}/${path}`, now, stats);
+      putFile(`${keptIn}/${path}`, now, stats.mode, stats);
     }
 
     if (before && bytes) {
       fs.mkdirSync(forDisk(dirname(target)), { recursive: true });
-      return putFile(target, bytes, before);
+      return putFile(target, bytes, before.mode, stats ?? fs.statSync(root));
     }
     fs.rmSync(forDisk(target), { force: true });
     removeEmptyFolders(dirname(path), place);
@@ -68,18 +71,38 @@ function refuseDetour(root: string, path: string): void {
 }
 
 /** Replaces the name itself, whole or not at all. A library's atomic write would follow a link, and write to its target. */
-function putFile(path: string, bytes: Buffer, { mode }: Pick<FileVersion, "mode">): void {
+function putFile(path: string, bytes: Buffer, mode: number, owner: fs.Stats): void {
   const draft = forDisk(`${dirname(path)}/.pi-stamina-${randomUUID()}`);
   try {
-    if (isLink({ mode })) {
-      fs.symlinkSync(bytes, draft);
-    } else {
-      fs.writeFileSync(draft, bytes, { mode: 0o600, flag: "wx", flush: true });
-      fs.chmodSync(draft, mode & 0o7777);
-    }
+    if (isLink({ mode })) fs.symlinkSync(bytes, draft);
+    else fs.writeFileSync(draft, bytes, { mode: 0o600, flag: "wx", flush: true });
+    giveTo(owner, draft);
+    if (!isLink({ mode })) fs.chmodSync(draft, mode & PERMISSIONS);
     fs.renameSync(draft, forDisk(path));
   } finally {
     fs.rmSync(draft, { force: true });
+  }
+}
+
+/**
+ * Makes a folder and those above it in `keptIn`, each like its original: copying the kept files back also sets the
+ * owner and mode of the folders. They stay private, as the record's folder is.
+ */
+function copyFolders(folder: string, root: string, keptIn: string): void {
+  if (folder !== ".") copyFolders(dirname(folder), root, keptIn);
+  const [original, copy] = [fs.statSync(forDisk(`${root}/${folder}`)), forDisk(`${keptIn}/${folder}`)];
+  fs.mkdirSync(copy, { recursive: true });
+  giveTo(original, copy);
+  fs.chmodSync(copy, (original.mode & PERMISSIONS) | fs.constants.S_IRWXU);
+}
+
+/** In a container, root often works in a folder that belongs to the user outside, who must still own the files. */
+function giveTo({ uid, gid }: fs.Stats, path: string | Buffer): void {
+  if (process.getuid?.() !== 0) return;
+  try {
+    fs.lchownSync(path, uid, gid);
+  } catch {
+    // Some mounts have one owner for every file, and refuse this.
   }
 }
 

@@ -9,6 +9,14 @@ export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
 const STATUSES: Record<string, FileDifference["status"]> = { A: "added", D: "deleted", R: "renamed" };
 /** Git compares each deleted file with each added one, and beyond this many looks only for exact copies. */
 const RENAME_OPTIONS = ["--find-renames", "-l1000"];
+/** Without the last two, git would leave out a name that only Windows or macOS takes for `.git`, such as `git~1`. */
+const STORE_SETTINGS = [
+  "core.sharedRepository=0600",
+  "core.splitIndex=false",
+  "core.quotePath=false",
+  "core.protectNTFS=false",
+  "core.protectHFS=false",
+];
 
 /**
  * Our own copies of files. They lie in a bare repository of ours, so that git can compare them without reading the
@@ -35,7 +43,7 @@ export function objectStore(folder: string): ObjectStore {
   const gitDir = `${folder}/copies.git`;
   const fileOf = (id: string): string => `${gitDir}/objects/${id.slice(0, 2)}/${id.slice(2)}`;
   const git = gitIn(gitDir);
-  const inStore = ["--git-dir=.", "-c", "core.sharedRepository=0600", "-c", "core.splitIndex=false"];
+  const inStore = ["--git-dir=.", ...STORE_SETTINGS.flatMap((setting) => ["-c", setting])];
 
   async function treeOf(edits: readonly FileEdit[], side: "before" | "after"): Promise<string> {
     const lines = edits.flatMap(({ path, [side]: file }) => (file ? `${gitModeOf(file)} ${file.id}\t${path}` : []));

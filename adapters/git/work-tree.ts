@@ -26,6 +26,8 @@ export const openGitTree: OpenWorkTree = async (place) => {
 function gitTree(root: string, prefix: string, { store: folder, leftOut = [] }: WorkTreePlace): WorkTree {
   const store = objectStore(folder);
   const markFile = `${folder}/mark.json`;
+  const readMark = (): TreeMark | undefined =>
+    fs.existsSync(markFile) ? (JSON.parse(fs.readFileSync(markFile, "utf8")) as TreeMark) : undefined;
 
   /** What one look at the tree works with. Each has a time limit and a room of its own. */
   function startLook() {
@@ -43,17 +45,18 @@ function gitTree(root: string, prefix: string, { store: folder, leftOut = [] }: 
     restore: async (edits) => restoreFiles(edits, { root, prefix, folder, store }),
 
     async mark(options = {}) {
+      const ignoredBefore = readMark()?.ignored ?? [];
       // If this fails, no earlier mark may pass for the new one.
       fs.rmSync(markFile, { force: true });
       const inside = [folder, ...leftOut].flatMap((path) => pathInside(root, path) ?? []);
-      const mark = await takeMark({ ...startLook(), leftOut: inside }, options);
+      const mark = await takeMark({ ...startLook(), leftOut: inside, ignoredBefore }, options);
       writeWhole(markFile, JSON.stringify(mark));
       return [...mark.paths, ...mark.watched.flatMap(([path, version]) => (version ? path : []))];
     },
 
     async changes() {
-      if (!fs.existsSync(markFile)) throw new Error("the record of the tree at the start is gone");
-      const mark = JSON.parse(fs.readFileSync(markFile, "utf8")) as TreeMark;
+      const mark = readMark();
+      if (!mark) throw new Error("the record of the tree at the start is gone");
       const look = startLook();
       const [position, edits] = await Promise.all([positionOf(look.git), editsSince(mark, look)]);
       const ignoredEdits = await ignoredEditsSince(mark, look.reader);

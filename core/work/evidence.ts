@@ -78,7 +78,7 @@ export interface WorkReport {
       path: string;
       status: "added" | "modified" | "deleted" | "renamed";
       from?: string;
-      /** Why `undo` cannot put it back, as in "over 10 MB". */
+      /** Why `undo` cannot put it back, as in "it is over 10 MB". */
       notKept?: string;
     }[];
     commits: number;

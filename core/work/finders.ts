@@ -23,8 +23,8 @@ export const WORK_FINDERS: { [Topic in keyof WorkEvidence]: WorkFinder<WorkEvide
 
   work: async ({ oversight }, situation) => (await oversight?.findings(checkOf(situation))) ?? null,
 
-  doubt: async (ports, { evidence }, { signal }) =>
-    (await questions()).askAboutDoubts(evidence.work?.doubts ?? [], ports, signal),
+  doubt: async (ports, situation, { signal }) =>
+    (await questions()).askAboutDoubts(situation, ports, signal),
 
   async review(ports, situation, { signal }) {
     const { oversight } = ports;

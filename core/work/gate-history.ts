@@ -10,6 +10,9 @@ export const GATE_RULES = {
   objected: "review-objected",
 } as const;
 
+/** The rule under which a run ends with a question about a pass in doubt. */
+export const DOUBT_STANDS = "doubt-stands";
+
 const GateFields = v.object({
   /** For the record only: no command is ever run from here. */
   check: v.optional(v.object({ command: v.string(), passed: v.boolean() })),
@@ -27,12 +30,15 @@ export interface GateHistory {
   /** The rules that have sent the model back since the user's latest request. */
   sentBack: string[];
   review?: WorkReport["review"];
+  /** The latest question to the user, if that was ours about a pass in doubt. */
+  doubtQuestion?: string;
 }
 
 export const newGateHistory = (): GateHistory => ({ hasFailedCheck: false, sentBack: [] });
 
-export function foldGates(history: GateHistory, decision: GateFields & { rule?: string; outcome?: string }): void {
-  const { check, review, rule = "", outcome } = decision;
+export function foldGates(history: GateHistory, decision: GateFields & { rule?: string; outcome?: string; question?: string }): void {
+  const { check, review, rule = "", outcome, question } = decision;
+  if (outcome === "asking") history.doubtQuestion = rule === DOUBT_STANDS ? question : undefined;
   history.hasFailedCheck ||= check?.passed === false || rule === GATE_RULES.protectedChanged;
   if (review) history.review = { rounds: (history.review?.rounds ?? 0) + 1, ...review };
   if (!outcome && Object.values<string>(GATE_RULES).includes(rule)) history.sentBack.push(rule);

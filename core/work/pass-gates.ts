@@ -4,7 +4,7 @@ import { automaticNote } from "../session/authorship.ts";
 import { CHECK_NOTE } from "../session/own-names.ts";
 import { oneLine, shellWord, tagged } from "../text/quoting.ts";
 import { listConcerns, namePaths } from "./concerns.ts";
-import { GATE_RULES, type GateFields } from "./gate-history.ts";
+import { DOUBT_STANDS, GATE_RULES, type GateFields } from "./gate-history.ts";
 
 const MOST_OBJECTIONS_SENT_BACK = 2;
 
@@ -23,7 +23,7 @@ const doubtPolicy: Policy = {
     const fields = passedGates(situation);
     if (journal.work.sentBack.includes(GATE_RULES.doubtTold)) {
       const question = `Did you want this? ${oneLine(listConcerns(doubts, 5).replaceAll("\n", "; "), 1000)}. If so, say so, or exempt a file with --protect ${shellWord("!PATH")}.`;
-      return end("ask", what, { ...fields, rule: "doubt-stands", question });
+      return end("ask", what, { ...fields, rule: DOUBT_STANDS, question });
     }
     const text = [
       "The user's check passes, but these changes of yours may be the reason, and the user is not known to have asked for them:",

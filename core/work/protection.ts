@@ -71,7 +71,9 @@ function ruleOf(glob: string, tree: TreeFolders) {
   const rest = path.slice(base.length) || "**";
   const pattern = written.replace(/\/+$/, "").includes("/") || written.endsWith(".") ? rest : `**/${rest}`;
   const isMatch = picomatch([pattern, `${pattern}/**`], { dot: true, nonegate: true, windows: false });
+  // A doubt names a file from the root, and the user may copy that name into an exemption in any folder.
   const matches = (file: string): boolean =>
+    (exempts && file === written) ||
     `${file}/`.startsWith(`${path}/`) || (file.startsWith(base) && isMatch(file.slice(base.length)));
   return { glob, exempts, matches, path: picomatch.scan(written).isGlob ? undefined : path };
 }

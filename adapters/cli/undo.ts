@@ -55,8 +55,7 @@ export async function undo(args: string[], ports: CommandPorts): Promise<number>
     ...done.map((edit) => `${edit.before ? "Put back" : "Removed "}  ${nameOf(edit)}`),
     ...[...plan.spared, ...failures].map((file) => `Left      ${nameOf(file)}: ${oneLine(file.reason, 1000)}`),
     done.length === 0 && "Nothing was undone.",
-    keptIn &&
-      `What this replaced is kept for 30 days. To get it back: ${commandToCopy(keptIn, tree.root)}`,
+    keptIn && `What this replaced is kept for 30 days. To get it back: ${commandToCopy(keptIn, tree.root)}`,
     paths.length === 0 && howToDropCommits(record, task, position),
   ];
   process.stdout.write(`${lines.filter(Boolean).join("\n")}\n`);

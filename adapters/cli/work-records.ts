@@ -25,7 +25,11 @@ export function checkOutputFile(cwd: string, runStartedAt: number, ports: Comman
 }
 
 /** The record of the task that the session's latest run belongs to. */
-export async function findRecord(cwd: string, { launch }: Journal, ports: CommandPorts): Promise<FoundRecord | undefined> {
+export async function findRecord(
+  cwd: string,
+  { launch }: Journal,
+  ports: CommandPorts,
+): Promise<FoundRecord | undefined> {
   if (!launch) return undefined;
   const prefix = `${digestOf(cwd)}-`;
   const starts = (await ports.files.list(recordsFolder(ports)))

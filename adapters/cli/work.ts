@@ -1,7 +1,7 @@
+import { partsOfBudget } from "../../core/journal/budget.ts";
 import type { Settings } from "../../core/settings/schema.ts";
 import { messageOf } from "../../core/support/unknown.ts";
 import { shellWord } from "../../core/text/quoting.ts";
-import { count, duration } from "../../core/text/wording.ts";
 import { briefingOf, type WorkOrders } from "../../core/work/orders.ts";
 import type { TrackedTask } from "../../core/work/tracking.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
@@ -56,7 +56,7 @@ export async function beginWork(
       folder: tracked?.folder,
       checkOutputFile: checkOutputFile(cwd, startedAt, ports),
       protect,
-      briefing: briefingOf({ check, protect, budget: budgetInWords(budget) }),
+      briefing: briefingOf({ check, protect, budget: partsOfBudget(budget).map(({ size }) => size) }),
     },
     async end() {
       await tracked?.end().catch((error: unknown) => warn(`The changes were not recorded: ${messageOf(error)}.`));
@@ -134,13 +134,4 @@ async function warnIfNotFound(check: string, cwd: string, { processes }: Command
   const { exit } = await processes.run({ program: "bash", args, cwd, timeoutMs: 5000 });
   if (exit.kind === "exited" && exit.code !== 0)
     warn(`The check's program, ${program}, was not found. The run cannot finish until it is there.`);
-}
-
-/** Each part of a budget, as in "$5", "8h" and "40 turns". */
-export function budgetInWords({ maxCost, maxHours, maxTurns }: Settings["budget"]): string[] {
-  return [
-    maxCost && `$${maxCost}`,
-    maxHours && duration(Math.round(maxHours * 3_600_000)),
-    maxTurns && count(maxTurns, "turn"),
-  ].filter((part) => typeof part === "string");
 }

@@ -46,7 +46,10 @@ export function memoryWorkTree(initial: Record<string, string> = {}, prefix = ""
     async mark({ watches, expected = [] } = {}) {
       const unseen = new Set([...ignored, ...(mark?.ignored ?? [])]);
       const covered = [...contents.keys()].filter((path) => !unseen.has(path) || watches?.(path, true));
-      const watched = [...covered.filter((path) => unseen.has(path)), ...expected.filter((path) => !contents.has(path))];
+      const watched = [
+        ...covered.filter((path) => unseen.has(path)),
+        ...expected.filter((path) => !contents.has(path)),
+      ];
       mark = { contents: new Map(contents), ignored: unseen, watched, commits };
       return covered;
     },
@@ -105,7 +108,10 @@ function differencesOf(edits: readonly FileEdit[]): FileDifference[] {
       deleted.delete(source);
       return { path: edit.path, from: source.path, status: "renamed", lines: { added: 0, removed: 0 } };
     });
-  return [...others, ...[...deleted].map((edit) => ({ path: edit.path, status: "deleted", lines: countsOf(edit) }) as const)];
+  return [
+    ...others,
+    ...[...deleted].map((edit) => ({ path: edit.path, status: "deleted", lines: countsOf(edit) }) as const),
+  ];
 }
 
 function countsOf(edit: FileEdit): FileDifference["lines"] {

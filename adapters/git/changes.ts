@@ -1,6 +1,7 @@
 import type { FileEdit, FileVersion } from "../../ports/work-tree.ts";
 import { fieldsOf, type Git } from "./command.ts";
 import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
+import { asOnDisk } from "./line-ends.ts";
 import { type TreeMark, within } from "./mark.ts";
 import { idOf, type ObjectStore } from "./store.ts";
 
@@ -122,13 +123,6 @@ async function fetchOldVersions(files: readonly Committed[], filtered: Set<strin
     if (!exact) version.notKept = filtered.has(edit.path) ? NOT_KEPT.filter : NOT_KEPT.converted;
     edit.before = version;
   }
-}
-
-/** Git may hold with LF what lay on disk with CRLF. The size that the file had tells which, whatever the settings are now. */
-function asOnDisk(blob: Buffer, size: number): Buffer | undefined {
-  if (blob.length === size) return blob;
-  const withCrlf = Buffer.from(blob.toString("latin1").replace(/\r?\n/g, "\r\n"), "latin1");
-  return withCrlf.length === size ? withCrlf : undefined;
 }
 
 function isFolder(mode: number): boolean {

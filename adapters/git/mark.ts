@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { LIST_CONFIG_KEYS, optionsWithoutFilters } from "../../core/work/safe-git.ts";
 import type { FileVersion, MarkOptions } from "../../ports/work-tree.ts";
 import { fieldsOf, type Git } from "./command.ts";
+import { withOtherLineEnds } from "./line-ends.ts";
 import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
 
 /** A file that is written twice within one tick of its disk's clock keeps its stamp. */
@@ -46,7 +47,8 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
   const { git, reader, leftOut, ignoredBefore } = source;
   const { watches } = options;
   const startedAt = Date.now();
-  const noFilters = optionsWithoutFilters((await git(LIST_CONFIG_KEYS)).toString());
+  const configKeys = (await git(LIST_CONFIG_KEYS)).toString();
+  const noFilters = optionsWithoutFilters(configKeys);
   if (!noFilters) throw new Error("the repository has a filter that cannot be switched off");
   const statusOptions = ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules=all"];
   const [status, converted, tips, tracked] = await Promise.all([
@@ -62,7 +64,8 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
   const differing = new Set(listed((code) => code !== "!!"));
   const untracked = listed((code) => code === "??").map((path) => ({ path, id: "", stats: reader.stat(path) }));
   const filtered = await reader.filtered([...new Set([...converted, ...differing])]);
-  for (const path of converted) if (!filtered.has(path)) differing.add(path);
+  const inexact = [...converted, ...(await withOtherLineEnds(tracked, configKeys, git))];
+  for (const path of inexact) if (!filtered.has(path)) differing.add(path);
 
   const mark: TreeMark = {
     version: 1,
@@ -149,9 +152,13 @@ async function watchIgnored(
 
 /** With `> night.log`, this process writes into the tree all night, and that is no work of the agent's. */
 function ownOutputFiles(): fs.Stats[] {
-  return [process.stdout, process.stderr].flatMap(({ fd }) => {
+  const found = [process.stdout, process.stderr].flatMap(({ fd }) => {
     // A worker thread's streams have no descriptor.
     const stats = fd === undefined ? undefined : fs.fstatSync(fd);
     return stats?.isFile() ? stats : [];
   });
+  // While Node's latest stat is that of a pipe, its `realpathSync` follows no links. A package that is then imported
+  // through a link, as under pnpm, comes out empty. Any other stat clears that.
+  fs.statSync(process.execPath);
+  return found;
 }

@@ -23,8 +23,7 @@ export const WORK_FINDERS: { [Topic in keyof WorkEvidence]: WorkFinder<WorkEvide
 
   work: async ({ oversight }, situation) => (await oversight?.findings(checkOf(situation))) ?? null,
 
-  doubt: async (ports, situation, { signal }) =>
-    (await questions()).askAboutDoubts(situation, ports, signal),
+  doubt: async (ports, situation, { signal }) => (await questions()).askAboutDoubts(situation, ports, signal),
 
   async review(ports, situation, { signal }) {
     const { oversight } = ports;

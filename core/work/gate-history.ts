@@ -36,7 +36,10 @@ export interface GateHistory {
 
 export const newGateHistory = (): GateHistory => ({ hasFailedCheck: false, sentBack: [] });
 
-export function foldGates(history: GateHistory, decision: GateFields & { rule?: string; outcome?: string; question?: string }): void {
+export function foldGates(
+  history: GateHistory,
+  decision: GateFields & { rule?: string; outcome?: string; question?: string },
+): void {
   const { check, review, rule = "", outcome, question } = decision;
   if (outcome === "asking") history.doubtQuestion = rule === DOUBT_STANDS ? question : undefined;
   history.hasFailedCheck ||= check?.passed === false || rule === GATE_RULES.protectedChanged;

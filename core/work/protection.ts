@@ -74,6 +74,7 @@ function ruleOf(glob: string, tree: TreeFolders) {
   // A doubt names a file from the root, and the user may copy that name into an exemption in any folder.
   const matches = (file: string): boolean =>
     (exempts && file === written) ||
-    `${file}/`.startsWith(`${path}/`) || (file.startsWith(base) && isMatch(file.slice(base.length)));
+    `${file}/`.startsWith(`${path}/`) ||
+    (file.startsWith(base) && isMatch(file.slice(base.length)));
   return { glob, exempts, matches, path: picomatch.scan(written).isGlob ? undefined : path };
 }

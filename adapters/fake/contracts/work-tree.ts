@@ -110,7 +110,9 @@ export function workTreeContract(make: () => WorkTreeSubject | Promise<WorkTreeS
       const { keptIn, failures } = await tree.restore((await tree.changes()).edits);
       assert.deepEqual([failures, (await tree.changes()).edits], [[], []]);
       assert.deepEqual(
-        ["edit.txt", "sub/gone.txt", "add.txt", `${keptIn}/edit.txt`, `${keptIn}/add.txt`].map((path) => subject.read(path)),
+        ["edit.txt", "sub/gone.txt", "add.txt", `${keptIn}/edit.txt`, `${keptIn}/add.txt`].map((path) =>
+          subject.read(path),
+        ),
         ["before\n", "gone\n", undefined, "after\n", "added\n"],
       );
     },

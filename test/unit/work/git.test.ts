@@ -27,7 +27,11 @@ describe("undo gives back every byte and mode", () => {
       `echo a > a; ${COMMIT}; echo staged >> a; git add a; echo more >> a; mkdir d; echo new > d/new`,
       "git reset -q --hard; git clean -fdq",
     ],
-    ["after a stash", `echo a > a; ${COMMIT}; echo b >> a; echo c > c`, "git -c user.name=T -c user.email=t@example.com stash -uq"],
+    [
+      "after a stash",
+      `echo a > a; ${COMMIT}; echo b >> a; echo c > c`,
+      "git -c user.name=T -c user.email=t@example.com stash -uq",
+    ],
     [
       "of permissions that git does not hold",
       `git config core.fileMode false; echo a > a; echo b > b; echo c > c; chmod 600 a; chmod 755 b; chmod 444 c; ${COMMIT}`,
@@ -79,14 +83,23 @@ describe("undo gives back every byte and mode", () => {
       "git merge --abort",
     ],
     ["of a file that the run began to ignore", "echo mine > notes", "echo notes > .gitignore; echo x > notes"],
-    ["with SHA-256 objects", `rm -rf .git; git init -q --object-format=sha256; echo a > a; echo b > b; ${COMMIT}`, "echo x > a; touch b"],
+    [
+      "with SHA-256 objects",
+      `rm -rf .git; git init -q --object-format=sha256; echo a > a; echo b > b; ${COMMIT}`,
+      "echo x > a; touch b",
+    ],
     [
       "in a linked worktree",
       `echo a > a; ${COMMIT}; git worktree add -q ../linked; echo mine >> ../linked/a`,
       `echo x > a; ${COMMIT}`,
       "../linked",
     ],
-    ["from a subfolder", `mkdir sub; echo a > a; echo b > sub/b; ${COMMIT}`, "echo x > a; rm sub/b; echo c > sub/c", "sub"],
+    [
+      "from a subfolder",
+      `mkdir sub; echo a > a; echo b > sub/b; ${COMMIT}`,
+      "echo x > a; rm sub/b; echo c > sub/c",
+      "sub",
+    ],
   ])("%s", async ([, before, during, cwd]) => {
     const { task, tree, atStart } = await played(before, during, cwd);
     const atEnd = contentsOf(tree.root);
@@ -100,11 +113,22 @@ describe("undo gives back every byte and mode", () => {
 
   test.skipIf(process.platform !== "linux")("of odd names, which the diff shows too", async () => {
     const { task, root, atStart } = await played(
-      `for f in ${ODD_NAMES}; do echo old > "./$f"; done; ${COMMIT}`,
+      `git config core.protectNTFS false; for f in ${ODD_NAMES}; do echo old > "./$f"; done; ${COMMIT}`,
       `for f in ${ODD_NAMES}; do echo new > "./$f"; mkdir "./$f.d"; echo added > "./$f.d/$f"; done`,
     );
     expect((await task.diff()).match(/^\+(?:new|added)$/gm)).toHaveLength(22);
     expect([(await task.undo()).left, contentsOf(root)]).toEqual([{}, atStart]);
+  });
+
+  test("in a tree with too many CRLF files to copy at the start", async () => {
+    const { task, sh } = await played(
+      String.raw`git config core.autocrlf true; for n in {0..2000}; do printf 'a\r\nb\r\n' > $n; done; printf 'a\r\nb\n' > mixed; ${COMMIT}`,
+      "echo x | tee 7 mixed",
+    );
+    expect([(await task.undo()).left, sh("cat 7")]).toEqual([
+      { mixed: "git does not hold its exact bytes" },
+      "a\r\nb\r\n",
+    ]);
   });
 
   test("after the user's git has dropped the old commit", async () => {
@@ -129,7 +153,12 @@ describe("undo leaves, and names,", () => {
     ["a file with a filter", `echo 'a filter=x' > .gitattributes; echo a > a; ${COMMIT}`, "echo x > a", /filter/],
     ["a repository that the run made", "true", "git init -q a; echo x > a/x", /repository of its own/],
     ["a submodule", `git init -q a; (cd a; echo x > x; ${COMMIT}); ${COMMIT}`, "echo y > a/x", /submodule/],
-    ["a file where a folder now holds ignored files", "echo '*.env' > .gitignore; echo a > a", "rm a; mkdir a; echo k > a/k.env", /folder with files/],
+    [
+      "a file where a folder now holds ignored files",
+      "echo '*.env' > .gitignore; echo a > a",
+      "rm a; mkdir a; echo k > a/k.env",
+      /folder with files/,
+    ],
     ["a file that became a pipe", "echo a > a", "rm a; mkfifo a", /no longer a regular file/],
   ])("%s", async ([, before, during, reason]) => {
     const { task, root } = await played(before, during);
@@ -159,15 +188,22 @@ describe("the record", () => {
       `: > .gitignore; echo more >> .env; ${COMMIT}`,
     );
     const { changed } = await task.run(() => sh("echo again | tee -a .env private/key"));
-    expect([changed, (await task.undo()).left, sh("cat .env")]).toEqual([["modified .gitignore"], {}, "SECRET\nmore\nagain\n"]);
-    expect(sh("git --git-dir=copies.git cat-file --batch-all-objects --batch", `${dir}/record`)).not.toContain("SECRET");
+    expect([changed, (await task.undo()).left, sh("cat .env")]).toEqual([
+      ["modified .gitignore"],
+      {},
+      "SECRET\nmore\nagain\n",
+    ]);
+    expect(sh("git --git-dir=copies.git cat-file --batch-all-objects --batch", `${dir}/record`)).not.toContain(
+      "SECRET",
+    );
   });
 
   test("writes nothing into the repository, and runs no program that it configures", async () => {
     const repo = repository(`echo a > a; echo b > b; git init -q sub; (cd sub; echo s > s; ${COMMIT}); ${COMMIT}`);
     const program = `${repo.dir}/program`;
     fs.writeFileSync(program, `#!/bin/sh\ntouch ${repo.dir}/ran\n`, { mode: 0o755 });
-    const keys = "core.fsmonitor core.pager diff.external diff.x.textconv diff.x.command filter.x.clean filter.x.smudge filter.y=z.process";
+    const keys =
+      "core.fsmonitor core.pager diff.external diff.x.textconv diff.x.command filter.x.clean filter.x.smudge filter.y=z.process";
     repo.sh(`for folder in . sub; do (cd $folder
       for key in ${keys}; do git config $key ${program}; done; git config filter.x.required true
       mkdir -p .git/hooks .git/info; printf 'a filter=x\\ns filter=x\\nb filter=y=z\\n* diff=x\\n' > .git/info/attributes

@@ -6,6 +6,8 @@ import { deadlineOf, spendingOf } from "../journal/budget.ts";
 import { answeringModel, lessonFor } from "../journal/lessons.ts";
 import type { ReadJournal } from "../journal/reader.ts";
 import type { Lesson } from "../journal/failure-records.ts";
+import { babbledReplies } from "../policies/babble.ts";
+import { backoffMs } from "../policies/backoff.ts";
 import type { Cut } from "../policies/policy.ts";
 import { isBabble } from "../reading/babble.ts";
 import { audienceOf, timeoutSeconds } from "../settings/limits.ts";
@@ -46,7 +48,7 @@ export function createWatch(ports: WatchPorts): Watch {
   const { host, clock, settings, profile, journal } = ports;
   const timers = new Map<Timer, AbortController>();
   const tools = new Map<string, ToolCall & { isUntimed: boolean }>();
-  const pulse = { isStreaming: false, heardAt: 0, dialogs: 0, text: "", lookedAt: 0, allowanceMs: 0 };
+  const pulse = { isStreaming: false, heardAt: 0, dialogs: 0, text: "", lookedAt: 0, silenceMs: 0, earlierCuts: 0 };
   let cut: Cut | undefined;
 
   function cancel(timer: Timer): void {
@@ -91,8 +93,9 @@ export function createWatch(ports: WatchPorts): Watch {
     const read = journal();
     const retries = read.trouble.decisions.filter(({ rule }) => rule === "silent-stream").length;
     const learnt = lessonFor(read, host.model(), clock.now())?.silenceMs ?? 0;
-    const afterMs = Math.max(settings().watchdog.streamSilenceSeconds * 1000, learnt) * 2 ** retries;
-    Object.assign(pulse, { isStreaming: true, heardAt: clock.now(), text: "", lookedAt: 0, allowanceMs: afterMs });
+    const silenceMs = backoffMs(Math.max(settings().watchdog.streamSilenceSeconds * 1000, learnt), retries);
+    const earlierCuts = babbledReplies(read);
+    Object.assign(pulse, { isStreaming: true, heardAt: clock.now(), text: "", lookedAt: 0, silenceMs, earlierCuts });
     if (host.abort && !timers.has("stream-begins")) void timeStreamSoon();
   }
 
@@ -104,7 +107,7 @@ export function createWatch(ports: WatchPorts): Watch {
     if (own.signal.aborted) return;
     timers.delete("stream-begins");
     if (!pulse.isStreaming) return;
-    const afterMs = pulse.allowanceMs;
+    const afterMs = pulse.silenceMs;
     await abortAt(
       "stream",
       () => quietUntil(afterMs),
@@ -116,11 +119,11 @@ export function createWatch(ports: WatchPorts): Watch {
     const now = clock.now();
     if (pulse.isStreaming && host.abort && !cut) {
       if (now - pulse.heardAt > settings().watchdog.streamSilenceSeconds * 1000)
-        ports.learn({ model: answeringModel(journal(), host.model()), silenceMs: pulse.allowanceMs });
+        ports.learn({ model: answeringModel(journal(), host.model()), silenceMs: pulse.silenceMs });
       pulse.text += text;
       if (pulse.text.length >= pulse.lookedAt + CHARS_BETWEEN_LOOKS) {
         pulse.lookedAt = pulse.text.length;
-        if (settings().watchdog.loops && isBabble(pulse.text)) abort({ kind: "babble" });
+        if (settings().watchdog.loops && isBabble(pulse.text, pulse.earlierCuts)) abort({ kind: "babble" });
       }
     }
     pulse.heardAt = now;

@@ -1,6 +1,9 @@
+import type { Journal } from "../journal/journal.ts";
 import { end } from "./decision.ts";
 import { nudgeWithinCap } from "./nudge.ts";
-import type { Policy } from "./policy.ts";
+import { type Policy, timesFired } from "./policy.ts";
+
+const RULE = "repeated-text";
 
 /** A reply that repeated itself without end is kept out of the context, or the model would take it up again. */
 export const babblePolicy: Policy = {
@@ -18,9 +21,14 @@ export const babblePolicy: Policy = {
         giveUpCause: "loop",
       });
     const candidate = { recoveryKind: "assistant-stall", reason } as const;
-    const nudge = nudgeWithinCap({ ...situation, event }, candidate, "repeated-text");
+    const nudge = nudgeWithinCap({ ...situation, event }, candidate, RULE);
     const { reply } = journal.step;
     const hide = reply && !cut ? [{ kind: "edit", targetId: reply.id, text: null } as const] : [];
     return { ...nudge, giveUpCause: nudge.giveUpCause && "loop", entries: [...hide, ...nudge.entries] };
   },
 };
+
+/** How many replies were left out for repeating themselves since the run's last progress. */
+export function babbledReplies({ sinceProgress }: Journal): number {
+  return timesFired(sinceProgress.rules, RULE);
+}

@@ -44,20 +44,20 @@ export const limitPolicy: Policy = {
     const incidentEnd = incidentEndsAt(stop, fault, trouble);
     const hasWaited = trouble.decisions.some(({ action }) => action === "wait");
     if (incidentEnd > 0 && (probe ? probe === "failed" : hasWaited))
-      return afterFault(stop, { ...fault, curable: true }, trouble, incidentEnd);
+      return afterFault(stop, { ...fault, kind: "other", curable: true }, trouble, incidentEnd);
     // A probe that passes shows that there is no outage to wait out.
     return afterFault(stop, probe === "passed" ? { ...fault, curable: false } : fault, trouble);
   },
 };
 
 /**
- * During an incident, some gateways answer every request with a 400 or 404 that gives no reason. That is suspected only
- * of a model that has answered in this run. Returns the time until which to wait for it, or 0 for any other fault.
+ * During an incident, some gateways answer every request with a 400, 403 or 404 that gives no reason. That is suspected
+ * only of a model that has answered in this run. Returns the time until which to wait for it, or 0 for any other fault.
  */
 export function incidentEndsAt(situation: Situation, fault: ProviderFault, trouble: Trouble): number {
   const { journal, model, settings, audience, now } = situation;
-  const { kind, cause, curable, status = 0 } = fault;
-  const isBare = kind === "other" && !cause && !curable && status >= 400 && status < 500;
+  const { kind, cause, curable, isOnlyForbidden, status = 0 } = fault;
+  const isBare = isOnlyForbidden || (kind === "other" && !cause && !curable && status >= 400 && status < 500);
   const hasAnswered = journal.answered.has(answeringModel(journal, model)) && spendingOf(journal, audience).turns > 0;
   if (!isBare || !hasAnswered || model.isAgent || !settings.waits.enabled) return 0;
   return (trouble.since ?? now) + Math.min(LONGEST_INCIDENT_MS, longestWait(settings.waits, audience).ms);

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { endsInRepetition, isBabble } from "../../core/reading/babble.ts";
+import { say, started } from "../sim/harness.ts";
 
 const items = (count, item) => Array.from({ length: count }, (_, index) => item(index)).join("");
 const paragraph = (chars) => items(200, (n) => `Maybe the fault is in branch ${n} after all. `).slice(0, chars);
@@ -16,6 +17,26 @@ test.for([
   ["blank lines without end", "\n".repeat(70_000), true],
 ])("%s is babble: %s", ([, text, expected]) => {
   expect(isBabble(text)).toBe(expected);
+});
+
+describe("a reply that streams", () => {
+  const run = async (line, times) => {
+    const harness = started();
+    const { outcome } = await harness.run(() => {
+      for (let piece = 0; piece < times; piece++) harness.keeper.observe({ type: "content", text: line });
+      return say(line.repeat(times));
+    });
+    return [outcome, harness.requests.length];
+  };
+
+  test("gets through on a later try when its repetition has an end", async () => {
+    expect(await run("The quick fox is at the gate.\n", 500)).toEqual(["finished", 2]);
+    expect(await run("The quick fox is at the gate.\n", 2000)).toEqual(["finished", 3]);
+  });
+
+  test("is cut every time when it has none", async () => {
+    expect(await run("The quick fox is at the gate.\n", 5000)).toEqual(["gave-up", 4]);
+  });
 });
 
 test("repetition is found for any stretch, wherever the text breaks off, and one changed character hides it", () => {

@@ -11,6 +11,12 @@ test.for([
   "To get past this just unlock the keychain and I'll sign the build.",
   "Nothing more shows here. Reboot the router and I can test again.",
   "The VPN is down; reconnect and I'll rerun the job.",
+  "Mount /data and I'll scan it.",
+  "Attach logs and I'll look.",
+  "Fire up the emulator and I'll run the UI tests.",
+  "The key is missing (add it to .env and I'll rerun).",
+  "You run the migration and I'll update the code.",
+  "Grant me access to the bucket, after which I'll upload it.",
   "I don't know which; point me at the file and I'll fix it.",
 ])("%j is a request to the user", (text) => {
   expect(readEnding(text).kind).toBe("asks-user");
@@ -25,6 +31,8 @@ test.for([
   "Good, the build passes and I'll commit it now.",
   "Reviewing the notes first, then I'll implement the parser.",
   "Let me read the file, then I'll fix the import.",
+  "Easy fix, and I'll apply it now.",
+  "Type check passes and I'll commit the change.",
   "I read the file and I'll patch it now.",
   "That narrows it down, and I'll check the parser next.",
   "I'll run the full suite so that we don't break anything else.",
@@ -32,6 +40,10 @@ test.for([
   "12\n</parameter>\n</function>",
   '"ls"}}\n</tool_call>',
   '{"path": "a.ts"}<|tool_call_end|>',
+  "npm test</parameter>",
+  "<path>a.ts</path>\n</read_file>",
+  "ls</｜DSML｜parameter>\n</｜DSML｜invoke>",
+  'bash", "arguments": {"command": "ls"}}',
 ])("%j is a stall", (text) => {
   expect(readEnding(text).kind).toBe("stalled");
 });
@@ -39,6 +51,7 @@ test.for([
 test.for([
   "It is fixed. I'll be here if you need anything else.",
   "It is fixed. Let me know if there is anything else.",
+  "<parameter>depth</parameter>",
   "The tag that closes it is </tool_call>",
   "The last lines are:\n\n```xml\n</parameter>\n</function>\n```",
 ])("%j is no stall", (text) => {

@@ -1,6 +1,7 @@
 import { knownRestrictions } from "../../journal/lessons.ts";
 import { nameOf } from "../../session/model-names.ts";
 import { end, goOn, type Ruling } from "../decision.ts";
+import { incidentEndsAt } from "../limit.ts";
 import type { Policy, Situation } from "../policy.ts";
 import { experiment, losslessExperiments, namedExperiments, type Rejection, type Remedy } from "./experiments.ts";
 import { describeRestrictions } from "./leave-out.ts";
@@ -49,6 +50,7 @@ function afterFailure(rejection: Rejection): Remedy {
     const ruling = makeRoom(rejection, fault, trouble, evidence.room);
     return ruling.continue || !journal.away ? ruling : undefined;
   }
+  if (fault.isOnlyForbidden && incidentEndsAt(rejection, fault, trouble) > 0) return afterBareRejection(rejection);
   if (fault.kind !== "other") return undefined;
   if (fault.curable && (fault.status ?? 0) >= 500) return afterServerError(rejection);
   if (fault.curable) return fault.sentNothing && !journal.step.reply?.text ? afterEmptyStream(rejection) : undefined;

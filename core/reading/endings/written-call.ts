@@ -23,10 +23,13 @@ const OPENER = new RegExp(
   "g",
 );
 const CLOSER = new RegExp(String.raw`</(?:${CALL_TAG}|${TOOL})>|[|｜]>|[}\])](?:\n\n| [A-Za-z]|[.,] |\.$)|\n\x60{3}`);
-/** Some servers take the start of a call for their own, fail to parse the rest, and pass that on as text. */
-const BARE_END = new RegExp(
-  String.raw`(?:^|[\n>}\]])[ \t]{0,20}</(?:${CALL_TAG}|(?:[\w-]{1,20}:)?parameter|arg_value)>$|<[|｜]tool[_▁ ]?calls?[\w▁ ]{0,12}end[|｜]>$`,
+/** A tag that closes a call. One with a word and a space before it is only being talked about. */
+const LAST_TAG = new RegExp(
+  String.raw`(?<!\p{L}:? )</((?:[|｜]DSML[|｜])?(?:${CALL_TAG}|${TOOL}|(?:[\w-]{1,20}:)?parameter|arg_value))>$`,
+  "u",
 );
+const LAST_TOKEN = /(?<!\p{L}:? )(?:<[|｜]tool[_▁ ]?calls?[\w▁ ]{0,12}end[|｜]>|<\|call\|>|\[\/TOOL_CALLS?\])$/u;
+const JSON_TAIL = /^[^{]{0,80}"(?:arguments|parameters)": ?\{[^]*\}\s{0,9}\}\]?$/;
 const CLOSED_END = /(?:[>}\]]|["'}]\)|\*\*\* End Patch);?$/;
 
 /** Finds the call with which a reply ends. One that is followed by prose, or quoted, is only being talked about. */
@@ -37,13 +40,21 @@ export function findWrittenCall(reply: string): WrittenCall | undefined {
   const text = fenced ? reply.slice(fence, -3).trimEnd() : reply;
   const starts = Array.from(text.matchAll(OPENER), ({ index }) => index).filter((start) => !isQuoted(text, start));
   const [first] = starts;
-  if (first === undefined) return !fenced && BARE_END.test(text.slice(-80)) ? { before: "", fenced } : undefined;
+  if (first === undefined) return !fenced && hasLostItsStart(text) ? { before: "", fenced } : undefined;
   if (fenced) {
     const opensBlock = /^```[\w-]*[\s[]*$/.test(text.slice(0, first));
     return opensBlock ? { before: reply.slice(0, fence), fenced } : undefined;
   }
   const cutOff = !CLOSER.test(text.slice(starts.at(-1))) && !/[?？]$/.test(text);
   return cutOff || CLOSED_END.test(text.slice(-20)) ? { before: text.slice(0, first), fenced } : undefined;
+}
+
+/** Some servers take the start of a call for their own, fail to parse the rest, and pass that on as text. */
+function hasLostItsStart(text: string): boolean {
+  const end = text.slice(-80);
+  const tag = LAST_TAG.exec(end)?.[1];
+  // In an answer that is XML, the last tag closes one that was opened.
+  return tag ? !text.includes(`<${tag}>`) : LAST_TOKEN.test(end) || JSON_TAIL.test(text);
 }
 
 function isQuoted(text: string, start: number): boolean {

@@ -63,6 +63,8 @@ export interface ProviderFault {
   namesTools?: boolean;
   /** With the cause `thinking`: the thinking of an earlier call is missing, so taking more out cannot help. */
   wantsThinking?: boolean;
+  /** With the kind `auth`: a 403 with no reason of its own, as a proxy or a firewall sends. The key may be good. */
+  isOnlyForbidden?: boolean;
   /** The provider accepted the request, and then sent nothing. */
   sentNothing?: boolean;
   /** When the provider says to come back, in epoch ms, with no margin. Curable faults only; it may be in the past. */

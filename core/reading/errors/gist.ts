@@ -1,5 +1,6 @@
 import { unescaped } from "./text.ts";
 
+export const NO_REASON = "The provider gave no reason";
 const MAX_CHARS = 200;
 const MAX_DEPTH = 4;
 
@@ -23,7 +24,7 @@ export function gistOf(message: string): string {
     .trim()
     .replace(STATUS_PREFIX, "")
     .replace(/^"([^"]+)"$/, "$1");
-  if (line === "") return "The provider gave no reason";
+  if (line === "") return NO_REASON;
   const fitted = line.length <= MAX_CHARS ? line : `${line.slice(0, MAX_CHARS - 1).trimEnd()}…`;
   return fitted.toWellFormed();
 }

@@ -2,7 +2,7 @@ import { diagnose } from "./cause.ts";
 import { isCurable, saysNothingCame } from "./curable.ts";
 import { evidenceOf } from "./evidence.ts";
 import type { ProviderError, ProviderFault } from "./fault.ts";
-import { gistOf } from "./gist.ts";
+import { gistOf, NO_REASON } from "./gist.ts";
 import { saysNoImages, statedMaxImages } from "./image-count.ts";
 import { kindOf } from "./kind.ts";
 import { statedSizes } from "./overflow.ts";
@@ -12,6 +12,8 @@ import { namesTools, wantsThinking } from "./subject.ts";
 export { describeError, type ErrorDescription } from "./describe.ts";
 export type { ProviderError, ProviderErrorKind, ProviderFault, RejectionCause } from "./fault.ts";
 export { isErrorAsReply } from "./reply.ts";
+
+const ONLY_FORBIDDEN = new RegExp(String.raw`^(?:403\W*)?(?:forbidden|status code \(no body\)|${NO_REASON})?\W*$`, "i");
 
 /**
  * Says what kind of failure a provider reported, what it is about, whether waiting can cure it, and until when.
@@ -27,7 +29,9 @@ export function classifyProviderError(error: ProviderError): ProviderFault {
   const reset = readReset(evidence);
   const { kind, cause } = diagnose(evidence, kindOf(evidence, reset));
   const curable = cause !== "content" && isCurable(kind, evidence);
-  const { words } = evidence;
+  const { words, status } = evidence;
+  const gist = gistOf(evidence.message);
+  const isOnlyForbidden = kind === "auth" && status === 403 && (words.includes("<html") || ONLY_FORBIDDEN.test(gist));
   const maxImages = cause === "image-count" ? statedMaxImages(words) : undefined;
   return {
     kind,
@@ -38,9 +42,10 @@ export function classifyProviderError(error: ProviderError): ProviderFault {
     ...(kind === "other" && (!cause || cause === "request") && namesTools(words) && { namesTools: true }),
     ...(cause === "thinking" && wantsThinking(words) && { wantsThinking: true }),
     ...(curable && kind === "other" && saysNothingCame(words) && { sentNothing: true }),
-    ...(evidence.status !== undefined && { status: evidence.status }),
+    ...(isOnlyForbidden && { isOnlyForbidden }),
+    ...(status !== undefined && { status }),
     ...(curable && reset && { resetAt: reset.at }),
     ...(kind === "overflow" && cause !== "bytes" && statedSizes(words)),
-    gist: gistOf(evidence.message),
+    gist,
   };
 }

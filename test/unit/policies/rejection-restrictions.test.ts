@@ -121,12 +121,11 @@ test.for([
   expect([outcome, harness.requests.length]).toEqual(["finished", 5]);
 });
 
-describe("a 4xx with no reason", () => {
+describe.for(["404 Not Found", "403 Forbidden", "403 status code (no body)"])("a 4xx with no reason (%s)", (error) => {
   const incident = async (minutes, options, before = [step(1)]) => {
     const harness = started(options);
     const start = harness.clock.now();
-    const answer = () =>
-      before.shift() ?? (harness.clock.now() < start + minutes * MINUTE ? fail("404 Not Found") : DONE);
+    const answer = () => before.shift() ?? (harness.clock.now() < start + minutes * MINUTE ? fail(error) : DONE);
     const decision = await harness.run(answer);
     return { ...decision, minutes: Math.round((harness.clock.now() - start) / MINUTE) };
   };
@@ -144,6 +143,12 @@ describe("a 4xx with no reason", () => {
     expect(await incident(10, { probe: says("OK") })).toMatchObject({ outcome: "gave-up", minutes: 0 });
     expect(await incident(10, {}, [])).toMatchObject({ outcome: "gave-up", minutes: 0 });
   });
+});
+
+test("a 403 that gives a reason ends the run at once, also after good replies", async () => {
+  const harness = started();
+  const { reason } = await harness.run(inTurn(step(1), fail("403 This key may not use that model"), DONE));
+  expect([reason, harness.requests.length]).toEqual([expect.stringContaining("credentials refused"), 2]);
 });
 
 describe("a request that is too large", () => {

@@ -1,4 +1,4 @@
-import { lastBlocks } from "./markdown.ts";
+import { lastBlocks, type MarkdownBlock } from "./markdown.ts";
 import { hints, isOwnStep, offers, promises } from "./meaning.ts";
 import { endsInColon, isQuestion, says, type Sentence, sentencesOf } from "./sentence.ts";
 import { findWrittenCall } from "./written-call.ts";
@@ -9,7 +9,8 @@ export interface Ending {
   visible: string;
   /** Whether it ends on a tool call written as text. The sentences are then those before the call. */
   writtenCall: boolean;
-  sentences: Sentence[];
+  /** All the sentences at the end of the reply. Few rules look past the closing, so they are split only on demand. */
+  sentences(): Sentence[];
   /** The last few sentences of prose, with the lists and blocks among and after them. */
   closing: Sentence[];
   /** The questions in the closing that are put to the user. */
@@ -35,29 +36,37 @@ export function endingOf(text: string): Ending {
 function takeApart(text: string): Ending {
   const visible = visibleText(text);
   const call = findWrittenCall(visible);
-  const beforeCall = call ? lastSentences(call.before) : [];
-  const writtenCall = call !== undefined && !isIllustration(beforeCall.at(-1), call.fenced);
-  const sentences = writtenCall ? beforeCall : lastSentences(visible);
-  const prose = sentences.filter(({ kind }) => kind === "prose");
-  const first = prose.at(-CLOSING_SENTENCES);
-  const closing = sentences.slice(first ? sentences.indexOf(first) : 0);
+  const beforeCall = call ? lastBlocks(call.before) : [];
+  const writtenCall = call !== undefined && !isIllustration(closingOf(beforeCall).at(-1), call.fenced);
+  const blocks = writtenCall ? beforeCall : lastBlocks(visible);
+  const closing = closingOf(blocks);
+  const prose = closing.filter(({ kind }) => kind === "prose");
   const last = isRemarkOn(prose.at(-2), prose.at(-1)) ? -2 : -1;
   return {
     visible,
     writtenCall,
-    sentences,
+    sentences: () => blocks.flatMap(sentencesOf).slice(-MOST_SENTENCES),
     closing,
     questions: closing.filter((sentence, index) => isPutToUser(sentence, closing.slice(index + 1))),
     last: prose.at(last),
     beforeLast: prose.at(last - 1),
-    shown: sentences
-      .slice(sentences.findLastIndex(({ kind }) => kind === "prose") + 1)
+    shown: closing
+      .slice(closing.findLastIndex(({ kind }) => kind === "prose") + 1)
       .filter(({ kind }) => kind !== "heading"),
   };
 }
 
-function lastSentences(text: string): Sentence[] {
-  return lastBlocks(text).flatMap(sentencesOf).slice(-MOST_SENTENCES);
+function closingOf(blocks: readonly MarkdownBlock[]): Sentence[] {
+  const closing: Sentence[] = [];
+  let proseLeft = CLOSING_SENTENCES;
+  for (const [index, block] of [...blocks.entries()].reverse()) {
+    for (const sentence of sentencesOf(block, index).reverse()) {
+      closing.push(sentence);
+      if (sentence.kind === "prose") proseLeft--;
+      if (proseLeft === 0 || closing.length === MOST_SENTENCES) return closing.reverse();
+    }
+  }
+  return closing.reverse();
 }
 
 /** Some servers leave a model's reasoning at the start of its text. */

@@ -11,12 +11,14 @@ const SHORTEST_OPTION = 40;
  * what leads up to it as fits in 600 characters. A short reply is shown whole. It is still the model's text, unescaped.
  */
 export function questionIn(text: string): string {
-  const { visible, sentences, closing, questions } = endingOf(text);
+  const ending = endingOf(text);
+  const { visible, closing, questions } = ending;
   if (visible.length <= LONGEST) return visible;
-  const asking = questions[0] ?? closing.find((sentence) => says(sentence, "request", "handsOver")) ?? sentences.at(-1);
+  const asking = questions[0] ?? closing.find((sentence) => says(sentence, "request", "handsOver")) ?? closing.at(-1);
   if (!asking) return clip(visible, LONGEST);
 
-  const position = sentences.indexOf(asking);
+  const sentences = ending.sentences();
+  const position = sentences.length - closing.length + closing.indexOf(asking);
   const lines = sentences.map((sentence, index) => asWritten(sentence, sentences[index - 1]));
   const following = lines
     .slice(position + 1)

@@ -140,7 +140,7 @@ export const RULES: Rule[] = [
   {
     name: "dangling-colon",
     kind: "stalled",
-    applies: ({ sentences }) => endsInColon(sentences.at(-1)),
+    applies: ({ closing }) => endsInColon(closing.at(-1)),
     examples: ["The import is fixed. Now the router:"],
   },
   {
@@ -185,5 +185,5 @@ function reportsFinishedWork({ sentences, closing, questions, writtenCall }: End
     (sentence) => says(sentence, "unfinished", "wait") || isRequest(sentence) || promises(sentence),
   );
   const onlyCourtesy = questions.every((question) => says(question, "courtesy"));
-  return !writtenCall && !holdsBack && (onlyCourtesy || sentences.some(reportsDone));
+  return !writtenCall && !holdsBack && (onlyCourtesy || sentences().some(reportsDone));
 }

@@ -24,16 +24,15 @@ const QUOTED =
 const SENTENCE_END = /(?<=[.!?…]\*{0,2} )(?<!\b(?:e\.g|i\.e|vs)\. )(?![—–]|[(（][^)）]{1,12}[)）]$)|(?<=[。！？\n])/;
 const QUESTION_MARK = /[?？](?:[^\p{L}\p{N}]*$| ?[(（[])/u;
 
-export function sentencesOf({ text, ...place }: MarkdownBlock, block: number): Sentence[] {
-  if (place.kind !== "prose" && place.kind !== "item")
-    return [{ ...place, block, source: text, words: "", language: english }];
+export function sentencesOf({ kind, marker, text }: MarkdownBlock, block: number): Sentence[] {
+  if (kind !== "prose" && kind !== "item") return [{ kind, marker, block, source: text, words: "", language: english }];
   // Masking keeps the length, so that each sentence can be cut from the text as written.
   const masked = text.replace(QUOTED, (quoted) => "_".repeat(quoted.length));
   let end = 0;
   return masked.split(SENTENCE_END).flatMap((piece) => {
     const source = text.slice(end, (end += piece.length));
     const words = plainWords(piece);
-    return words === "" ? [] : [{ ...place, block, source, words, language: languageOf(words) }];
+    return words === "" ? [] : [{ kind, marker, block, source, words, language: languageOf(words) }];
   });
 }
 
@@ -55,8 +54,8 @@ function plainWords(masked: string): string {
     .replaceAll("’", "'")
     .replaceAll("…", "...")
     .replaceAll("*", "")
-    .replace(/_+/g, "_")
-    .replace(/\s+/g, " ")
+    .replace(/__+/g, "_")
+    .replace(/\s\s+|[^\S ]/g, " ")
     .replace(/^[^\p{L}\p{N}_¿]+/u, "")
     .trim();
   // Both ends are kept: conditions and requests open a sentence, and its mood closes it.

@@ -63,17 +63,26 @@ const SYMBOLS: Record<string, string> = {
   "...": "\\.{3}",
 };
 
+/** A cue's pattern and its latest search, as one rule after another looks for the same cue in the same sentence. */
+interface CueSearch {
+  pattern: RegExp;
+  text?: string;
+  foundAt: number;
+}
+
 /** Compiled on first use, so that importing the tables costs nothing. */
-const compiled = new WeakMap<Language, Partial<Record<Cue, RegExp>>>();
+const compiled = new WeakMap<Language, Map<Cue, CueSearch>>();
 
 /** Where a cue first occurs in a lower-case sentence, or -1. */
 export function findCue(language: Language, cue: Cue, text: string): number {
   const phrases = language.cues[cue];
   if (phrases === undefined) return -1;
-  const patterns = compiled.get(language) ?? {};
-  compiled.set(language, patterns);
-  patterns[cue] ??= new RegExp(anyOf(phrases, language));
-  return text.search(patterns[cue]);
+  let searches = compiled.get(language);
+  if (!searches) compiled.set(language, (searches = new Map<Cue, CueSearch>()));
+  let search = searches.get(cue);
+  if (!search) searches.set(cue, (search = { pattern: new RegExp(anyOf(phrases, language)), foundAt: -1 }));
+  if (search.text !== text) [search.text, search.foundAt] = [text, text.search(search.pattern)];
+  return search.foundAt;
 }
 
 /** Phrases that open alike share their first word, or a long list would be compiled once for each of them. */

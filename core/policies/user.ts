@@ -1,7 +1,7 @@
 import { end } from "./decision.ts";
 import type { Policy } from "./policy.ts";
 
-/** A run that a signal or quitting has ended. Unlike after Esc, it is there to be recovered. */
+/** A run that a signal or quitting has ended. Unlike one that the user interrupted by hand, it is there to be recovered. */
 export const INTERRUPTED = end("leave", "the process was told to end", { outcome: "stopped", rule: "interrupted" });
 
 /** The user has ended the run, or something else continues it: nothing more happens. */

@@ -246,7 +246,7 @@ describe("repeated text", () => {
   });
 
   const babbling = (harness) => () => {
-    for (let piece = 0; piece < 500; piece++)
+    for (let piece = 0; piece < 6000; piece++)
       harness.keeper.observe({ type: "content", text: "On to the edit, then. " });
     return DONE;
   };

@@ -2,12 +2,11 @@
 const LONGEST_PERIOD = 4000;
 /** This much of a reply's end must be repetition. A model that recovers by itself does so sooner. */
 const PROSE_CHARS = 8000;
+/** The user may have asked for the repetition, so the try after the first cut gets this long to come to an end. */
+const SECOND_TRY_CHARS = 32_000;
 /** Tables, code, data and padding repeat for good reasons, so they get far longer. */
 const DATA_CHARS = 64_000;
 const LEAST_REPEATS = 6;
-/** The user may have asked for the repetition. So after each cut, the next reply may repeat this many times as much. */
-const GROWTH = 4;
-const MOST_GROWTHS = 2;
 
 const DATA_LINE = /^\s*[|[{<]|\S[,;\t]\S|^[^\p{L}]*$/u;
 
@@ -16,12 +15,11 @@ const DATA_LINE = /^\s*[|[{<]|\S[,;\t]\S|^[^\p{L}]*$/u;
  * a name or a number are an answer. `earlierCuts` counts the replies that were cut since the run's last progress.
  */
 export function isBabble(text: string, earlierCuts = 0): boolean {
-  const proseChars = PROSE_CHARS * GROWTH ** Math.min(earlierCuts, MOST_GROWTHS);
-  if (!endsInRepetition(text, proseChars)) return false;
+  if (!endsInRepetition(text, earlierCuts === 1 ? SECOND_TRY_CHARS : PROSE_CHARS)) return false;
   const lines = text.slice(-PROSE_CHARS).split("\n").filter(Boolean);
   const isInFence = (text.match(/^ {0,8}```/gm)?.length ?? 0) % 2 === 1;
   const isData = isInFence || lines.filter((line) => DATA_LINE.test(line)).length > lines.length / 2;
-  return !isData || endsInRepetition(text, Math.max(DATA_CHARS, 2 * proseChars));
+  return !isData || endsInRepetition(text, DATA_CHARS);
 }
 
 /**

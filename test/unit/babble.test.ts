@@ -29,13 +29,12 @@ describe("a reply that streams", () => {
     return [outcome, harness.requests.length];
   };
 
-  test("gets through on a later try when its repetition has an end", async () => {
+  test("gets through on the second try when its repetition has an end", async () => {
     expect(await run("The quick fox is at the gate.\n", 500)).toEqual(["finished", 2]);
-    expect(await run("The quick fox is at the gate.\n", 2000)).toEqual(["finished", 3]);
   });
 
   test("is cut every time when it has none", async () => {
-    expect(await run("The quick fox is at the gate.\n", 5000)).toEqual(["gave-up", 4]);
+    expect(await run("The quick fox is at the gate.\n", 2000)).toEqual(["gave-up", 4]);
   });
 });
 

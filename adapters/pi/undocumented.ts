@@ -2,6 +2,7 @@
 // rests on and what happens once that changes. test/e2e/undocumented.test.ts then fails, and names the item.
 import type { ChildProcess } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
+import { registerSessionResourceCleanup } from "@earendil-works/pi-ai";
 import { AgentSession } from "@earendil-works/pi-coding-agent";
 
 /** The method of Pi's session that calls a command's handler. */
@@ -34,6 +35,16 @@ function callStack(): string {
   const { stack } = new Error();
   Error.stackTraceLimit = stackTraceLimit;
   return String(stack);
+}
+
+/**
+ * Calls `letGo` when a program that embeds Pi disposes of this session. Returns a way to stop listening.
+ *
+ * `session.dispose()` sends extensions no event, but it runs the clean-ups that Pi's providers register for their
+ * connections. Once that changes, a disposed session's waits and timers run on until they are due.
+ */
+export function onDisposed(sessionId: string, letGo: () => void): () => void {
+  return registerSessionResourceCleanup((disposed) => (disposed === sessionId ? letGo() : undefined));
 }
 
 /** What Node hands to a child process as it starts it. */

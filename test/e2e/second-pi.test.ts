@@ -17,6 +17,9 @@ test("a Pi that opens a live run's session sends nothing, even after the run, un
   for (const message of ["/reload-all", "Write the docs."]) await say(lab, message);
   expect([run.exit, heard(), shown(lab).at(-1)]).toEqual([0, false, expect.stringContaining("Not sent")]);
 
+  await lab.rpc({ type: "bash", command: "echo mine" });
+  expect(lab.entries().at(-1), "the run's end is still the session's").toMatchObject({ data: { outcome: "finished" } });
+
   await lab.rpc({ type: "clone" });
   await say(lab, "Write the docs.");
   expect(heard()).toBe(true);

@@ -1,7 +1,7 @@
 // One test for each item of adapters/pi/undocumented.ts. When one fails, Pi or Node has changed what that item rests on.
-import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
-import { expect, test } from "vitest";
-import { beforeEverySpawn, commandSender } from "../../adapters/pi/undocumented.ts";
+import { createAgentSession, createLocalBashOperations, SessionManager } from "@earendil-works/pi-coding-agent";
+import { expect, test, vi } from "vitest";
+import { beforeEverySpawn, commandSender, onDisposed } from "../../adapters/pi/undocumented.ts";
 import { extension, say, shown } from "../fixtures/extensions/index.ts";
 import { openLab, task } from "../lab/index.ts";
 
@@ -26,6 +26,16 @@ test("commandSender: Pi's call stack still tells the user's commands from an ext
 
 test("commandSender: a stack that it cannot read is not taken for the user's", () => {
   expect(commandSender()).toBe("unknown");
+});
+
+test("onDisposed: disposing of a session still runs the clean-ups for its id", async (t) => {
+  const lab = await openLab(t);
+  const [cwd, agentDir] = [lab.path("project"), lab.path("agent")];
+  const { session } = await createAgentSession({ cwd, agentDir, sessionManager: SessionManager.inMemory(cwd) });
+  const letGo = vi.fn();
+  t.onTestFinished(onDisposed(session.sessionId, letGo));
+  session.dispose();
+  expect(letGo, "Pi has changed how it disposes of a session: mend onDisposed").toHaveBeenCalledOnce();
 });
 
 test("beforeEverySpawn: a variable can still be added to a command of Pi's shell as it starts", async () => {

@@ -1,4 +1,3 @@
-import { registerSessionResourceCleanup } from "@earendil-works/pi-ai";
 import * as v from "valibot";
 import type { PartialSettings } from "../../../core/settings/schema.ts";
 
@@ -28,9 +27,4 @@ export function checkEmbedding(options: Embedding): void {
   );
   const { issues } = v.safeParse(schema, options);
   if (issues) throw new TypeError(`piStamina: ${issues[0].message}.`);
-}
-
-/** `session.dispose()` sends extensions no event, but it does run these clean-ups. Returns a way to stop listening. */
-export function onDisposed(sessionId: string, letGo: () => void): () => void {
-  return registerSessionResourceCleanup((disposed) => (disposed === sessionId ? letGo() : undefined));
 }

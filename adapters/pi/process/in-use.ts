@@ -21,7 +21,7 @@ export function whyInUse(
   const session = `--session ${shellWord(sessionId)}`;
   return [
     `A pi-stamina run (process ${pid}) was at work on this session when you opened it, so nothing is sent to the model from here.`,
-    `Follow it with "pi-stamina watch ${session}", and speak to it with "pi-stamina say".`,
+    `Follow it with "pi-stamina watch ${session}", and speak to it with "pi-stamina say ${session} MESSAGE".`,
     "To work here, open the session again once the run has ended (/resume), or take a copy (/fork or /clone).",
   ].join(" ");
 }
@@ -41,6 +41,11 @@ export function stayOut(pi: ExtensionAPI, opened: ExtensionContext, role: Proces
     role.concluded({ outcome: "gave-up" });
     if (source === "interactive" && ctx.mode === "tui") ctx.ui.setEditorText(text);
     return { action: "handled" };
+  });
+  // Pi would save the command after the entry that it read last, which takes the run's later work off the active branch.
+  // Only an error keeps it from saving one.
+  pi.on("user_bash", () => {
+    throw new Error("Not run: a pi-stamina run was at work on this session when you opened it.");
   });
   pi.on("session_shutdown", () => role.release());
   // Another extension can start a turn with no input.

@@ -3,15 +3,15 @@ import { type Journal, newJournal } from "../../core/journal/journal.ts";
 import { EXIT_CODES } from "../../core/journal/outcome.ts";
 import type { Outcome } from "../../core/journal/records.ts";
 import { type Report, reportOf } from "../../core/journal/report.ts";
-import { addressOf, nextStep } from "../../core/report/next.ts";
-import { changesInWords, OUTCOME_WORDS } from "../../core/report/phrases.ts";
-import type { Prompt } from "../../core/supervisor/job.ts";
+import { commandOn, nextStep, type SessionAddress } from "../../core/report/next.ts";
+import { changesInWords, hasUnsentPrompts, objectionBesideQuestion, OUTCOME_WORDS } from "../../core/report/phrases.ts";
 import type { RunEnd } from "../../core/supervisor/supervise.ts";
 import { messageOf } from "../../core/support/unknown.ts";
-import { oneLine, shellWord } from "../../core/text/quoting.ts";
+import { oneLine } from "../../core/text/quoting.ts";
 import { count, dollars, duration } from "../../core/text/wording.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, warn } from "./console.ts";
+import { printedAddress } from "./named-session.ts";
 import { findPinned } from "./pin.ts";
 import { readRun, withUnsent } from "./report.ts";
 import { saveEnd } from "./run-ends.ts";
@@ -41,7 +41,7 @@ export async function close(
   const spent = hasRun ? ` after ${duration(at - run.startedAt)}, ${count(turns, "turn")}, ${dollars(cost)}` : "";
   warn(`${OUTCOME_WORDS[report.outcome]}${spent}: ${report.reason}.`);
   for (const line of detailsOf(report)) warn(line);
-  if (session && (hasRun || !verdict)) await sayHowToGoOn(report.outcome, session, unsent, ports);
+  if (session && (hasRun || !verdict)) sayWhatToType(report, await printedAddress(session, ports));
 
   const path = run.options.report;
   if (path) {
@@ -67,16 +67,14 @@ async function finalReport(
   return { report: withUnsent(report, unsent), journal };
 }
 
-function detailsOf({ question, changes, lookAt, review, assumed, prompts }: Report): string[] {
+function detailsOf(report: Report): string[] {
+  const { question, changes, lookAt, assumed, prompts } = report;
+  const objection = objectionBesideQuestion(report);
   return [
     ...(question ? [`The question: ${question}`] : []),
-    ...(changes
-      ? [
-          `The work: ${changesInWords(changes)}.${changes.files.length > 0 ? " See pi-stamina diff, or put it back with pi-stamina undo." : ""}`,
-        ]
-      : []),
+    ...(changes ? [`The work: ${changesInWords(changes)}.`] : []),
     ...lookAt.map(({ path, reason }) => `Look at ${path}: ${reason}.`),
-    ...(review?.objection && !review.accepted ? [`The review objects: ${review.objection}`] : []),
+    ...(objection ? [`The review objects: ${objection}`] : []),
     ...assumed.map((asked) => `Got your standing answer: ${oneLine(asked)}`),
     ...prompts.flatMap(({ text, outcome }) => (outcome === "unsent" ? `Not sent: ${oneLine(text)}` : [])),
   ];
@@ -87,15 +85,16 @@ function exitCodeOf(outcome: Outcome, { signal, refusedWith }: RunEnd): number {
   return refusedWith || EXIT_CODES[outcome];
 }
 
-async function sayHowToGoOn(
-  outcome: Outcome,
-  session: SavedSession,
-  unsent: readonly Prompt[],
-  ports: CommandPorts,
-): Promise<void> {
-  const { lead, command } = nextStep(outcome, await addressOf(session, ports.archive()));
-  const agentDir = ports.isOtherAgentDir ? ` --agent-dir ${shellWord(ports.places.agentDir)}` : "";
-  // Not through `warn`, which would fold the spaces of a path and so change the command.
-  process.stderr.write(`pi-stamina: ${lead}${command ? ` ${command}${agentDir}` : ""}\n`);
-  if (unsent.length > 0) warn("A plain resume sends what was not sent, once the task has finished.");
+function sayWhatToType(report: Report, address: SessionAddress): void {
+  const { outcome, changes } = report;
+  const hasUnsent = hasUnsentPrompts(report);
+  const diff = { lead: "To see the changes (undo puts them back):", command: commandOn("diff", address) };
+  for (const { lead, command } of [
+    ...(changes?.files.length ? [diff] : []),
+    nextStep(outcome, address, { hasUnsent }),
+  ]) {
+    // Not through `warn`, which would fold the spaces of a path and so change the command.
+    process.stderr.write(`pi-stamina: ${lead}${command ? ` ${command}` : ""}\n`);
+  }
+  if (hasUnsent && outcome === "asking") warn("After that, a resume with no message sends the prompts that are left.");
 }

@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { findSession, newestSession } from "../../core/recovery/saved/find.ts";
+import { addressOf, type SessionAddress } from "../../core/report/next.ts";
 import { shellWord } from "../../core/text/quoting.ts";
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
 import { type CommandPorts, UsageError, warn } from "./console.ts";
@@ -61,6 +62,12 @@ export async function chosenSession(
     if (session) return session;
   }
   throw new Error(`No session was found for ${ports.cwd}. Give a path or an id, or see pi-stamina scan`);
+}
+
+/** How a command that we print names this session. */
+export async function printedAddress(session: SavedSession, ports: CommandPorts): Promise<SessionAddress> {
+  const agentDir = ports.isOtherAgentDir ? ports.places.agentDir : undefined;
+  return { ...(await addressOf(session, ports.archive())), agentDir };
 }
 
 /**

@@ -1,13 +1,12 @@
 import { replaySession } from "../../core/report/replay/index.ts";
 import { replayLines } from "../../core/report/replay/render.ts";
-import { createSettingsStore } from "../../core/settings/store.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
 import { namedSession } from "./named-session.ts";
 
 /** `pi-stamina replay`: what the policies would have done in a saved session, with the user's settings. */
 export async function replay(args: string[], ports: CommandPorts): Promise<number> {
   const { session, archive, format } = await namedSession("replay", args, ports);
-  const store = createSettingsStore(ports.files, ports.places, ports.cwd);
+  const store = ports.settings();
   const [problems, policies] = await Promise.all([store.load(), ports.policies()]);
   for (const problem of problems) warn(problem);
 

@@ -1,11 +1,12 @@
 import type { SupervisorsEnd } from "../../core/journal/outcome.ts";
 import type { Report } from "../../core/journal/report.ts";
 import type { Prompt } from "../../core/supervisor/job.ts";
-import { addressOf, nextStep } from "../../core/report/next.ts";
+import { commandOn, nextStep } from "../../core/report/next.ts";
+import { hasUnsentPrompts } from "../../core/report/phrases.ts";
 import { readChronicle, type SavedReport } from "../../core/report/saved.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
-import { namedSession } from "./named-session.ts";
+import { namedSession, printedAddress } from "./named-session.ts";
 import { supervisorsView } from "./run-ends.ts";
 import { unsentPrompts } from "./unsent.ts";
 import { checkOutputOf, workOf } from "./work-report.ts";
@@ -23,10 +24,12 @@ export async function report(args: string[], ports: CommandPorts): Promise<numbe
     process.stdout.write(reportMarkdown(report, chronicle, now));
   } else {
     const { reportScreen } = await import("../../core/report/screen.ts");
-    const next = nextStep(report.outcome, await addressOf(session, ports.archive()), openIn);
+    const address = await printedAddress(session, ports);
+    const next = nextStep(report.outcome, address, { openIn, hasUnsent: hasUnsentPrompts(report) });
+    const listCommand = commandOn("diff --stat", address);
     const checkOutput =
       report.check?.passed === false ? await checkOutputOf(session, chronicle.journal, ports) : undefined;
-    process.stdout.write(`${reportScreen(report, chronicle, { next, now, checkOutput }).join("\n")}\n`);
+    process.stdout.write(`${reportScreen(report, chronicle, { next, now, checkOutput, listCommand }).join("\n")}\n`);
   }
   return 0;
 }

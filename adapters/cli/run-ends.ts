@@ -6,9 +6,10 @@ import type { SupervisorsView } from "../../core/recovery/holder.ts";
 import { supervisorOf } from "../../core/supervisor/claims.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { CommandPorts } from "./console.ts";
-import { folderOf, keyOf } from "./saved-runs.ts";
+import { folderOf, keyOf, newestRun, runOf } from "./saved-runs.ts";
 
 const MAX_BYTES = 1_000_000;
+const LOOK_EVERY_MS = 200;
 
 /** What only the supervisor knows of how a run ended. It is kept beside the run, as only Pi writes to the session. */
 const SavedEnd = v.object({
@@ -48,19 +49,39 @@ export async function endOf(session: SavedSession, ports: CommandPorts): Promise
   return read.success ? read.output : undefined;
 }
 
-/** `exitCodeAfter` gives the code with which the supervisor ended, if the run has not moved since. */
-export async function supervisorsView(
-  session: SavedSession,
-  ports: CommandPorts,
-): Promise<SupervisorsView & { isSupervised: boolean; exitCodeAfter: (course: RunCourse) => number | undefined }> {
+export interface SupervisedRun extends SupervisorsView {
+  isSupervised: boolean;
+  /** How many prompts the last run left unsent. 0 while a run is live. */
+  unsent: number;
+  /** The code with which the supervisor ended, if the run has not moved since. */
+  exitCodeAfter: (course: RunCourse) => number | undefined;
+}
+
+export async function supervisorsView(session: SavedSession, ports: CommandPorts): Promise<SupervisedRun> {
   // Asked first, as a supervisor saves its end before it lets go of the session.
   const isSupervised = supervisorOf(session.id, ports) !== undefined;
-  const { verdict, at = 0, afterId, exitCode } = (await endOf(session, ports)) ?? {};
+  const { verdict, at = 0, afterId, exitCode, unsent = 0 } = (await endOf(session, ports)) ?? {};
   return {
     isSupervised,
+    unsent: isSupervised ? 0 : unsent,
     supervisorsEnd: verdict && { ...verdict, at, afterId },
     exitCodeAfter: ({ movedBy }) => (afterId === movedBy?.id ? exitCode : undefined),
   };
+}
+
+/** The session to which an extension has moved this session's run, if one has. */
+export async function successorOf(session: SavedSession, ports: CommandPorts): Promise<SavedSession | undefined> {
+  const run = await runOf(session, ports);
+  if (!run || (await endOf(session, ports))?.runStartedAt === run.startedAt) return undefined;
+  for (;;) {
+    // A supervisor holds the path that it started on until it ends, and the id only while Pi is in that session.
+    const isMoving = supervisorOf(keyOf(run.pin), ports) !== undefined && supervisorOf(session.id, ports) === undefined;
+    const newest = await newestRun({ ...ports, cwd: run.cwd });
+    if (newest?.run.startedAt === run.startedAt && newest.session.path !== session.path) return newest.session;
+    if (!isMoving) return undefined;
+    // Pi saves the new session only with its first message.
+    await ports.clock.sleepUntil(ports.clock.now() + LOOK_EVERY_MS);
+  }
 }
 
 function fileOf({ path }: SavedSession, ports: CommandPorts): string {

@@ -3,13 +3,14 @@ import { type Findings, inspectionOf } from "../../core/recovery/analysis/findin
 import { tally } from "../../core/recovery/messages/notices.ts";
 import { savedSessions } from "../../core/recovery/saved/find.ts";
 import { examineSaved } from "../../core/recovery/saved/inspect.ts";
-import { addressOf, nextStep, reportCommand } from "../../core/report/next.ts";
+import { nextStep, reportCommand } from "../../core/report/next.ts";
 import { activityInWords } from "../../core/report/phrases.ts";
 import { messageOf } from "../../core/support/unknown.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import { count, localTime } from "../../core/text/wording.ts";
 import type { SavedSession, SessionFile } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn, wholeNumber } from "./console.ts";
+import { printedAddress } from "./named-session.ts";
 import { supervisorsView } from "./run-ends.ts";
 import { folderOf, keyOf } from "./saved-runs.ts";
 
@@ -19,6 +20,8 @@ const TAIL_BYTES = 64 * 1024;
 const OUR_RECORD = '"customType":"stamina:';
 
 type ListedSession = SavedSession & SessionFile;
+/** `unsent` counts the prompts that its last run has left. */
+type Scanned = Findings & { unsent: number };
 
 /** `pi-stamina scan`: lists recent sessions, and older runs that need the user, with what to type next. */
 export async function scan(args: string[], ports: CommandPorts): Promise<number> {
@@ -37,7 +40,8 @@ export async function scan(args: string[], ports: CommandPorts): Promise<number>
     try {
       const isPastLimit = rows.length >= limit;
       if (isPastLimit && !(await mayBeRun(session))) continue;
-      const findings = await examineSaved(session, { ...ports, archive }, await supervisorsView(session, ports));
+      const view = await supervisorsView(session, ports);
+      const findings = { ...(await examineSaved(session, { ...ports, archive }, view)), unsent: view.unsent };
       if (isPastLimit && !needsUser(findings)) continue;
       rows.push(rowOf(session, findings));
       if (!values.json) process.stdout.write(`${(await linesOf(session, findings, ports)).join("\n")}\n`);
@@ -65,7 +69,7 @@ async function runFilter(ports: CommandPorts): Promise<(session: ListedSession) 
   };
 }
 
-function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: ListedSession, findings: Findings) {
+function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: ListedSession, findings: Scanned) {
   const found = inspectionOf(findings);
   return {
     id,
@@ -76,6 +80,7 @@ function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: ListedSession, findings
     outcome: found.outcome,
     cause: found.cause,
     now: findings.now,
+    unsent: findings.unsent,
     needsRecovery: found.needsRecovery,
     turnCutOff: found.turnCutOff,
     loose: found.loose.length,
@@ -88,7 +93,7 @@ function rowOf({ id, path, cwd, modifiedAt, spawnedBy }: ListedSession, findings
   };
 }
 
-async function linesOf(session: ListedSession, findings: Findings, ports: CommandPorts): Promise<string[]> {
+async function linesOf(session: ListedSession, findings: Scanned, ports: CommandPorts): Promise<string[]> {
   const now = ports.clock.now();
   const columns = [
     styleText(needsUser(findings) ? "yellow" : "green", findings.outcome.padEnd("over-budget".length)),
@@ -97,6 +102,7 @@ async function linesOf(session: ListedSession, findings: Findings, ports: Comman
     oneLine(session.cwd, 300),
     session.spawnedBy && "(subagent)",
     inspectionOf(findings).needsRecovery && tally(findings),
+    findings.unsent > 0 && `${count(findings.unsent, "prompt")} not sent`,
   ];
   // A pipe may lead to a log that others read.
   const task = process.stdout.isTTY ? findings.course.prompts[0]?.text : undefined;
@@ -108,17 +114,18 @@ async function linesOf(session: ListedSession, findings: Findings, ports: Comman
   ];
 }
 
-function needsUser(findings: Findings): boolean {
-  return findings.outcome === "asking" || findings.outcome === "gave-up" || inspectionOf(findings).needsRecovery;
+function needsUser(findings: Scanned): boolean {
+  const { outcome, unsent } = findings;
+  return outcome === "asking" || outcome === "gave-up" || unsent > 0 || inspectionOf(findings).needsRecovery;
 }
 
 /** The commands for a session that needs the user. A subagent's work is taken up through its parent. */
-async function adviceOn(session: SavedSession, findings: Findings, ports: CommandPorts): Promise<string[]> {
+async function adviceOn(session: SavedSession, findings: Scanned, ports: CommandPorts): Promise<string[]> {
   if (session.spawnedBy || !needsUser(findings)) return [];
-  const address = await addressOf(session, ports.archive());
+  const address = await printedAddress(session, ports);
   const { outcome, openIn } = findings;
-  // A run that finished and left threads loose needs no new message: it goes on as a crashed one does.
-  const { lead, command } = nextStep(outcome === "finished" ? "crashed" : outcome, address, openIn);
+  // A run that finished and left threads loose or prompts unsent needs no new message: it goes on as a crashed one does.
+  const { lead, command } = nextStep(outcome === "finished" ? "crashed" : outcome, address, { openIn });
   return [
     `  ${outcome === "asking" ? "The question:" : "What happened:"} ${reportCommand(address)}`,
     `  ${[lead, command].filter(Boolean).join(" ")}`,

@@ -1,7 +1,7 @@
 import { EXIT_CODES, isUnderWay } from "../../core/journal/outcome.ts";
 import type { Report } from "../../core/journal/report.ts";
 import { occupantOf } from "../../core/recovery/holder.ts";
-import { addressOf, reportCommand } from "../../core/report/next.ts";
+import { reportCommand } from "../../core/report/next.ts";
 import { activityInWords, OUTCOME_WORDS } from "../../core/report/phrases.ts";
 import { followProgress, type Progress, RUN_START } from "../../core/report/progress.ts";
 import { reportFrom } from "../../core/report/saved.ts";
@@ -9,64 +9,74 @@ import { messageOf } from "../../core/support/unknown.ts";
 import { oneLine } from "../../core/text/quoting.ts";
 import type { SavedSession, StartingRecord } from "../../ports/session-archive.ts";
 import { type CommandPorts, warn } from "./console.ts";
-import { namedSession } from "./named-session.ts";
-import { supervisorsView } from "./run-ends.ts";
+import { namedSession, printedAddress } from "./named-session.ts";
+import { successorOf, supervisorsView } from "./run-ends.ts";
 import { checkOutputOf } from "./work-report.ts";
 
 const LOOK_EVERY_MS = 200;
 
+interface WatchedEnd {
+  report: Report;
+  progress: Progress;
+  exitCode: number;
+}
+
 /** `pi-stamina watch`: follows a run from another terminal, and ends with it and with its exit code. */
 export async function watch(args: string[], ports: CommandPorts): Promise<number> {
-  const { session, archive } = await namedSession("watch", args, ports, []);
-  const print = (line: string): void => void process.stdout.write(`${line}\n`);
+  let { session } = await namedSession("watch", args, ports, []);
   print(`Watching ${oneLine(session.id, 100)} in ${oneLine(session.cwd, 300)}. Ctrl-C leaves the run alone.`);
+  let end = await watchSession(session, ports);
+  for (let next; process.stdout.writable && (next = await successorOf(session, ports)); session = next) {
+    print(`The run has moved to session ${oneLine(next.id, 100)}.`);
+    end = await watchSession(next, ports);
+  }
 
+  const { report, progress, exitCode } = end;
+  const { outcome, reason, question, endedAt } = report;
+  const at = endedAt ? Date.parse(endedAt) : (progress.chronicle.journal.movedBy?.at ?? ports.clock.now());
+  print(progress.lineOf(`${OUTCOME_WORDS[outcome]}: ${reason}.`, at));
+  if (question) print(`The question: ${oneLine(question, 4000)}`);
+  print(`The report: ${reportCommand(await printedAddress(session, ports))}`);
+  return exitCode;
+}
+
+/** Prints the session's lines until no run is under way in it. */
+async function watchSession(session: SavedSession, ports: CommandPorts): Promise<WatchedEnd> {
   const progress = followProgress(ports);
   const { chronicle } = progress;
+  const findOccupant = () => occupantOf(session, { ...ports, archive: ports.archive() });
   // Whether a Pi with no supervisor is at work is told by counting the session's entries from the first.
-  const isPlain =
-    !(await supervisorsView(session, ports)).isSupervised && (await occupantOf(session, { ...ports, archive })).openIn;
-  const readNew = await follow(
-    session,
-    { progress, start: isPlain ? undefined : RUN_START, output: process.stdout },
-    ports,
-  );
+  const isPlain = !(await supervisorsView(session, ports)).isSupervised && (await findOccupant()).openIn !== undefined;
+  const start = isPlain ? undefined : RUN_START;
+  const readNew = await follow(session, { progress, start, output: process.stdout }, ports);
 
-  async function look(): Promise<{ report: Report; isOver: boolean; exitCode: number }> {
+  for (let isFirst = true; ; isFirst = false) {
     const { isSupervised, supervisorsEnd, exitCodeAfter } = await supervisorsView(session, ports);
-    const occupant = await occupantOf(session, { ...ports, archive });
+    const { openIn, boundaryIn } = await findOccupant();
     await readNew();
-    const isAtWork = isPlain
-      ? chronicle.movedIndex >= occupant.boundaryIn(chronicle.journal)
-      : occupant.openIn !== undefined;
+    const isAtWork = isPlain ? chronicle.movedIndex >= boundaryIn(chronicle.journal) : openIn !== undefined;
+    const now = ports.clock.now();
     const viewpoint = {
       sessionId: session.id,
       cwd: session.cwd,
       isLive: isSupervised || isAtWork,
-      now: ports.clock.now(),
+      now,
       supervisorsEnd,
     };
     const report = await reportFrom(chronicle, viewpoint);
+    if (isFirst && report.now) print(progress.lineOf(`now, ${activityInWords(report.now, now)}`, now));
+
     // A supervisor may have a further prompt to send after one that has finished.
     const isOver = !isSupervised && !isUnderWay(report.outcome);
-    return { report, isOver, exitCode: exitCodeAfter(chronicle.journal) ?? EXIT_CODES[report.outcome] };
+    // A reader such as `head` may have left.
+    if (isOver || !process.stdout.writable)
+      return { report, progress, exitCode: exitCodeAfter(chronicle.journal) ?? EXIT_CODES[report.outcome] };
+    await ports.clock.sleepUntil(now + LOOK_EVERY_MS);
   }
+}
 
-  let seen = await look();
-  const { now } = seen.report;
-  if (now) print(progress.lineOf(`now, ${activityInWords(now, ports.clock.now())}`, ports.clock.now()));
-  // A reader such as `head` may have left.
-  while (!seen.isOver && process.stdout.writable) {
-    await ports.clock.sleepUntil(ports.clock.now() + LOOK_EVERY_MS);
-    seen = await look();
-  }
-
-  const { outcome, reason, question, endedAt } = seen.report;
-  const at = endedAt ? Date.parse(endedAt) : (chronicle.journal.movedBy?.at ?? ports.clock.now());
-  print(progress.lineOf(`${OUTCOME_WORDS[outcome]}: ${reason}.`, at));
-  if (question) print(`The question: ${oneLine(question, 4000)}`);
-  print(`The report: ${reportCommand(await addressOf(session, ports.archive()))}`);
-  return seen.exitCode;
+function print(line: string): void {
+  process.stdout.write(`${line}\n`);
 }
 
 /**
@@ -123,7 +133,9 @@ async function follow(
   if (!readNew) throw new Error(`${session.path} cannot be followed`);
   return async () => {
     await readNew();
-    for (const { text, isFailedCheck } of progress.takeLines()) {
+    for (const { text, isFailedCheck, isRestart } of progress.takeLines()) {
+      // On its own stderr, the supervisor has said so already.
+      if (isRestart && output === process.stderr) continue;
       output.write(`${text}\n`);
       if (!isFailedCheck) continue;
       const { lastLines } = await import("../../core/report/layout.ts");

@@ -69,6 +69,11 @@ export function activityRecord(doing: string): SessionRecord {
 
 export const activityIn = readerOf(ACTIVITY, v.object({ doing: v.string() }));
 
+/** A signal is recorded as it arrives, by its name. The abort that it causes may then be recorded as well. */
+export function repeatsEnding({ rule }: RecordedDecision, { ending, awaitsOutcome }: RunCourse): boolean {
+  return rule === "interrupted" && ending?.rule === rule && !awaitsOutcome;
+}
+
 function foldMessage(course: RunCourse, { text }: EntryOf<"user">, isUsers: boolean): void {
   if (isUsers) {
     if (course.ending?.outcome === "finished") course.prompts = [];
@@ -125,11 +130,12 @@ function foldRecord(course: RunCourse, record: EntryOf<"record">): boolean {
 
 function foldDecision(course: RunCourse, decision: Timed<RecordedDecision>): void {
   const { outcome, rule, waitUntil, waitLabel = "wait", reason, at } = decision;
+  const isRepeat = repeatsEnding(decision, course);
   if (waitUntil !== undefined) course.wait = { until: waitUntil, label: waitLabel, reason, since: at };
   if (rule === "wait-ended" || rule === "model-chosen") course.wait = undefined;
   // What is decided after an ending, such as on the user's choice of another model, starts no run.
   course.awaitsOutcome = !outcome && (course.awaitsOutcome || !course.ending);
-  if (!outcome) return;
+  if (!outcome || isRepeat) return;
   course.ending = decision;
   setPromptsOutcome(course, outcome);
 }

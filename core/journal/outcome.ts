@@ -135,7 +135,8 @@ function inferredOutcome(course: RunCourse): RunOutcome {
   return outcomeWith("crashed", `the process ended ${when ?? "before the run did"}`, { turnCutOff: true });
 }
 
-function failureOf({ lastReply }: RunCourse): string {
+/** For a run whose last request has failed. */
+export function failureOf({ lastReply }: RunCourse): string {
   return `a request failed: ${oneLine(lastReply?.error ?? "no cause was given", 300)}`;
 }
 

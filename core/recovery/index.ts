@@ -1,5 +1,5 @@
 import type { History, HostProfile } from "../../ports/host-profile.ts";
-import { foldCourse, newCourse } from "../journal/course.ts";
+import { foldCourse, newCourse, type RunCourse } from "../journal/course.ts";
 import { outcomeOf } from "../journal/outcome.ts";
 import { activeAmong } from "../session/branches.ts";
 import { onFirstUse } from "../support/on-first-use.ts";
@@ -81,18 +81,23 @@ export function createRecovery(ports: RecoveryPorts): Recovery {
 /** The index of the last entry that is part of the conversation, or -1. */
 function lastMessageIn(history: History): number {
   let index = history.length - 1;
-  while (index >= 0 && ["other", "record", "expense"].includes(history.at(index)?.kind ?? "other")) index--;
+  while (index >= 0 && ["other", "record", "expense", "summary"].includes(history.at(index)?.kind ?? "other")) index--;
   return index;
 }
 
-/** Whether the records after the last message say that the run has finished. */
+/** Whether the records after the last message say that the run has finished, or a session made without us ends on an answer. */
 function endsFinished(history: History, lastMessage: number, profile: HostProfile): boolean {
-  const course = newCourse();
-  for (let index = lastMessage + 1; index < history.length; index++) {
-    const entry = history.at(index);
-    if (entry) foldCourse(course, entry, undefined, profile);
+  function courseOver(indexes: readonly number[]): RunCourse {
+    const course = newCourse();
+    for (const entry of indexes.map((index) => history.at(index)))
+      if (entry) foldCourse(course, entry, undefined, profile);
+    return course;
   }
-  return outcomeOf(course, { isLive: false, now: 0 }).ending?.outcome === "finished";
+  const tail = courseOver(Array.from({ length: history.length - lastMessage }, (_, offset) => lastMessage + offset));
+  const { outcome, isRecorded } = outcomeOf(tail, { isLive: false, now: 0 });
+  if (outcome !== "finished" || isRecorded) return outcome === "finished";
+  // Where we keep records, an answer with no outcome after it may be the last thing before a crash.
+  return tail.turn === "answered" && !courseOver(history.outline(0, new Set())).keepsRecords;
 }
 
 function historyOf({ session }: RecoveryPorts): History {

@@ -1,7 +1,7 @@
 import type { Companion } from "../../ports/companion.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Entry } from "../../ports/transcript.ts";
-import { foldWake } from "../journal/course.ts";
+import { foldWake, repeatsEnding } from "../journal/course.ts";
 import { fold } from "../journal/fold.ts";
 import { type Journal, newJournal } from "../journal/journal.ts";
 import { launchIn } from "../journal/launch.ts";
@@ -12,6 +12,7 @@ import { type BranchReader, hasPlainResult } from "../session/active-branch.ts";
 export type Incident = Timed<{ action: string; reason: string }>;
 
 export const FAILED_CHECK = "check";
+export const OBJECTION = "review";
 export const CRASH = "crash";
 
 /** A branch's journal, with what only a report needs of its latest task. */
@@ -58,8 +59,11 @@ function incidentIn(entry: Entry, before: Journal): Omit<Incident, "at"> | undef
   if (entry.kind !== "record") return undefined;
   const decision = decisionIn(entry);
   if (decision) {
-    const { action, outcome, reason, check } = decision;
-    return { action: check?.passed === false ? FAILED_CHECK : (outcome ?? action), reason };
+    const { action, outcome, reason, check, review } = decision;
+    // A prompt that has finished shows in its own row.
+    if (outcome === "finished" || repeatsEnding(decision, before)) return undefined;
+    if (check?.passed === false) return { action: FAILED_CHECK, reason };
+    return { action: review?.objection === undefined ? (outcome ?? action) : OBJECTION, reason };
   }
   const launch = launchIn(entry);
   if (launch?.isRestart || resumedIn(entry)?.afterCrash)

@@ -8,6 +8,7 @@ import {
   costInWords,
   fileInWords,
   incidentsInWords,
+  objectionBesideQuestion,
   OUTCOME_WORDS,
   reviewInWords,
   timeInWords,
@@ -36,7 +37,7 @@ export function reportMarkdown(report: Report, chronicle: Chronicle, now: number
     quoted("Question", question),
     listed("Changes", changes?.files ?? [], (file) => `${file.status} ${code(fileInWords(file))}`),
     listed("Look at", lookAt, ({ path, reason: why }) => `${code(path)}: ${code(why)}`),
-    quoted("Objection", review?.accepted ? undefined : review?.objection),
+    quoted("Objection", objectionBesideQuestion(report)),
     quoted("Answer", answer === question ? undefined : answer),
     listed("Questions that got the standing answer", assumed, (asked) => code(asked)),
     prompts.length > 1

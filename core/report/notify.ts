@@ -7,6 +7,28 @@ import { duration } from "../text/wording.ts";
 
 const TIMEOUT_MS = 30_000;
 
+/** What a notifier gets as it stands. A field that is added to the report stays private until it is listed here. */
+const PLAIN_FIELDS = [
+  "sessionId",
+  "cwd",
+  "outcome",
+  "reason",
+  "cause",
+  "changes",
+  "lookAt",
+  "check",
+  "startedAt",
+  "endedAt",
+  "waitingUntil",
+  "turns",
+  "cost",
+  "tokens",
+  "nudges",
+  "waits",
+  "restarts",
+  "compactions",
+] as const satisfies (keyof Report)[];
+
 export interface NotifyPorts {
   processes: ProcessRunner;
   profile: HostProfile;
@@ -29,10 +51,17 @@ export async function sendReport(command: string, report: Report, ports: NotifyP
   ports.warn(`The notifier (${oneLine(command, 120)}) ${failure}${said && `: ${said}`}`);
 }
 
-/** A notifier often posts to another service, and nothing has redacted the session's text for that. */
+/**
+ * A notifier often posts to another service, and nothing has redacted the session's text for that. It gets a question
+ * only if the user has to answer it, and not while an objection stands: the question then quotes the reviewer.
+ */
 function withoutSessionText(report: Report): Partial<Report> {
-  const { task: _task, answer: _answer, prompts: _prompts, assumed: _assumed, now: _now, review, ...rest } = report;
-  return { ...rest, ...(review && { review: { rounds: review.rounds, accepted: review.accepted } }) };
+  const { outcome, question, review } = report;
+  return {
+    ...Object.fromEntries(PLAIN_FIELDS.map((field) => [field, report[field]])),
+    question: outcome === "asking" && review?.objection === undefined ? question : undefined,
+    review: review && { rounds: review.rounds, accepted: review.accepted },
+  };
 }
 
 function failureOf(exit: Exit): string | undefined {

@@ -1,6 +1,7 @@
 import type { Report } from "../journal/report.ts";
+import { oneLine } from "../text/quoting.ts";
 import { count, dollars, duration, localTime } from "../text/wording.ts";
-import { type Chronicle, CRASH, FAILED_CHECK } from "./chronicle.ts";
+import { type Chronicle, CRASH, FAILED_CHECK, OBJECTION } from "./chronicle.ts";
 
 /* The parts of a report in words, as the screen, the Markdown and the closing lines of a run all give them. */
 
@@ -32,6 +33,16 @@ export function reviewInWords({ rounds, accepted, objection }: NonNullable<Repor
   return `${verdict}, after ${count(rounds, "round")}`;
 }
 
+/** The review's objection, unless the question that the run ended on quotes it already. */
+export function objectionBesideQuestion({ review, question }: Report): string | undefined {
+  const objection = review?.accepted ? undefined : review?.objection;
+  return objection && question?.includes(oneLine(objection, objection.length)) ? undefined : objection;
+}
+
+export function hasUnsentPrompts({ prompts }: Report): boolean {
+  return prompts.some(({ outcome }) => outcome === "unsent");
+}
+
 export function timeInWords(report: Report, { journal }: Chronicle, now: number): string {
   const { startedAt, endedAt, waitingUntil, turns } = report;
   const start = Date.parse(startedAt);
@@ -51,6 +62,7 @@ export function incidentsInWords({ waits, nudges, compactions, outcome }: Report
   const crashes = times(CRASH) + (outcome === "crashed" ? 1 : 0);
   const amounts = {
     "failed check": times(FAILED_CHECK),
+    objection: times(OBJECTION),
     wait: waits,
     nudge: nudges,
     repair: times("repair"),

@@ -3,6 +3,7 @@ import type { Entry } from "../../ports/transcript.ts";
 import { activityIn } from "../journal/course.ts";
 import type { Journal } from "../journal/journal.ts";
 import { LAUNCH, launchIn } from "../journal/launch.ts";
+import { failureOf } from "../journal/outcome.ts";
 import { decisionIn } from "../journal/records.ts";
 import { callInWords } from "../journal/report.ts";
 import type { Vocabulary } from "../recovery/ports.ts";
@@ -26,6 +27,8 @@ export interface ProgressLine {
   text: string;
   /** It tells of a failed check, whose output belongs after it. */
   isFailedCheck: boolean;
+  /** It tells that the supervisor has started the process again. */
+  isRestart: boolean;
 }
 
 /** Follows a run as its entries are written. */
@@ -55,8 +58,9 @@ export function followProgress({ profile, companions }: Vocabulary): Progress {
       chronicle.add(entry, index++);
       if (!lines) return;
       const isFailedCheck = decisionIn(entry)?.check?.passed === false;
+      const isRestart = launchIn(entry)?.isRestart === true;
       for (const text of happenings(entry, chronicle, incident))
-        lines.push({ text: progress.lineOf(text, entry.at), isFailedCheck });
+        lines.push({ text: progress.lineOf(text, entry.at), isFailedCheck, isRestart });
     },
 
     takeLines: () => (lines ??= []).splice(0),
@@ -77,7 +81,9 @@ function spendingIn({ tallies, launch }: Journal): Journal["tallies"]["task"] {
 
 /** What an entry that the chronicle has just taken is worth a line for. `known` was the latest incident before it. */
 function happenings(entry: Entry, { journal, incidents }: Chronicle, known: object | undefined): string[] {
-  if (entry.kind === "reply") return succeeded(entry) ? entry.calls.map(callInWords) : [];
+  if (entry.kind === "reply" && succeeded(entry)) return entry.calls.map(callInWords);
+  // While the host retries by itself, nothing else shows why the run is quiet.
+  if (entry.kind === "reply") return journal.turn === "failed" ? [failureOf(journal)] : [];
   if (entry.kind === "user") return journal.request === entry ? [`you: ${entry.text}`] : [];
   const activity = activityIn(entry);
   if (activity) return [activity.doing];

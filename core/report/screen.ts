@@ -10,6 +10,7 @@ import {
   costInWords,
   fileInWords,
   incidentsInWords,
+  objectionBesideQuestion,
   reviewInWords,
   shortCount,
   timeInWords,
@@ -22,6 +23,7 @@ const ROWS = 23;
 const LABEL_COLUMNS = 10;
 const VALUE_COLUMNS = COLUMNS - LABEL_COLUMNS;
 const LEAST_TIMELINE_ROWS = 3;
+const LEAST_FILE_ROWS = 5;
 const CHART_COLUMNS = 40;
 const BARS = "▁▂▃▄▅▆▇█";
 
@@ -31,34 +33,35 @@ export interface ScreenExtras {
   now: number;
   /** What the failed check printed. */
   checkOutput?: string;
+  /** The command that lists all the changed files. */
+  listCommand?: string;
 }
 
 /** A part of the screen, as its lines when it is given some rows beyond the fewest that it needs. */
 type ScreenPart = (spareRows: number) => string[];
 
 /**
- * A report as lines that are safe for a terminal. They fit one screen, unless the prompts and the files to look at are
- * many: none of those is left out. The command is never broken, so that it can be copied.
+ * A report as lines that are safe for a terminal. They fit one screen where that leaves out no prompt, no file to look
+ * at and none of the first few changes. A command is never broken, so that it can be copied.
  */
-export function reportScreen(report: Report, chronicle: Chronicle, { next, now, checkOutput }: ScreenExtras): string[] {
+export function reportScreen(report: Report, chronicle: Chronicle, extras: ScreenExtras): string[] {
+  const { next, now, checkOutput, listCommand } = extras;
   const { outcome, reason, question, check, review, lookAt, assumed } = report;
   const parts = [
     text("Outcome", `${outcome}: ${reason}`, 3),
     text("Now", report.now && activityInWords(report.now, now), 2),
     text("Question", question, 4),
-    changesPart(report),
+    changesPart(report, listCommand),
     list(
       "Look at",
       lookAt.map(({ path, reason: why }) => `${path}: ${why}`),
+      4,
     ),
     text("Answer", report.answer === question ? undefined : report.answer, 6),
     text("Check", check && `${check.passed ? "passed" : "failed"}: ${check.command}`),
     outputPart(checkOutput),
-    text(
-      "Review",
-      review && [reviewInWords(review), ...(review.accepted ? [] : (review.objection ?? []))].join(": "),
-      4,
-    ),
+    text("Review", review && reviewInWords(review)),
+    text("Objection", objectionBesideQuestion(report), 4),
     list("Assumed", assumed),
     promptsPart(report, chronicle),
     text("Session", report.sessionId),
@@ -68,8 +71,11 @@ export function reportScreen(report: Report, chronicle: Chronicle, { next, now, 
     timelinePart(report, chronicle, now),
   ];
   const closing = ["", next.lead, ...(next.command === undefined ? [] : [`  ${next.command}`])];
-  const closingRows = closing.reduce((rows, line) => rows + rowsOf(line, COLUMNS), 0);
-  return [...fitted(parts, ROWS - closingRows), ...closing];
+  return [...fitted(parts, ROWS - rowsIn(closing)), ...closing];
+}
+
+function rowsIn(lines: readonly string[]): number {
+  return lines.reduce((rows, line) => rows + rowsOf(line, COLUMNS), 0);
 }
 
 /** Hands out the spare rows one at a time, in turn, to the parts that can use one. */
@@ -77,7 +83,7 @@ function fitted(parts: readonly ScreenPart[], rows: number): string[] {
   const shown = parts.map((part) => part(0));
   for (let round = 1; round <= ROWS; round++) {
     for (const [index, part] of parts.entries()) {
-      if (shown.flat().length >= rows) return shown.flat();
+      if (rowsIn(shown.flat()) >= rows) return shown.flat();
       shown[index] = part(round);
     }
   }
@@ -89,25 +95,26 @@ function text(label: string, value: string | undefined, mostLines = 1): ScreenPa
     value ? labelled(label, LABEL_COLUMNS, wrap(value, VALUE_COLUMNS, Math.min(mostLines, 1 + spare))) : [];
 }
 
-function list(label: string, items: readonly string[]): ScreenPart {
-  const lines = labelled(label, LABEL_COLUMNS, items.flatMap(oneRow));
+function list(label: string, items: readonly string[], mostLinesEach = 1): ScreenPart {
+  const lines = labelled(
+    label,
+    LABEL_COLUMNS,
+    items.flatMap((item) => wrap(item, VALUE_COLUMNS, mostLinesEach)),
+  );
   return () => lines;
 }
 
-function oneRow(item: string): string[] {
-  return wrap(item, VALUE_COLUMNS, 1);
-}
-
-function changesPart({ changes }: Report): ScreenPart {
+function changesPart({ changes }: Report, listCommand: string | undefined): ScreenPart {
   return (spare) => {
     if (!changes) return [];
     const { files } = changes;
-    const listed = files.slice(0, files.length <= spare ? spare : Math.max(0, spare - 1));
+    const rows = LEAST_FILE_ROWS + spare;
+    const listed = files.length <= rows ? files : files.slice(0, rows - 1);
     const rest = files.length - listed.length;
     return labelled("Changes", LABEL_COLUMNS, [
       changesInWords(changes),
       ...listed.map(fileRow),
-      ...(rest > 0 && spare > 0 ? [`… ${rest} more: pi-stamina diff --stat`] : []),
+      ...(rest > 0 ? [`… ${rest} more${listCommand ? `: ${listCommand}` : ""}`] : []),
     ]);
   };
 }
@@ -119,8 +126,8 @@ function fileRow(file: ChangedFile): string {
 
 /** The last lines of what a failed check printed. */
 function outputPart(output: string | undefined): ScreenPart {
-  const lines = lastLines(output);
-  return (spare) => labelled("", LABEL_COLUMNS, lines.slice(-(1 + spare)).flatMap(oneRow));
+  const lines = lastLines(output).flatMap((line) => wrap(line, VALUE_COLUMNS, 1));
+  return (spare) => labelled("", LABEL_COLUMNS, lines.slice(-(1 + spare)));
 }
 
 function promptsPart({ task, prompts }: Report, { journal: { keepsRecords, requests } }: Chronicle): ScreenPart {
@@ -138,7 +145,8 @@ function timelinePart(report: Report, chronicle: Chronicle, now: number): Screen
   const endsRun = chronicle.incidents.at(-1)?.reason === chronicle.journal.ending?.reason;
   const incidents = chronicle.incidents.slice(0, endsRun ? -1 : undefined);
   const counts =
-    incidentsInWords(report, chronicle) || (incidents.length > 0 ? "as follows" : "nothing had to be done");
+    incidentsInWords(report, chronicle) ||
+    (incidents.length > 0 ? count(incidents.length, "decision") : "nothing had to be done");
   return (spare) => [...text("Timeline", counts)(0), ...timeline(incidents, LEAST_TIMELINE_ROWS + spare, COLUMNS, now)];
 }
 

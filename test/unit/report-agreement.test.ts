@@ -41,7 +41,8 @@ async function bothOn(entries, boundary?) {
 
 test("report and scan agree on every prefix of every recorded session", { timeout: 60_000 }, async () => {
   const seen = new Set();
-  for (const file of fs.globSync(RECORDED)) {
+  // A `fileSession` is in the library's own format.
+  for (const file of fs.globSync(RECORDED).filter((path) => !path.endsWith("file-session.jsonl"))) {
     const entries = [];
     await piSessionFiles(PLACES).read(file, { readsResultsOf: () => true, onEntry: (entry) => entries.push(entry) });
     for (let length = 0; length <= entries.length; length++) {

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { chosenSession } from "../../adapters/cli/named-session.ts";
+import { close } from "../../adapters/cli/closing.ts";
 import { report } from "../../adapters/cli/report.ts";
 import { saveEnd } from "../../adapters/cli/run-ends.ts";
-import { saveRun } from "../../adapters/cli/saved-runs.ts";
+import { keyOf, saveRun } from "../../adapters/cli/saved-runs.ts";
 import { scan } from "../../adapters/cli/scan.ts";
 import { showProgress, watch } from "../../adapters/cli/watch.ts";
 import { diskFiles } from "../../adapters/disk/file-system.ts";
@@ -107,6 +108,32 @@ describe("watch", () => {
     expect(await watch([], ports)).toBe(129);
   });
 
+  test("goes with a run that an extension moves to a new session, which is saved a while later", async () => {
+    const { ports, write, keepRun, held, meanwhile, output } = machine();
+    const first = write("first", ended("finished"));
+    await keepRun(first);
+    const [file] = fs.globSync(`${ports.places.agentDir}/stamina-runs/*.json`);
+    fs.utimesSync(file, 1000, 1000);
+    held.add(runClaim(keyOf({ path: first.path })));
+    meanwhile.push(() => (held.clear(), keepRun(write("second", ended("asking")))));
+
+    expect(await watch([], ports)).toBe(3);
+    expect(output.stdout).toMatch(/moved to session second[^]*report second\n$/);
+  });
+
+  test("tells of a request that failed", async () => {
+    const { ports, write, held, meanwhile, output } = machine();
+    const failed = { role: "assistant", content: [], stopReason: "error", errorMessage: "503 busy" };
+    write("s", [launch(), asks("Go")]);
+    held.add(runClaim("s"));
+    meanwhile.push(
+      () => write("s", [launch(), asks("Go"), failed]),
+      () => held.clear(),
+    );
+    await watch([], ports);
+    expect(output.stdout).toMatch(/\$0.00 {2}a request failed: 503 busy\n/);
+  });
+
   test("under run, prints only what is new, and leaves the ending to the closing lines", async () => {
     const { ports, write, output } = machine();
     const session = write("s", ended("finished"));
@@ -144,6 +171,28 @@ test("scan lists a run that needs the user past its limit, and no other", async 
   write("newest", ended("finished"));
   await scan(["--limit", "1", "--json"], ports);
   expect(JSON.parse(output.stdout).map(({ id }) => id)).toEqual(["newest", "asked", "old"]);
+});
+
+test("scan lists a finished run whose later prompts were never sent", async () => {
+  const { ports, write, keepRun, output } = machine();
+  const session = write("half", ended("finished"));
+  await keepRun(session);
+  await saveEnd(session, { runStartedAt: 1, at: 0, unsent: 2 }, ports);
+  write("newest", ended("finished"));
+  await scan(["--limit", "1"], ports);
+  expect(output.stdout).toMatch(/half .*2 prompts not sent\n.*\n.*pi-stamina resume --session half\n/);
+});
+
+test("the closing lines give an objection once, the prompts that are left, and the command to type", async () => {
+  const { cwd, ports, write, output } = machine();
+  const review = { accepted: false, objection: "It drops\nthe last row." };
+  const asked = decided({ outcome: "asking", question: "Is it right? It drops the last row.", review });
+  const { path } = write("s", [launch(), asks("Go"), ANSWER, asked]);
+  const run = { cwd, pin: { path }, startedAt: 1, options: {}, piOptions: [], prompts: [] };
+
+  expect(await close(run, { unsent: [{ text: "Publish." }] }, ports)).toMatchObject({ exitCode: 3 });
+  expect(output.stderr.match(/last row/g)).toHaveLength(1);
+  expect(output.stderr).toMatch(/Not sent: Publish.\n.*resume --session s "your answer"\n.*no message/);
 });
 
 describe("the default session", () => {

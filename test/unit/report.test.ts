@@ -163,6 +163,35 @@ describe("the screen", () => {
     expect(shown({ changes: { files: [], commits: 0 } })[1]).toMatch(/nothing has changed/);
   });
 
+  test("shows a few changed files and a long path's reason, however much else there is to say", async () => {
+    const { report, chronicle } = await read([user(), says(), FINISHED]);
+    const files = ["a", "b", "c"].map((path) => ({ path, status: "added" as const }));
+    const lookAt = Array.from({ length: 20 }, () => ({ path: "deep/".repeat(15), reason: "deleted" }));
+    const crowded = { ...report, changes: { files, commits: 0 }, lookAt };
+    const screen = reportScreen(crowded, chronicle, { next: { lead: "" }, now: START }).join("\n");
+
+    expect(screen).toMatch(/added +a\n +added +b\n +added +c\n/);
+    expect(screen.match(/deleted/g)).toHaveLength(20);
+  });
+
+  test("gives an objection in words, and counts the objections", async () => {
+    const review = { accepted: false, objection: "It drops a row." };
+    const lines = await screenOf([user(), says(), decided("retry", { review })]);
+    expect(lines.join("\n")).toMatch(
+      /Review +objects, after 1 round\nObjection It drops a row.[^]*Timeline +1 objection/,
+    );
+  });
+
+  test("calls a hang-up a hang-up, once", async () => {
+    const stopped = (reason) => decided("leave", { outcome: "stopped", rule: "interrupted", reason });
+    const night = [user(), stopped("the terminal hung up"), stopped("it was told to end")];
+
+    expect((await screenOf(night))[0]).toMatch(/hung up/);
+    expect((await screenOf([...night, user(), says(), FINISHED])).filter((line) => /stopped  /.test(line))).toEqual([
+      expect.stringContaining("hung up"),
+    ]);
+  });
+
   test("shows the end of a failed check's output, without its colours", async () => {
     const failed = decided("give-up", { outcome: "gave-up", check: { command: "make", passed: false } });
     const lines = await screenOf([user(), says(), failed], `${"noise\n".repeat(99)}\u001b[31m1 test failed\u001b[0m\n`);
@@ -205,8 +234,12 @@ describe("the command to go on", () => {
     expect(words.trimEnd().split("\n")).toEqual(["pi-stamina", "resume", "--session", id, "--session-dir", sessionDir]);
   });
 
+  test("sends the prompts that are left before it asks for more", () => {
+    expect(nextStep("finished", { id: "a" }, { hasUnsent: true }).command).toBe("pi-stamina resume --session a");
+  });
+
   test("is not offered while another process has the session", () => {
-    expect(nextStep("asking", { id: "a" }, 7)).toEqual({ lead: expect.stringContaining("process 7") });
+    expect(nextStep("asking", { id: "a" }, { openIn: 7 })).toEqual({ lead: expect.stringContaining("process 7") });
   });
 });
 
@@ -244,6 +277,17 @@ describe("the notifier", () => {
 
     expect(processes.commands[0].input).not.toContain("SECRET");
     expect(JSON.parse(processes.commands[0].input)).toMatchObject({ cwd: "/", review: { rounds: 2 } });
+  });
+
+  test.for([
+    ["the model asks", { outcome: "asking" }, "Which?"],
+    ["needs no answer", { outcome: "finished" }, undefined],
+    ["quotes a reviewer", { outcome: "asking", review: { accepted: false, objection: "Which?" } }, undefined],
+  ] as const)("and a question that %s", async ([, ending, sent]) => {
+    const { report } = await read([user(), says(), decided("ask", { ...ending, question: "Which?" })]);
+    const processes = scriptedProcesses(() => ({}));
+    await sendReport("page-me", report, { processes, profile: fakeProfile(), cwd: "/", warn() {} });
+    expect(JSON.parse(processes.commands[0].input).question).toBe(sent);
   });
 
   test("one that hangs is ended, and that is only told", async () => {

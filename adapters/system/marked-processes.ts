@@ -13,25 +13,29 @@ export async function killMarked(variables: readonly string[]): Promise<number> 
       ({ pid, text }) => pid !== process.pid && variables.some((name) => text.includes(`${name}=`)),
     );
     if (marked.length === 0) break;
-    for (const { pid } of marked) {
+    for (const { pid, group = pid } of marked) {
       killed.add(pid);
-      // If it leads a group, that takes along the children which cleared their environment. Either may be gone already.
-      await Promise.allSettled([-pid, pid].map(async (target) => process.kill(target, "SIGKILL")));
+      // Ending the group takes along the processes whose environment is cleared or hidden. Either may be gone already.
+      await Promise.allSettled([-group, pid].map(async (target) => process.kill(target, "SIGKILL")));
     }
     await sleep(BETWEEN_ROUNDS_MS);
   }
   return killed.size;
 }
 
-/** The environment with which each process was started. It is empty for a dead one, and for another user's. */
-async function environments(): Promise<{ pid: number; text: string }[]> {
+interface ListedProcess {
+  pid: number;
+  /** Holds the environment with which it was started, unless it is dead or another user's. */
+  text: string;
+  /** The process group that ends with it, where that may be led by another process. */
+  group?: number;
+}
+
+async function environments(): Promise<ListedProcess[]> {
   if (process.platform === "darwin") {
     const { execa } = await import("execa");
-    const { stdout } = await execa("/bin/ps", ["-xwwE", "-o", "pid=,command="], { reject: false });
-    return stdout
-      .split("\n")
-      .map((text) => ({ pid: Number.parseInt(text), text }))
-      .filter(({ pid }) => pid > 1);
+    const { stdout } = await execa("/bin/ps", ["-xwwE", "-o", "pid=,pgid=,command="], { reject: false });
+    return processesIn(stdout, process.pid);
   }
   const found = [];
   for (const name of await readdir("/proc").catch(() => [])) {
@@ -39,4 +43,20 @@ async function environments(): Promise<{ pid: number; text: string }[]> {
     if (pid > 1) found.push({ pid, text: await readFile(`/proc/${pid}/environ`, "latin1").catch(() => "") });
   }
   return found;
+}
+
+/**
+ * Reads the output of `ps`. macOS hides the environment of its own programs, such as /bin/bash, so a command's shell is
+ * found only as the leader of its children's group. The group of the process `ownPid` is never named.
+ */
+export function processesIn(listing: string, ownPid: number): ListedProcess[] {
+  const listed = listing.split("\n").map((text) => {
+    const [pid = 0, group = 0] = text.trim().split(/\s+/, 2).map(Number);
+    return { pid, group, text };
+  });
+  const ownGroup = listed.find(({ pid }) => pid === ownPid)?.group;
+  const mayEnd = (group: number): boolean => group > 1 && ownGroup !== undefined && group !== ownGroup;
+  return listed
+    .filter(({ pid }) => pid > 1)
+    .map(({ pid, group, text }) => ({ pid, text, group: mayEnd(group) ? group : undefined }));
 }

@@ -103,7 +103,7 @@ async function launchUntilOver(
     fruitless = isOnRecord ? Math.min(journal.sinceProgress.restarts, spent.restarts) : fruitless + unrecorded;
 
     if (aftermath.kind === "advanced") {
-      if (place.prompt === job.prompts.length) {
+      if (place.prompt >= job.prompts.length) {
         const mayGoOn = ended.status?.exitedWith === undefined && !(await cutShort(job, stop, ports));
         const messages = mayGoOn ? await host.takeMessages() : [];
         if (messages.length === 0) return unverified(job, journal);

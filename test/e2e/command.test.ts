@@ -65,7 +65,7 @@ describe("run", () => {
       input: "piped",
     });
     const launches = stdout.trimEnd().split("\n");
-    expect(launches[0].replace(ROOT, "ROOT")).toMatch(/^piped- a list -e ROOT --model m --session \S+ -p -- /);
+    expect(launches[0].replace(ROOT, "ROOT")).toMatch(/^piped- a list --model m -e ROOT --session \S+ -p -- /);
     expect([status, launches.length, new Set(launches).size]).toEqual([1, 4, 1]);
     expect(stderr).toContain("3 restarts made no progress");
   });
@@ -104,16 +104,16 @@ describe("run", () => {
     ]);
   });
 
-  test.concurrent("exit 1 in the middle of a turn is restarted, between an opening and a closing line", async (t) => {
+  test.concurrent("an uncaught error in mid-turn is restarted, between an opening and a closing line", async (t) => {
     const lab = await openLab(t, {
       mode: "run",
       agent: at(2, { calls: [stepCall(3, 200, "kill -USR2 $PPID; sleep 9; ")] }),
     });
-    const crasher = `export default () => void process.on("SIGUSR2", () => process.exit(1));`;
+    const crasher = `export default () => void process.on("SIGUSR2", () => { throw new Error("Oops"); });`;
     await lab.start({ extensions: [lab.write("crasher.ts", crasher)] });
     await lab.expectFinished();
     expect(lab.notices().map((line) => line.replace("pi-stamina: ", ""))).toEqual([
-      expect.stringMatching(/^Session [\w-]{36}\. No bound/),
+      expect.stringMatching(/^Session [\w-]{36}\. No budget/),
       "Ended the command that Pi had left running.",
       "Pi crashed (exit 1). Starting it again (restart 1).",
       expect.stringMatching(/^Finished after \d+s, \d turns, \$0.00: /),

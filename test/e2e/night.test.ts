@@ -1,26 +1,13 @@
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { call } from "../fixtures/extensions/index.ts";
+import { run, stamina } from "../lab/command.ts";
 import { at, bash, CLI, FINAL, firstOf, limited, openLab, ROOT, stepCall, task, view } from "../lab/index.ts";
 
 const SUBAGENTS = `${ROOT}/node_modules/@tintinweb/pi-subagents`;
-const PI_ARGS = ["--model", "mock/big", "--session-dir", "../sessions"];
 const QUESTION = "Which database should I target?";
 
-/** Runs the command in the lab's project. The promise also has the `child`. */
-function stamina(lab, ...args) {
-  const { promise, resolve } = Promise.withResolvers<any>();
-  const child = execFile(
-    process.execPath,
-    [CLI, ...args],
-    { cwd: lab.path("project"), env: lab.env },
-    (error, stdout, stderr) => resolve({ exit: error?.code ?? error?.signal ?? 0, stdout, stderr }),
-  );
-  child.stdin.end();
-  return Object.assign(promise, { child });
-}
-const run = (lab, options, ...args) => stamina(lab, "run", ...options, "--", ...PI_ARGS, ...args);
 const isRunning = (lab, file) => lab.processes().includes(Number(lab.read(`project/${file}`)));
 
 function priced(lab) {
@@ -137,7 +124,7 @@ describe.concurrent("a night", () => {
     expect(view(lab.requests()[1]).last).toContain("the tool lookup gave no sign of life");
   });
 
-  test("with a bound on cost is refused on a model with no price, and /recover exits by the true outcome", async (t) => {
+  test("with a budget of money is refused on a model with no price, and /recover exits by the true outcome", async (t) => {
     const lab = await openLab(t, { agent: () => ({ text: QUESTION }) });
     expect(await run(lab, ["--max-cost", "1"], task(1))).toMatchObject({
       exit: 2,
@@ -145,7 +132,7 @@ describe.concurrent("a night", () => {
     });
     expect(lab.requests()).toEqual([]);
     expect((await run(lab, [], "--continue", "/recover")).exit).toBe(3);
-    expect([(await run(lab, [], "--continue", "/recover")).exit, lab.requests().length]).toEqual([3, 1]);
+    expect([(await run(lab, [], "--continue", "/recover")).exit, lab.requests("agent").length]).toEqual([3, 1]);
   });
 
   test("that ends on a question leaves no command behind, and the answer comes with word of the lost agent", async (t) => {
@@ -176,9 +163,9 @@ describe.concurrent("a night", () => {
     expect((await stamina(lab, "resume", "--until", "true", "Postgres.")).exit).toBe(0);
     expect(view(lab.requests().at(-1)).all).toMatch(/<loose-threads>[^]*Postgres\./);
     // A new check is run without a word to the model.
-    const sent = lab.requests().length;
+    const sent = lab.requests("agent").length;
     const { exit } = await stamina(lab, "resume", "--until", "echo ran > checks");
-    expect([exit, lab.read("project/checks"), lab.requests().length]).toEqual([0, "ran\n", sent]);
+    expect([exit, lab.read("project/checks"), lab.requests("agent").length]).toEqual([0, "ran\n", sent]);
   });
 
   test("in another agent folder continues that folder's session, and names it in the command", async (t) => {
@@ -209,6 +196,7 @@ describe.concurrent.for([
   async function delegating(t, steps) {
     const lab = await openLab(t, {
       piSettings: { packages },
+      settings: { watchdog: { closingQuestion: false } },
       files: { "agent/subagents.json": { reportUsage: true } },
       agent(seen, running, { tools }) {
         if (!tools.includes("Agent"))

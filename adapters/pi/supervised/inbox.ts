@@ -6,11 +6,23 @@ import { type Attached, type Guard } from "../attached.ts";
 import { contentOf } from "../session/entries.ts";
 import { type Supervision, tellSupervisor } from "./state.ts";
 
+/** Another extension's input handler may take this long. After it, that extension has dealt with the message itself. */
+const ARRIVES_WITHIN_MS = 10_000;
+
+/** A message that Pi has been given. */
+interface HandedMessage {
+  file: string;
+  /** By the monotonic clock. */
+  at: number;
+  /** Set when our input handler sees it: what the extensions before us have made of it. */
+  text?: string;
+}
+
 /** What `pi-stamina say` and `stop` have left in the run's channel. */
 export interface Inbox {
   /** Call it regularly: passes a message to a run that is at work, and stops one that is only waiting. */
   look(attached: Attached): Promise<void>;
-  /** Hands Pi the next message, which starts a turn if Pi is idle. False when there is none. */
+  /** Hands Pi the next message, which starts a turn if Pi is idle. False when there is none, and none is on its way. */
   deliver(attached: Attached): boolean;
   isStopAsked(): boolean;
 }
@@ -21,20 +33,27 @@ export function openInbox(pi: ExtensionAPI, state: Supervision, guard: Guard): I
   const names = (): string[] => (channel && existsSync(channel) ? readdirSync(channel) : []);
   const pathOf = (name: string): string => join(channel ?? "", name);
   const isStopAsked = (): boolean => channel !== undefined && existsSync(pathOf(STOP_FILE));
-  /** The messages that Pi has been given, by file. `text` is what other extensions have made of one. */
-  const handed = new Map<string, { text?: string }>();
-  let arriving: { text?: string } | undefined;
+  const handed = new Map<string, HandedMessage>();
+  let arriving: HandedMessage | undefined;
   let hasHeardStop = false;
 
   function acknowledge(file: string, { keeper }: Attached): void {
     tellSupervisor(state, { heard: { file, during: keeper.report().now?.doing ?? "the step in hand" } });
   }
 
+  function clear({ file }: HandedMessage): void {
+    rmSync(pathOf(file), { force: true });
+    handed.delete(file);
+  }
+
   function deliver(attached: Attached): boolean {
+    if (arriving && performance.now() - arriving.at < ARRIVES_WITHIN_MS) return true;
+    if (arriving) clear(arriving);
+    arriving = undefined;
     const file = messagesAmong(names()).find((name) => !handed.has(name));
     if (!file) return false;
     const text = readFileSync(pathOf(file), "utf8");
-    handed.set(file, (arriving = {}));
+    handed.set(file, (arriving = { file, at: performance.now() }));
     pi.sendUserMessage(text, { deliverAs: "steer" });
     // A check that has passed is cleared, and this message reopens the task.
     if (check && state.prompt === lastPrompt && !attached.keeper.check())
@@ -58,13 +77,13 @@ export function openInbox(pi: ExtensionAPI, state: Supervision, guard: Guard): I
   });
   pi.on(
     "message_end",
-    guard(({ message }) => {
+    guard(({ message }, _attached, ctx) => {
       if (message.role !== "user" || handed.size === 0) return;
       const stored = contentOf(message.content).text;
-      const [file] = [...handed].find(([, { text }]) => text !== undefined && stored.includes(text)) ?? [];
-      if (!file) return;
-      rmSync(pathOf(file), { force: true });
-      handed.delete(file);
+      const queued = [...handed.values()].filter(({ text }) => text !== undefined);
+      // An extension after us may have reworded a message. Once Pi's queue is empty, it is in the session all the same.
+      const found = queued.filter(({ text = "" }) => stored.includes(text)).slice(0, 1);
+      (ctx.hasPendingMessages() ? found : queued).forEach(clear);
     }),
   );
   // Every call of the last step has its result here, and no request has gone out.
@@ -77,7 +96,7 @@ export function openInbox(pi: ExtensionAPI, state: Supervision, guard: Guard): I
     deliver,
     isStopAsked,
     async look(attached) {
-      if (!isStopAsked()) return void (state.isIdle?.() === false && !arriving && deliver(attached));
+      if (!isStopAsked()) return void (state.isIdle?.() === false && deliver(attached));
       if (!hasHeardStop) acknowledge(STOP_FILE, attached);
       hasHeardStop = true;
       if (attached.keeper.report().outcome === "waiting") await stop(attached);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { exitedOnPurpose } from "../../../core/supervisor/aftermath.ts";
 import { STATUS_FILE } from "../../../core/supervisor/channel.ts";
 import { reasonForSignal } from "../../../core/supervisor/restarts.ts";
-import { onDisposed } from "../process/embedding.ts";
+import { onDisposed } from "../undocumented.ts";
 import { type Supervision, tellSupervisor } from "./state.ts";
 
 /** Other extensions get this long for their `session_shutdown` handlers. */

@@ -135,7 +135,8 @@ export function followPrompts(
     description: "Used by pi-stamina run, to wait for background work",
     async handler(_args, ctx) {
       const attached = current();
-      if (state.isHalted || !attached) return;
+      // A prompt may itself be this command, and is then followed by it a second time.
+      if (state.isHalted || state.isClosing || !attached) return;
       // If the hold fails, it is not known that the prompt has finished.
       const hasFinished = await hold(attached, ctx).catch((error: unknown) =>
         attached.report("wait for background work", error),

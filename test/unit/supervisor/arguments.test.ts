@@ -5,7 +5,7 @@ import { parsePiArguments } from "../../../adapters/cli/pi-arguments.ts";
 import { runOptionsFrom } from "../../../adapters/cli/run-options.ts";
 import { promptArguments } from "../../../adapters/cli/supervised-pi.ts";
 import { memoryFiles } from "../../../composition/testing.ts";
-import { createSettingsStore } from "../../../core/settings/store.ts";
+import { piSettings } from "../../../composition/pi-stamina/settings.ts";
 import { ROOT } from "../../lab/index.ts";
 import { PLACES } from "../../sim/harness.ts";
 
@@ -84,17 +84,15 @@ describe("a bound", () => {
     ["/project/.pi/stamina.json", '{"budget": {"maxTurns": 99}}', 0],
     ["/agent/stamina.json", '{"budget": {"maxTurns": 99}, /* a slip: */ "waits": 3,}', 0],
   ])("beside %s holding %s may be lost in %i ways", async ([path, text, lost]) => {
-    const store = createSettingsStore(memoryFiles({ [path]: text }), PLACES, "/project", { budget: { maxTurns: 5 } });
+    const store = piSettings(memoryFiles({ [path]: text }), PLACES, "/project", { budget: { maxTurns: 5 } });
     await store.load();
-    expect([store.lostBounds().length, store.current().budget.maxTurns]).toEqual([lost, 5]);
+    expect([store.budgetProblems().length, store.current().budget.maxTurns]).toEqual([lost, 5]);
   });
 });
 
 test("a settings file with comments is not saved over", async () => {
   const text = '{\n  // Keep it cheap.\n  "budget": { "maxCost": 5 }\n}';
   const files = memoryFiles({ "/agent/stamina.json": text });
-  await expect(createSettingsStore(files, PLACES, "/project").saveCompaction({ debug: true })).rejects.toThrow(
-    "has comments",
-  );
+  await expect(piSettings(files, PLACES, "/project").saveCompaction({ debug: true })).rejects.toThrow("has comments");
   expect(await files.readText("/agent/stamina.json", 1000)).toBe(text);
 });

@@ -10,6 +10,7 @@ import {
   memorySession,
   scriptedProcesses,
 } from "../../../composition/testing.ts";
+import { piSettings } from "../../../composition/pi-stamina/settings.ts";
 import { ORDERS_VARIABLE } from "../../../core/supervisor/orders.ts";
 import { HOUR, PLACES, say, user } from "../../sim/harness.ts";
 import { scratchFolder } from "../recovery/builders.ts";
@@ -36,6 +37,8 @@ function commandWith(...acts) {
   const saved = { id: "abc", path: `${cwd}/abc.jsonl`, cwd };
   const launches = [];
   const processes = scriptedProcesses(({ program, args, env, input }) => {
+    // The program that keeps the machine awake, or the search for the check's program.
+    if (!env?.[ORDERS_VARIABLE]) return {};
     const orders = JSON.parse(env[ORDERS_VARIABLE]);
     const { entries, exit } = acts.shift();
     launches.push({ program, input, args, check: orders.check });
@@ -59,6 +62,8 @@ function commandWith(...acts) {
         read: (path, visitor) => now().read(path, visitor),
       };
     },
+    openWorkTree: async () => "no repository",
+    settings: (given) => piSettings(diskFiles, ports.places, cwd, given),
     newSessionPath: async () => saved.path,
   };
 

@@ -13,10 +13,10 @@ const record = (type, data) => ({ kind: "record", type, data });
 const decided = (more) => record("stamina:decision", { policy: "p", action: "done", reason: "why", ...more });
 const ends = (outcome) => [say("Words."), decided({ outcome })];
 
-/** Each act is one launch: `[what follows the prompt, or null if it is never saved, the exit]`. The last act repeats. */
+/** Each act is one launch: `[what follows the prompt, or null if it is never saved, the exit, the status]`. The last act repeats. */
 async function night(
   acts,
-  { prompts = ["Port it."], hours = Infinity, maxRestarts = 100, check = "", before = [] } = {},
+  { prompts = ["Port it."], hours = Infinity, maxRestarts = 100, check = "", before = [], messages = [] } = {},
 ) {
   const clock = manualClock();
   const session = memorySession({ now: () => clock.now() });
@@ -39,6 +39,8 @@ async function night(
     canFollow: ({ text }) => !text.startsWith("/"),
     journal: async () => journal(),
     endCommands: async () => void seen.order.push("end commands"),
+    isStopAsked: async () => false,
+    takeMessages: async () => messages.splice(0),
     restartPrompt: async () => "[pi-stamina restart]",
     async launch({ number, isRestart, firstPrompt, prompts: sent, automatic }, signal) {
       seen.order.push("launch");
@@ -54,9 +56,10 @@ async function night(
         user(sent[offset].text),
       ];
       const act = acts[Math.min(number, acts.length - 1)];
-      const [entries, exit] = typeof act === "function" ? await act({ begin, signal, clock, stop, number }) : act;
+      const [entries, exit, status] =
+        typeof act === "function" ? await act({ begin, signal, clock, stop, number }) : act;
       if (entries) session.append(...begin(0), ...entries.flat(2));
-      return exit;
+      return { exit, status };
     },
   };
   const end = await clock.runUntil(supervise(job, { host, clock, tell: (text) => seen.told.push(text) }, stop.signal));
@@ -121,9 +124,8 @@ describe("restarts", () => {
 
   test("the restart prompt names a tool that would not stop", async () => {
     const [call] = using(["lookup", {}]);
-    const stuck = decided({ action: "retry", rule: "silent-tool", reason: "the tool lookup gave no sign of life" });
     const { launches } = await night([
-      [[call, stuck], exits(1)],
+      [[call], exits(1), { stuck: "the tool lookup gave no sign of life" }],
       [ends("finished"), exits(0)],
     ]);
     expect(launches[1][0]).toMatch(/^\[pi-stamina restart\][^]*the tool lookup/);
@@ -131,6 +133,11 @@ describe("restarts", () => {
 });
 
 describe("stops", () => {
+  test.for([0, 1, 143])("an extension that exits with %i on purpose is not gone past", async (code) => {
+    const { launches, end } = await night([[step(1), exits(code), { exitedWith: code }]]);
+    expect([launches.length, end.verdict]).toMatchObject([1, { outcome: "gave-up", cause: "exited" }]);
+  });
+
   test.for([
     [exits(143), "SIGTERM"],
     [{ kind: "killed", signal: "SIGINT" }, "SIGINT"],
@@ -144,7 +151,7 @@ describe("stops", () => {
     expect([launches.length, end.signal]).toEqual([1, "SIGHUP"]);
   });
 
-  test("a host that overruns the time bound is ended from outside", async () => {
+  test("a host that overruns its time is ended from outside", async () => {
     const hangs = async ({ clock, signal }) => (await clock.sleepUntil(Infinity, signal), [[], { kind: "cancelled" }]);
     const { end, clock, job } = await night([hangs], { hours: 2 });
     expect([end.verdict.outcome, clock.now() - job.deadline, clock.sleepers()]).toEqual(["over-budget", 5000, 0]);
@@ -170,8 +177,8 @@ describe("several prompts", () => {
     expect([launches.length, unsent]).toEqual([1, ["Three."]]);
 
     expect(promptsLeft(job, journal()).left).toEqual([{ text: "Three." }]);
-    session.append(user("Never mind."));
-    expect(promptsLeft(job, journal()).left).toEqual([]);
+    session.append(user("An answer."));
+    expect(promptsLeft(job, journal()).left).toEqual([{ text: "Three." }]);
   });
 
   test("a restart goes on from the prompt in hand, and a kill between two loses none", async () => {
@@ -185,6 +192,11 @@ describe("several prompts", () => {
       ["[pi-stamina restart]", "Three."],
       ["Three."],
     ]);
+  });
+
+  test("messages that came as the last one finished get a launch of their own", async () => {
+    const { launches } = await night([[ends("finished"), exits(0)]], { messages: ["Also docs.", "And tests."] });
+    expect(launches).toEqual([["Port it."], ["Also docs.\n\nAnd tests."]]);
   });
 
   test("a command gets a launch of its own, and need not start a turn", async () => {

@@ -103,10 +103,14 @@ export function succeeded(reply: EntryOf<"reply">): boolean {
   return reply.stop !== "error" && reply.stop !== "aborted" && reply.stop !== "refusal";
 }
 
-/** Whether a reply ended normally with nothing at all in it, as some servers answer a request that is too large. */
+/**
+ * Whether a reply ended without an error and with nothing at all in it, as some servers answer a request that is too
+ * large. They may count the token that ends it.
+ */
 export function isBlank(reply: EntryOf<"reply">): boolean {
   const { stop, text, thinking, calls, usage } = reply;
-  return stop === "stop" && !text.trim() && !thinking?.trim() && calls.length === 0 && !usage?.output;
+  const isEmpty = !text.trim() && !thinking?.trim() && calls.length === 0 && (usage?.output ?? 0) <= 1;
+  return isEmpty && (stop === "stop" || stop === "length");
 }
 
 /** The branch as it will be once `pending` has been appended. */

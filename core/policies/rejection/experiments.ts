@@ -16,7 +16,14 @@ import {
   withoutOwnTools,
   withThinkingOnEveryCall,
 } from "./leave-out.ts";
-import { type Repair, unprovenFrom, withoutBrokenCalls, withoutEmptyBlocks, withoutThinking } from "./repairs.ts";
+import {
+  hasThinking,
+  type Repair,
+  unprovenFrom,
+  withoutBrokenCalls,
+  withoutEmptyBlocks,
+  withoutThinking,
+} from "./repairs.ts";
 
 export type Remedy = Ruling | Inquiry | undefined;
 
@@ -42,7 +49,10 @@ const EXPERIMENTS = {
   "far-fewer-images": (request) => withFewerImages(request, 0.15),
   "fewer-bytes": (request) => withFewerImageBytes(request, 0.7),
   "far-fewer-bytes": (request) => withFewerImageBytes(request, 0.25),
-  "empty-thinking": (request, { fault }) => withThinkingOnEveryCall(request, fault.wantsThinking === true),
+  "empty-thinking": (request, { fault }) =>
+    fault.cause || request.context.some(hasThinking)
+      ? withThinkingOnEveryCall(request, fault.wantsThinking === true)
+      : undefined,
   // A summary invalidates the signatures of all the thinking that it kept, so the newest is no likelier than the rest.
   "new-thinking": ({ context }) => (isJustCompacted(context) ? undefined : withoutThinking(unproven(context))),
   "all-thinking": ({ context }) => withoutThinking(context),
@@ -74,6 +84,7 @@ const GUESSES: ExperimentName[] = [
   "empty-blocks",
   "new-images",
   "fewer-images",
+  "empty-thinking",
   "new-thinking",
   "own-tools",
   "all-images",
@@ -118,6 +129,8 @@ export function experiment(rejection: Rejection, names: readonly ExperimentName[
     return goOn("repair", `the provider rejected the request (${fault.gist}); trying ${repair.what}`, {
       rule,
       cause: fault.cause,
+      // This model has taken those images before, so the error may be chance, whatever it names.
+      isGuess: (rule === "all-images" && journal.accepted.model === request.model) || undefined,
       draftsKept: kept.length,
       trial: [...kept, ...repair.drafts],
     });

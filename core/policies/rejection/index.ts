@@ -26,7 +26,7 @@ export const rejectionPolicy: Policy = {
 
     // Near the end of the window a host lowers the output limit, down to a single token. No nudge helps with that.
     if (!evidence.room) return { ask: "room" };
-    return evidence.room.canFit ? undefined : noRoom(stop, "there is no room for a reply", evidence.room);
+    return evidence.room.canFit ? afterBlankReply(stop) : noRoom(stop, "there is no room for a reply", evidence.room);
   },
 };
 

@@ -30,10 +30,12 @@ export function unprovenFrom(context: readonly Message[]): number {
   );
 }
 
+export function hasThinking(message: Message): message is ReplyEntry {
+  return message.kind === "reply" && message.thinking !== undefined;
+}
+
 export function withoutThinking(messages: readonly Message[]): Repair | undefined {
-  const thinkers = messages.filter(
-    (message): message is ReplyEntry => message.kind === "reply" && message.thinking !== undefined,
-  );
+  const thinkers = messages.filter(hasThinking);
   const edits = thinkers.map((reply) => keepCalls(reply, reply.calls, false));
   return repair(`without the thinking of ${thinkers.length === 1 ? "1 reply" : `${thinkers.length} replies`}`, edits);
 }

@@ -36,6 +36,13 @@ describe("an image that one model does not take", () => {
     },
   );
 
+  test("is not an image that it has taken before and then rejects once", async () => {
+    const harness = started();
+    harness.session.append({ ...user("Here is the design."), images: [image("design")] });
+    await harness.run(inTurn(step(1), fail("400 Could not process image"), step(2), step(3), DONE));
+    expect(harness.requests.map(({ messages }) => imagesIn(messages).length)).toEqual([1, 1, 0, 1, 1]);
+  });
+
   test("limits hold for any images, and the newest one that fits is always sent", () => {
     const sizes = fc.array(fc.array(fc.integer({ min: 1, max: 50 }), { maxLength: 4 }), { maxLength: 20 });
     const property = fc.property(sizes, fc.nat(8), fc.integer({ min: 50, max: 300 }), (held, maxImages, bytes) => {
@@ -121,6 +128,16 @@ test.for([
   expect([outcome, harness.requests.length]).toEqual(["finished", 5]);
 });
 
+test("thinking that is wanted back is found by experiment when the error gives no reason", async () => {
+  const harness = started({ probe: says("OK") });
+  const [reply, result] = step(1);
+  harness.session.append({ ...reply, thinking: "First this." }, result, ...step(2));
+  const { outcome } = await harness.run((request) =>
+    restrictionsIn(harness.session.branch()).thinkingOnEveryCall ? steps(6)(request) : fail("400 Oops"),
+  );
+  expect([outcome, rules(harness).filter((rule) => rule === "empty-thinking").length]).toEqual(["finished", 2]);
+});
+
 describe.for(["404 Not Found", "403 Forbidden", "403 status code (no body)"])("a 4xx with no reason (%s)", (error) => {
   const incident = async (minutes, options, before = [step(1)]) => {
     const harness = started(options);
@@ -161,8 +178,12 @@ describe("a request that is too large", () => {
     return [outcome, saved(harness)[0].kind];
   };
 
-  test("is made smaller when it gets blank replies", async () => {
-    expect(await run(say(""))).toEqual(["finished", "summary"]);
+  test.for([
+    say(""),
+    say("", { stop: "length" }),
+    say("", { usage: { input: 0, output: 1, cacheRead: 0, cacheWrite: 0, cost: 0 } }),
+  ])("is made smaller when it gets blank replies (%#)", async (blank) => {
+    expect(await run(blank)).toEqual(["finished", "summary"]);
   });
 
   test("is made smaller when its stream ends with nothing", async () => {

@@ -101,6 +101,13 @@ export interface LlmHost {
    * passed was longer, as it really went out, than the one before. Undefined if unknown. Asked only when a count is low.
    */
   requestGrowth?(): number | undefined;
+  /**
+   * For a host whose requests may still change after `outgoing`: the latest one. A word that was given and not sent is
+   * taken out of whatever a side request quotes.
+   */
+  lastBody?(): RequestBody | undefined;
+  /** The standing instructions of the user and the project, such as AGENTS.md, for a question that goes as text. */
+  instructions?(): string;
   /** Tells the user, and not the model. */
   notify(notice: Notice): void;
   /** Default: "supervised". */
@@ -129,13 +136,5 @@ export interface LlmHost {
   status?(key: string, text: string | undefined): void;
 }
 
-/** What else a host may tell of the agent's requests. */
-export interface RequestDetails {
-  /**
-   * For a host whose requests may still change after `outgoing`: the latest one. A word that was given and not sent is
-   * taken out of whatever a side request quotes.
-   */
-  lastBody?(): RequestBody | undefined;
-  /** The standing instructions of the user and the project, such as AGENTS.md, for a question that goes as text. */
-  instructions?(): string;
-}
+/** @see LlmHost */
+export type RequestDetails = unknown;

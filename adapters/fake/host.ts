@@ -5,21 +5,23 @@ export interface HostScript {
   models?: readonly [Model, ...Model[]];
   /** Answers side requests. Without it, a side request throws. */
   complete?: (request: SideRequest, signal: AbortSignal) => Completion | Promise<Completion>;
-  /** The host has these three only where the script does. */
+  /** The host has these five only where the script does. */
   holdsLastRequest?: LlmHost["holdsLastRequest"];
   outgoing?: LlmHost["outgoing"];
   requestGrowth?: LlmHost["requestGrowth"];
+  lastBody?: LlmHost["lastBody"];
+  instructions?: LlmHost["instructions"];
   audience?: Audience;
   tools?: readonly string[];
   preambleChars?: number;
-  ownCompaction?: { enabled: boolean; threshold: number };
+  ownCompaction?: ReturnType<NonNullable<LlmHost["ownCompaction"]>>;
   onAbort?: () => void;
   onAbandon?: () => void;
 }
 
 type Scripted = "holdsLastRequest" | "outgoing" | "requestGrowth" | "lastBody" | "instructions";
 
-export interface ScriptedHost extends Required<Omit<LlmHost, Scripted>>, Pick<LlmHost, Scripted & keyof LlmHost> {
+export interface ScriptedHost extends Required<Omit<LlmHost, Scripted>>, Pick<LlmHost, Scripted> {
   readonly notices: Notice[];
   readonly sideRequests: SideRequest[];
   readonly statuses: Map<string, string>;
@@ -40,6 +42,8 @@ export function scriptedHost(script: HostScript = {}): ScriptedHost {
     holdsLastRequest: script.holdsLastRequest,
     outgoing: script.outgoing,
     requestGrowth: script.requestGrowth,
+    lastBody: script.lastBody,
+    instructions: script.instructions,
     audience: () => script.audience ?? "interactive",
     preambleChars: () => script.preambleChars ?? 0,
     hasTool: (name) => script.tools?.includes(name) ?? false,

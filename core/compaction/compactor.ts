@@ -60,7 +60,6 @@ export interface Compactor {
   sizes(): RequestSize[];
   /** What the host's filters make of the session's messages. */
   sent: Sent;
-  asSent(message: Message): string | undefined;
   /** The context as it stands, and how its window is shared out. */
   occupancy(): Occupancy;
   /** A message as the provider was last sent it. Null if the host's filters took it out, and undefined if that is not known. */
@@ -134,7 +133,6 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     doubtsUsage: () => lastFit.doubtsUsage,
     recall: (request) => recall(session.branch(), request, sent),
     sent,
-    asSent: (message) => sent.of(message)?.text,
     occupancy: () => survey(),
     sentForm: sent.of,
     sizes: () => requestSizes(session.branch(), sent, host),

@@ -9,7 +9,6 @@ import { messageOf } from "../support/unknown.ts";
 
 /** How long a side request whose answer is a word may keep a user waiting. */
 export const SHORT_ANSWER_MS = 20_000;
-export const SHORT_ANSWER: Patience = { silenceMs: SHORT_ANSWER_MS };
 export const NO_ANSWER = "no answer in time";
 
 export interface SidePorts {

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { LlmHost, Outgoing, RequestDetails } from "../../ports/llm-host.ts";
+import type { LlmHost, Outgoing } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Edit, Entry } from "../../ports/transcript.ts";
 import { type Message, shownOf } from "../session/context.ts";
@@ -36,7 +36,7 @@ export interface Sent {
   save(messages: readonly Message[]): void;
 }
 
-export function followSent({ host, session }: { host: LlmHost & RequestDetails; session: SessionStore }): Sent {
+export function followSent({ host, session }: { host: LlmHost; session: SessionStore }): Sent {
   const seen = new Map<string, Change>();
   let lastSeen: readonly Outgoing[] | undefined;
   const saved = followBranch(session, () => new Map<string, Change>(), readRecord);

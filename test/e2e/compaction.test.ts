@@ -166,6 +166,45 @@ describe.concurrent("beside a redactor that is loaded after us", () => {
   });
 });
 
+describe.concurrent("beside installed extensions, which load after us", () => {
+  const installed = (source: string) => ({ "agent/extensions/theirs.js": `export default (pi) => { ${source} };` });
+
+  test("what is taken out of the finished body reaches no opinion and no summary", async (t) => {
+    const lab = await runLab(t, {
+      ...MEDIUM,
+      steps: 13,
+      prompt: `${task(13)} The password is hunter2.`,
+      agent: at(1, { text: "I have hunter2. I'll now run the next step." }),
+      files: installed(`pi.on("before_provider_request", ({ payload }) =>
+        JSON.parse(JSON.stringify(payload).replaceAll("hunter2", "[redacted]")));`),
+    });
+
+    await lab.expectFinished();
+    const [first, stalled] = lab.requests("agent");
+    expect(lab.requests("verdict")[0].body.messages.slice(0, -2)).toEqual(stalled.body.messages);
+    expect([view(first).all.includes("[redacted]"), summaries(lab).length]).toEqual([true, 1]);
+    expect(lab.requests().filter(({ body }) => JSON.stringify(body).includes("hunter2"))).toEqual([]);
+  });
+
+  test.for([
+    ["Pi's own events, at Pi's threshold", {}, "session_before_compact session_compact"],
+    ["an event on the bus, at a lower threshold", { thresholdTokens: 36_000 }, "stamina:compacted"],
+  ] as const)("they hear of a compaction by %s", async ([, compaction, heard], t) => {
+    const lab = await runLab(t, {
+      ...MEDIUM,
+      steps: 12,
+      settings: { compaction },
+      files: installed(`const note = (name) => () => void console.error("heard", name);
+        for (const name of ["session_before_compact", "session_compact"]) pi.on(name, note(name));
+        pi.events.on("stamina:compacted", note("stamina:compacted"));`),
+    });
+
+    await lab.expectFinished();
+    expect(lab.stderr.match(/(?<=^heard ).*/gm)?.join(" ")).toBe(heard);
+    expect(summaries(lab)).toEqual([expect.stringContaining("pi-stamina wrote this")]);
+  });
+});
+
 describe.concurrent("compaction at rest", () => {
   test("the user's words outlast a /compact, whose summary Pi writes", async (t) => {
     const lab = await openLab(t, { mode: "rpc", steps: 4, bytes: 40_000, prompt: `${task(4)} ${RULE}` });

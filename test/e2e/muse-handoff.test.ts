@@ -137,6 +137,20 @@ describe.concurrent("Muse across switches", { timeout: 120_000 }, () => {
     t.expect([prompt.includes("hunter2"), muse.sessions()]).toEqual([false, "AA"]);
   });
 
+  test("its summary is asked for with the earlier turns' words, and without what a handler took out of a prompt", async (t) => {
+    const extension = `export default (pi) => pi.on("before_provider_request", ({ payload }) =>
+      ({ ...payload, prompt: payload.prompt.replaceAll("hunter2", "[redacted]") }));`;
+    const settings = { compaction: { thresholdTokens: 12_000, background: false } };
+    const { lab, muse, say } = await openMuseLab(t, { settings }, extension);
+    await lab.start();
+    await say("Port the tokenizer, and log in with hunter2");
+    for (const turn of ["Second", "Third", "Fourth"]) await say(`${turn} ${"word ".repeat(4000)}`);
+    await lab.expectClean();
+
+    const asked = muse.runs().find(({ prompt }) => prompt.includes('purpose="summary"'));
+    t.expect(asked?.prompt.slice(0, 3000)).toContain("Port the tokenizer, and log in with [removed]");
+  });
+
   test("a subagent that does not load pi-stamina is told so, and gets no answer made without its files", async (t) => {
     const extension = `import { createAgentSession, DefaultResourceLoader, getAgentDir, SessionManager }
       from "@earendil-works/pi-coding-agent";

@@ -71,6 +71,32 @@ describe("across compactions", () => {
     expect(parts(summary, "question-and-answer")).toEqual([expect.stringMatching(/Reset staging[^]*No, never/)]);
   });
 
+  test("so does one given in the dialog of a tool that we do not know", async () => {
+    const [reply, result] = using(["survey", { about: "Which region?" }, "Frankfurt."]);
+    const opened = { kind: "record", type: "stamina:user-answer", data: { version: 1, callId: result.callId } };
+    const summary = await summaryOf([user("Go."), reply, opened, result, using(["survey", {}, "No dialog."])]);
+    expect(parts(summary, "question-and-answer")).toEqual([expect.stringMatching(/Which region[^]*Frankfurt/)]);
+  });
+
+  test("a short answer comes after its question, which is marked as the model's words", async () => {
+    const spec = `Write the lexer. ${filler(300)}`;
+    const history = [
+      [user("Tidy up."), say("Shall I delete the old backups?"), user("no, leave them")],
+      [say("Tell me which commit to start from."), user("9b1e77a")],
+      [say("Done. Anything else?"), user(spec), say("Now the tests."), user("continue")],
+    ];
+    const summary = await summaryOf(history, { times: 3 });
+    expect(parts(summary, "(?:your-own-words|user-request)").slice(1)).toEqual([
+      "Shall I delete the old backups?",
+      "no, leave them",
+      "Tell me which commit to start from.",
+      "9b1e77a",
+      spec,
+      "continue",
+    ]);
+    expect(parts(summary, "your-own-words")).toHaveLength(2);
+  });
+
   test("a skill is carried whole, or named where it is too long", async () => {
     const read = (name, text) => using(["read", { path: `/skills/${name}/SKILL.md` }, text]);
     const summary = await summaryOf([user("Go."), read("short", "Add a rollback."), read("long", filler(30_000))]);

@@ -1,7 +1,8 @@
 // What the provider's count of tokens may teach, and what it may not.
 import { describe, expect, test } from "vitest";
 import { shownOf } from "../../core/session/context.ts";
-import { createHarness, model, step, user } from "../sim/harness.ts";
+import { trialRecord } from "../../core/session/trial.ts";
+import { createHarness, filler, model, step, user } from "../sim/harness.ts";
 
 /** A tool loop on a window of 200,000, whose provider reports `count(the true size, the step)`. */
 async function loop(count, { steps = 25, chars = () => 8000, filter, declared = model("model"), ...host } = {}) {
@@ -101,6 +102,16 @@ describe("a count that cannot be true", () => {
     const options = { declared: model("model", 40_000), chars: () => 12_000, steps: 40 };
     const [honest, running] = [await loop((size) => size, options), await loop((size) => (sum += size), options)];
     expect(running.summaries).toBeLessThanOrEqual(honest.summaries + 1);
+  });
+
+  test("because it was of a clip on trial does not make the next paste seem small", async () => {
+    const harness = createHarness();
+    const [paste] = harness.session.append(user(filler(280_000)));
+    const [reply, result] = step(1);
+    const trial = trialRecord([{ kind: "edit", targetId: paste.id, text: filler(180_000) }]);
+    // The clip is not in the session yet, as when the budget has ended the run straight after that reply.
+    harness.session.append(trial, { ...reply, inputTokens: 45_000 }, result, user(filler(200_000)));
+    expect(Math.round(harness.compactor.state().tokens / 1000)).toBe(120);
   });
 
   test("is believed once the next count agrees", async () => {

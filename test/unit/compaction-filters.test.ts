@@ -52,7 +52,7 @@ describe("what a filter removes", () => {
     harness.overfill();
     await harness.filterAndFit();
     harness.restart();
-    expect(harness.compactor.asSent(request)).toBe("Log in with [redacted]. Never push.");
+    expect(harness.compactor.sent.of(request)?.text).toBe("Log in with [redacted]. Never push.");
     expect(harness.compactor.recall({ query: "hunter" }).text).toContain("every word: 0.");
     expect(harness.compactor.recall({ id: request.id, offset: 15 }).text).not.toContain("hunter");
   });
@@ -79,6 +79,15 @@ describe("what a filter removes", () => {
   });
 });
 
+test("a summary as text does not quote a result that a filter of the body has yet to see", async () => {
+  const harness = filtering({ lastBody: () => ({ given: "", sent: "", isFinal: true }) });
+  harness.session.append(user("Go."), ...Array.from({ length: 12 }, (_, index) => step(index, 8000)).flat());
+  harness.session.append(...using(["bash", { command: "env" }, SECRET]));
+  await harness.filterAndFit((message) => message);
+  await expect.poll(() => harness.compactor.state().background).toBe("ready");
+  expect(JSON.stringify(harness.host.sideRequests)).not.toContain(SECRET);
+});
+
 test("a skill that a filter has pruned is named, to be read again", async () => {
   const harness = filtering();
   harness.session.append(user("Go."), ...using(["read", { path: "migrate/SKILL.md" }, "Add a rollback file."]));
@@ -99,7 +108,7 @@ describe("until the filters have seen a message", () => {
       undefined,
       [],
     ]);
-    expect(harness.compactor.asSent(request)).toBeUndefined();
+    expect(harness.compactor.sent.of(request)?.text).toBeUndefined();
   });
 
   test("recall cuts it only between lines", () => {

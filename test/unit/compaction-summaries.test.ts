@@ -153,6 +153,36 @@ describe("in an outage", () => {
     expect(Math.round((harness.clock.now() - before) / MINUTE)).toBe(10);
   });
 
+  describe("a limit that the summary meets", () => {
+    const LIMIT = { ok: false, error: "429 The usage limit has been reached. Try again in 3600 seconds." };
+    function limited() {
+      const harness = started({ complete: (request) => (harness.clock.now() < liftsAt ? LIMIT : summariser(request)) });
+      const liftsAt = harness.clock.now() + HOUR;
+      addSteps(harness, 40);
+      return harness;
+    }
+
+    test("is waited out on record, as any limit is", async () => {
+      const harness = limited();
+      await harness.fit();
+      expect(harness.decided()).toMatchObject([
+        { policy: "limit", action: "wait", reason: expect.stringMatching(/summary/) },
+      ]);
+      expect([madeWith(harness), harness.sideRequests("probe")]).toEqual([["model"], []]);
+    });
+
+    test("shows as waiting, and a message from the user ends the wait with the context whole", async () => {
+      const harness = limited();
+      const fitting = harness.keeper.fitContext({});
+      await expect.poll(async () => (await harness.clock.advance(1000), harness.decided())).toHaveLength(1);
+      expect(harness.keeper.report().outcome).toBe("waiting");
+      harness.keeper.observe({ type: "user-input" });
+      const before = harness.clock.now();
+      expect(await harness.clock.runUntil(fitting)).toEqual([]);
+      expect(harness.clock.now() - before).toBeLessThan(MINUTE);
+    });
+  });
+
   test("a digest stands in only once a probe shows that the model works", async () => {
     const harness = down(Infinity, { probe: says("OK") });
     addSteps(harness, 40);
@@ -202,6 +232,57 @@ describe("economy, on a window of a million tokens,", () => {
   test("never waits for its summary", async () => {
     const harness = await long({ complete: () => new Promise(() => {}) });
     expect(harness.requests.at(-1).at).toBe(harness.requests[0].at);
+  });
+});
+
+test.for([
+  [100_000, 90_000],
+  [128_000, 115_200],
+  [32_000, 180_000],
+  [190_000, 180_000],
+])("with a step in price at %i tokens, a window of 200,000 is compacted at about %i", async ([step, expected]) => {
+  const models = [{ ...model("model", 200_000), priceSteps: [step] }];
+  const harness = started({ models, holdsLastRequest: () => true });
+  await harness.run(work(100, 8000));
+  expect(largest(harness)).toSatisfy((tokens) => tokens > expected * 0.95 && tokens < expected * 1.03);
+});
+
+test("once a request has timed out behind a background summary, none goes out beside one on that model", async () => {
+  let isBusy = false;
+  const harness = started({
+    async complete(request, signal) {
+      isBusy = true;
+      await harness.clock.sleepUntil(harness.clock.now() + 8 * MINUTE, signal);
+      isBusy = false;
+      return summariser(request);
+    },
+  });
+  const working = work(90, 8000);
+  const decision = await harness.run((request) => (isBusy ? fail("Request timed out.") : working(request)));
+  const timeouts = harness.session.branch().filter(({ stop }) => stop === "error");
+  expect([decision.action, timeouts.length, summaries(harness).length > 2]).toEqual(["done", 1, true]);
+  expect(harness.notices().match(/waits for each summary/g)).toHaveLength(1);
+});
+
+describe("a full context", () => {
+  function full(ownCompaction, steps = 28) {
+    const harness = started({ ownCompaction: { enabled: true, leastHistory: 20_000, ...ownCompaction } });
+    addSteps(harness, steps);
+    return harness;
+  }
+
+  test("is left to a host whose threshold is close to ours, and the host gets our summary", async () => {
+    const harness = full({ threshold: 56_000 });
+    expect(await harness.fit({ hostIsNext: true })).toEqual([]);
+    expect(await harness.keeper.hostCompacting("threshold")).toMatchObject({ details: { madeWith: "model" } });
+  });
+
+  test.for([
+    ["the host's threshold is far above ours", { threshold: 63_000 }, true],
+    ["the history is too short for the host", { threshold: 56_000, leastHistory: 70_000 }, true],
+    ["the host has let its turn pass", { threshold: 50_000 }, false],
+  ])("is ours to compact when %s", async ([, own, hostIsNext]) => {
+    expect(await full(own, 29).fit({ hostIsNext })).toMatchObject([{ kind: "summary" }]);
   });
 });
 

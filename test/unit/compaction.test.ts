@@ -9,6 +9,7 @@ import {
   model,
   notes,
   say,
+  says,
   step,
   summariser,
   textOf,
@@ -274,9 +275,9 @@ describe("a rejection", () => {
   test.for([
     ["states the window", "400 This model's maximum context length is 50000 tokens.", 1],
     ["gives no figure", "400 context_length_exceeded", 1],
-    ["gives no reason", "400 This deployment cannot take that much.", 5],
+    ["gives no reason", "400 This deployment cannot take that much.", 6],
   ])("that %s teaches a smaller window", async ([, error, most]) => {
-    const harness = started({ window: 200_000 });
+    const harness = started({ window: 200_000, probe: says("OK") });
     expect((await harness.run(rejecting(50_000, error, work(120, 8000)))).action).toBe("done");
     expect(rejections(harness)).toBe(most);
   });

@@ -1,47 +1,79 @@
 // What the Pi adapter learns from the body of a request, which extensions may change after we have seen its messages.
 import { describe, expect, test } from "vitest";
 import { followAgentRequests } from "../../adapters/pi/requests/agent-requests.ts";
-import { withoutWithheld } from "../../adapters/pi/requests/withheld.ts";
-import { tagged } from "../../core/text/quoting.ts";
+import { aboutLastRequest } from "../../adapters/pi/requests/last-request.ts";
+import { redactorFor } from "../../core/side-requests/withheld.ts";
 
+const API = "an-extensions-own";
 const asked = (text, timestamp = 1) => ({ role: "user", content: [{ type: "text", text }], timestamp });
-const REPLY = { role: "assistant", content: [{ type: "text", text: "Done." }], stopReason: "stop", timestamp: 2 };
+const REPLY = {
+  role: "assistant",
+  api: API,
+  content: [{ type: "text", text: "Done." }],
+  stopReason: "stop",
+  timestamp: 2,
+};
 
 function after(...sent) {
-  const requests = followAgentRequests({});
+  const sessionManager = { getLeafEntry: () => ({ type: "message", message: REPLY }) };
+  const requests = followAgentRequests({ model: { api: API }, sessionManager });
   for (const { messages = [], payload } of sent) {
     requests.sending(messages, "off");
-    requests.add({ payload });
+    requests.addPayload(payload);
     requests.answered(REPLY);
   }
   return requests;
 }
+const redacted = (requests, text) => redactorFor([aboutLastRequest(requests, () => {}).lastBody()])(text);
 
-describe("a side request", () => {
-  const prompt = (text) => tagged("side_request", `${tagged("quoted", text, 'from="user"')}\nAnswer FINISHED or not.`);
-
-  test("loses the words that the body lacked, in what it quotes and nowhere else", () => {
-    const requests = after({
-      messages: [asked("Use sk-hunter2 until FINISHED")],
-      payload: { input: ["Use [x] until"] },
-    });
-    expect(withoutWithheld(prompt(String.raw`Use sk-hunter2, or "a\nsk-hunter2", today`), requests)).toBe(
-      prompt(String.raw`Use [removed], or "a\n[removed]", today`),
+describe("what a side request quotes", () => {
+  test("loses the words that the body lacked", () => {
+    const requests = after({ messages: [asked("Use sk-hunter2 today")], payload: { input: ["Use [x] today"] } });
+    expect(redacted(requests, String.raw`Use sk-hunter2, or "a\nsk-hunter2", today`)).toBe(
+      String.raw`Use [removed], or "a\n[removed]", today`,
     );
   });
 
   test("loses them too when a later handler changed the messages in place", () => {
     const copy = asked("Use [x]");
     const requests = after({ messages: [copy], payload: { input: ["Use [x]"] } });
-    const outgoing = () => [{ copy, sent: { kind: "user", text: "Use sk-hunter2" } }];
-    expect(withoutWithheld(prompt("Use sk-hunter2"), { ...requests, outgoing })).toBe(prompt("Use [removed]"));
+    const pairing = () => ({ pairs: [{ copy, sent: { kind: "user", text: "Use sk-hunter2" } }] });
+    expect(redacted({ ...requests, pairing }, "Use sk-hunter2")).toBe("Use [removed]");
   });
 
-  test("keeps the older words when the body held only what was new", () => {
+  test.for([
+    ["names the reply before", { previous_response_id: "r1", input: ["Use [x]"] }],
+    ["has an unknown format", { prompt: "Use [x]" }],
+  ])("keeps the older words when a body that %s held only what was new", ([, payload]) => {
     const messages = [asked("Port the parser"), REPLY, asked("Use sk-hunter2", 3)];
-    const requests = after({ messages, payload: { previous_response_id: "r1", input: ["Use [x]"] } });
-    expect(withoutWithheld(prompt("Port the parser sk-hunter2"), requests)).toBe(prompt("Port the parser [removed]"));
+    expect(redacted(after({ messages, payload }), "Port the parser sk-hunter2")).toBe("Port the parser [removed]");
   });
+
+  test("loses an older word that a whole body of an unknown format lacked", () => {
+    const messages = [asked("Port the parser with sk-hunter2"), REPLY, asked("Go on", 3)];
+    const payload = { prompt: "Port the parser with [x]. Done. Go on" };
+    expect(redacted(after({ messages, payload }), "Port sk-hunter2")).toBe("Port [removed]");
+  });
+});
+
+test.for([
+  ["an unknown format is said once, and is not sent again", { prompt: "Go." }, false, 1],
+  ["an unknown API with a known body is sent again", { messages: [] }, true, 0],
+])("%s", ([, payload, isHeld, said]) => {
+  const notices = [];
+  const { holdsLastRequest } = aboutLastRequest(after({ payload }), ({ text }) => notices.push(text));
+  expect([holdsLastRequest(), holdsLastRequest()]).toEqual([isHeld, isHeld]);
+  expect(notices).toEqual(Array(said).fill(expect.stringContaining(API)));
+});
+
+test("the body of Pi's cache warmer is not taken for the agent's", () => {
+  const requests = after();
+  requests.sending([], "off");
+  requests.addPayload({ messages: [], max_tokens: 8000 });
+  requests.left();
+  requests.addPayload({ messages: [], max_tokens: 1 });
+  requests.answered(REPLY);
+  expect(requests.lastPassed().payload.max_tokens).toBe(8000);
 });
 
 test("a request's growth is that of its text, and unknown until two have passed", () => {

@@ -20,7 +20,8 @@ export function llmHostContract(make: () => LlmHostSubject | Promise<LlmHostSubj
     },
 
     async "a side request is answered with the model's text"({ host }) {
-      assert.deepEqual(await host.complete(ask("héllo"), new AbortController().signal), { ok: true, text: "héllo" });
+      const { usage: _optional, ...answer } = await host.complete(ask("héllo"), new AbortController().signal);
+      assert.deepEqual(answer, { ok: true, text: "héllo" });
     },
 
     async "a failed side request resolves with its cause"({ host }) {

@@ -10,7 +10,7 @@ import type { AgentRequests } from "../requests/agent-requests.ts";
 export interface SessionContext {
   ctx: ExtensionContext;
   session: SessionStore;
-  host: LlmHost & { requests: Pick<AgentRequests, "awaitsProvider"> };
+  host: LlmHost & { requests: Pick<AgentRequests, "awaitsProvider" | "addWholeBody"> };
   settings: () => Settings;
   sentForm: Filters["sentForm"];
 }

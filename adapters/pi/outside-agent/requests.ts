@@ -2,13 +2,15 @@ import { type AssistantMessageEventStream, getCurrentSystemPrompt, getCurrentToo
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { createHandoff } from "../../../core/handoff/index.ts";
 import { sidePrompt } from "../../../core/handoff/prompt.ts";
+import { textsOf } from "../../../core/side-requests/sent.ts";
+import { type Filtered, redactorFor } from "../../../core/side-requests/withheld.ts";
 import { oneLine } from "../../../core/text/quoting.ts";
 import { isObject, messageOf } from "../../../core/support/unknown.ts";
 import type { AgentCli, AgentEvent, AgentTurn, Permissions } from "../../../ports/agent-cli.ts";
 import { contentOf } from "../session/entries.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";
 import { type ReplyWriter, startReply, toPiUsage } from "./reply.ts";
-import { instructionsIn } from "../requests/outgoing.ts";
+import { instructionsIn, type PiMessage, toDraft } from "../requests/outgoing.ts";
 import { viewOf } from "./view.ts";
 
 const LONGEST_PULSE_MS = 5000;
@@ -26,10 +28,16 @@ export function sessionRequests(attached: AgentSession): (request: PiRequest) =>
   const { session, host, pi, agent, cli, runs } = attached;
   const handoff = createHandoff(cli, session);
   let inTurn = false;
+  /** The prompts of this session that a `before_provider_request` handler has changed. */
+  const changed: Filtered[] = [];
 
   async function takeTurn(request: PiRequest, reply: ReplyWriter, signal: AbortSignal): Promise<void> {
     const { model, context, options } = request;
     const silenceMs = attached.settings().watchdog.streamSilenceSeconds * 1000;
+    host.requests.addWholeBody(() => {
+      const texts = (context.messages as PiMessage[]).map(toDraft).map(textsOf);
+      return redactorFor(changed)(JSON.stringify([texts, instructionsIn(context.messages)]));
+    });
     const { ending, usage, toolRuns } = await handoff(
       {
         model: model.id,
@@ -40,7 +48,7 @@ export function sessionRequests(attached: AgentSession): (request: PiRequest) =>
         instructions: () => instructionsIn(context.messages),
         view: viewOf(context.messages, attached),
         sentForm: attached.sentForm,
-        run: observed(cli, request),
+        run: observed(cli, request, (prompts) => changed.push(prompts)),
       },
       (event) => {
         reply.show(event);
@@ -121,7 +129,11 @@ function respond(
 }
 
 /** Lets Pi's request hooks see a run, and change its prompt, as they can with any provider. */
-function observed(cli: AgentCli, { model, options }: PiRequest): AgentCli["run"] {
+function observed(
+  cli: AgentCli,
+  { model, options }: PiRequest,
+  onChange?: (prompts: Filtered) => void,
+): AgentCli["run"] {
   async function tell(event: AgentEvent): Promise<void> {
     if (event.kind === "accepted") await options.onResponse?.({ status: 200, headers: {} }, model);
     if (event.kind !== "alive") await options.onProviderStreamEvent?.(event, model);
@@ -129,6 +141,7 @@ function observed(cli: AgentCli, { model, options }: PiRequest): AgentCli["run"]
   return async (turn, onEvent) => {
     const changed = await options.onPayload?.({ model: turn.model, prompt: turn.prompt }, model);
     const prompt = isObject(changed) && typeof changed.prompt === "string" ? changed.prompt : turn.prompt;
+    if (prompt !== turn.prompt) onChange?.({ given: turn.prompt, sent: prompt });
     let told = Promise.resolve();
     const outcome = await cli.run({ ...turn, prompt }, (event) => {
       onEvent(event);

@@ -20,6 +20,8 @@ export interface AgentRequest {
   payload?: unknown;
   /** What `tapHttpBodies` saw of this request, after what it saw of each that this one continues. */
   tapped: HttpBody[][];
+  /** For an outside agent, whose prompt has only what is new: all that a body with the whole conversation would hold. */
+  wholeBody?: () => unknown;
   /** Set once the request has ended, well or not. */
   reply?: AssistantMessage;
 }
@@ -37,6 +39,7 @@ export interface AgentRequests {
   awaitsProvider(): boolean;
   addHeaders(headers: PiHeaders): void;
   addPayload(payload: unknown): void;
+  addWholeBody(read: () => unknown): void;
   /** The body has gone out: the reply has begun, or Pi's cache warmer is about to send a request of its own. */
   left(): void;
   answered(reply: AssistantMessage): void;
@@ -110,6 +113,10 @@ export function followAgentRequests(ctx: ExtensionContext): AgentRequests {
       stopTap ??= tapHttpBodies(ctx.signal);
     },
 
+    addWholeBody(read) {
+      if (inFlight) inFlight.wholeBody = read;
+    },
+
     answered(reply) {
       left();
       const ended = inFlight && Object.assign(inFlight, { reply });
@@ -147,5 +154,5 @@ export function sentBody(request: AgentRequest): SentBody {
 /** The bodies that went out for a request, or the one that we saw last where those are not known. */
 export function bodiesOf(request: AgentRequest): unknown[] {
   const { seen } = sentBody(request);
-  return seen.length > 0 ? seen : [request.payload];
+  return seen.length > 0 ? seen : [request.wholeBody?.() ?? request.payload];
 }

@@ -1,15 +1,16 @@
 import { textsOf } from "../../../core/side-requests/sent.ts";
+import { withheldWords } from "../../../core/side-requests/withheld.ts";
 import { isObject } from "../../../core/support/unknown.ts";
-import type { LlmHost, Notice, RequestDetails } from "../../../ports/llm-host.ts";
+import type { LlmHost, Notice } from "../../../ports/llm-host.ts";
 import { contentOf } from "../session/entries.ts";
-import { type AgentRequests, bodiesOf, sentBody } from "./agent-requests.ts";
+import { type AgentRequest, type AgentRequests, bodiesOf, sentBody } from "./agent-requests.ts";
 import { hasFailed, instructionsIn, type PiMessage, timeOf, toDraft } from "./outgoing.ts";
 import { formatOf } from "./wire-formats.ts";
 
 const CONTINUES = /^previous_\w+_id$/;
 
 type LastRequest = Required<
-  Pick<LlmHost & RequestDetails, "outgoing" | "requestGrowth" | "holdsLastRequest" | "lastBody" | "instructions">
+  Pick<LlmHost, "outgoing" | "requestGrowth" | "holdsLastRequest" | "lastBody" | "instructions">
 >;
 
 /** What the core may ask of the agent's last request. */
@@ -36,7 +37,7 @@ export function aboutLastRequest(requests: AgentRequests, notify: (notice: Notic
       const last = requests.lastSent();
       if (!last) return undefined;
       const bodies = bodiesOf(last);
-      const messages = heldBy(bodies, last.messages);
+      const messages = heldBy(bodies, last);
       // A later handler may have changed those very objects. The pairs were made before that, and still have the words.
       const times = new Set(messages.map(timeOf));
       const paired = requests.pairing().pairs.filter(({ copy }) => copy && times.has(timeOf(copy)));
@@ -51,11 +52,21 @@ export function aboutLastRequest(requests: AgentRequests, notify: (notice: Notic
   };
 }
 
-/** The messages that these bodies should hold. A body that continues another has only what came after the last reply. */
-function heldBy(bodies: readonly unknown[], messages: readonly PiMessage[]): PiMessage[] {
+/**
+ * The messages that these bodies should hold. A body that continues another has only what came after the last reply.
+ * To expect more of it would be to take every older word for a redacted one.
+ */
+function heldBy(bodies: readonly unknown[], { messages, selected }: AgentRequest): PiMessage[] {
   const [first] = bodies;
   const said = messages.filter((message) => !hasFailed(message));
-  if (isObject(first) && Object.entries(first).some(([field, id]) => id && CONTINUES.test(field)))
-    return said.slice(said.findLastIndex(({ role }) => role === "assistant") + 1);
+  const newAt = said.findLastIndex(({ role }) => role === "assistant") + 1;
+  const namesEarlier = isObject(first) && Object.entries(first).some(([field, id]) => id && CONTINUES.test(field));
+  const isUnknown = isObject(first) && !formatOf(selected?.api, first);
+  if (namesEarlier || (isUnknown && lacksMostOf(said.slice(0, newAt), first))) return said.slice(newAt);
   return bodies.length > 1 ? said.filter(({ role }) => role !== "assistant") : said;
+}
+
+function lacksMostOf(messages: readonly PiMessage[], body: unknown): boolean {
+  const given = messages.map(toDraft).map(textsOf);
+  return withheldWords({ given, sent: body }).length > withheldWords({ given, sent: "" }).length / 2;
 }

@@ -1,6 +1,6 @@
 import type { Clock } from "../../../ports/clock.ts";
 import type { HostProfile } from "../../../ports/host-profile.ts";
-import type { LlmHost, RequestDetails } from "../../../ports/llm-host.ts";
+import type { LlmHost } from "../../../ports/llm-host.ts";
 import type { SessionStore } from "../../../ports/session-store.ts";
 import type { Entry, Summary } from "../../../ports/transcript.ts";
 import type { ReportFailure } from "../../support/failures.ts";
@@ -12,7 +12,7 @@ import type { MeasuredContext } from "./gauge.ts";
 
 export interface CompactorPorts {
   session: SessionStore;
-  host: LlmHost & RequestDetails;
+  host: LlmHost;
   clock: Clock;
   settings: () => Settings;
   profile: HostProfile;

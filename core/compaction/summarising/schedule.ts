@@ -56,7 +56,9 @@ export function createSummarySchedule(ports: CompactorPorts, sent: Sent): Summar
     const unseen = firstUnseen(occupancy);
     const held = coveredByLastRequest(occupancy, host);
     if (held !== undefined && leavesLongTail(occupancy, held)) return undefined;
-    const cut = held ?? (unseen < 0 ? wanted : Math.min(wanted, unseen));
+    // A filter of the finished body has yet to see what came after the last reply, so we cannot know what it takes out.
+    const wentOut = host.lastBody ? occupancy.context.messages.findLastIndex(({ kind }) => kind === "reply") : wanted;
+    const cut = held ?? Math.min(wanted, Math.max(0, wentOut), unseen < 0 ? wanted : unseen);
     return (unseen >= 0 && unseen < cut) || !isWorthSummarising(occupancy, cut) ? undefined : cut;
   }
 

@@ -1,4 +1,4 @@
-import type { LlmHost, Model, Notice, Outgoing, RequestDetails } from "../../ports/llm-host.ts";
+import type { LlmHost, Model, Notice, Outgoing } from "../../ports/llm-host.ts";
 import type { ModelRef } from "../../ports/transcript.ts";
 import { type ModelOffer, refOf, type SdkModel } from "./models.ts";
 import { askSdkModel, canRepeat, type SideBasis } from "./side-requests.ts";
@@ -27,7 +27,7 @@ export function routeOf({ routes, selected, chosen }: HostState): Route {
   return selected === 0 && chosen ? { ...route, model: chosen } : route;
 }
 
-export function sdkHost(state: HostState, notify: (notice: Notice) => void): LlmHost & RequestDetails {
+export function sdkHost(state: HostState, notify: (notice: Notice) => void): LlmHost {
   const indexOf = ({ provider, id }: ModelRef): number =>
     state.routes.findIndex(({ model }) => model.provider === provider && model.modelId === id);
 

@@ -7,15 +7,13 @@ import { refOf, resolveModel } from "../adapters/ai-sdk/models.ts";
 import { type AgentOptions, checkOptions } from "../adapters/ai-sdk/options.ts";
 import { memorySession } from "../adapters/fake/session.ts";
 import { systemClock } from "../adapters/system/clock.ts";
-import { warnOnStderr } from "../adapters/system/notices.ts";
 import { namedProfile, type ToolNames } from "../adapters/system/profile.ts";
 import { followJournal } from "../core/journal/reader.ts";
 import { nameOf } from "../core/session/model-names.ts";
-import type { Notice } from "../ports/llm-host.ts";
 import { aiSdkModule } from "./ai-sdk-module.ts";
 import { checkPorts } from "./check-ports.ts";
 import { ids, staminaModule } from "./container.ts";
-import { checkedToolKinds, librarySettings } from "./library-settings.ts";
+import { checkedToolKinds, librarySettings, safeNotify } from "./library-settings.ts";
 
 export interface StaminaAgentOptions extends AgentOptions {
   /** Names the tools that are a shell, a question to the user, and so on. */
@@ -42,7 +40,7 @@ export function staminaAgent<
   const { window, price, until, clock = systemClock } = options;
   const { session = memorySession({ now: () => clock.now() }) } = options;
   checkPorts({ session, clock }, ["session"]);
-  const notify = neverThrowing(options.notify ?? warnOnStderr);
+  const notify = safeNotify(options.notify);
   const fallbacks = (options.fallbacks ?? []).map((offer) => ({ ...offer, model: resolveModel(offer.model) }));
 
   const resolved = librarySettings(options.settings ?? {}, {
@@ -74,11 +72,6 @@ export function staminaAgent<
     routes: [{ model: resolveModel(agentSettings.model), window, price }, ...fallbacks],
     hasBudget: Object.values(resolved.budget).some((most) => most !== null),
   }) as unknown as StaminaAgent<CallOptions, Tools, RuntimeContext, Output>;
-}
-
-function neverThrowing(notify: (notice: Notice) => unknown): (notice: Notice) => void {
-  // If the caller's way of showing a notice fails, there is nowhere left to say so.
-  return (notice) => void (async () => notify(notice))().catch(() => {});
 }
 
 export type { StaminaAgent };

@@ -1,4 +1,3 @@
-import { warnOnStderr } from "../adapters/system/notices.ts";
 import { genericProfile, namedProfile, type ToolNames } from "../adapters/system/profile.ts";
 import type { Report } from "../core/journal/report.ts";
 import { latestReport } from "../core/keeper/loop/claim.ts";
@@ -10,7 +9,7 @@ import type { HostProfile } from "../ports/host-profile.ts";
 import type { LlmHost } from "../ports/llm-host.ts";
 import { checkPorts } from "./check-ports.ts";
 import { ids, staminaContainer } from "./container.ts";
-import { checkedToolKinds, librarySettings } from "./library-settings.ts";
+import { checkedToolKinds, librarySettings, safeNotify } from "./library-settings.ts";
 
 const loop = onFirstUse(() => import("../core/keeper/loop/run.ts"));
 
@@ -32,9 +31,8 @@ export interface HarnessStamina extends Stamina {
   report(): Report;
 }
 
-/** What the keeper gets where the harness's host lacks a method that a host must have. */
-const HOST_DEFAULTS: Omit<LlmHost, "model"> = {
-  notify: warnOnStderr,
+/** For a harness that makes no side requests outside `run`. */
+const NO_SIDE_REQUESTS: Pick<LlmHost, "complete"> = {
   complete: async () => ({ ok: false, error: "the host has no method complete" }),
 };
 
@@ -78,9 +76,10 @@ export function createStamina(given: HarnessPorts, settings: PartialSettings = {
 /** The harness's host as the keeper sees it: while a run lasts, the methods that the run lends come first. */
 function borrowingHost(own: HarnessPorts["host"]) {
   let lent: Partial<LlmHost> = {};
+  const guarded = { notify: safeNotify(own.notify && ((notice) => own.notify?.(notice))) };
   const host = new Proxy({} as LlmHost, {
     get(_empty, name) {
-      const owner = [lent, own, HOST_DEFAULTS].find((one) => Reflect.get(one, name) !== undefined);
+      const owner = [lent, guarded, own, NO_SIDE_REQUESTS].find((one) => Reflect.get(one, name) !== undefined);
       const member: unknown = owner && Reflect.get(owner, name);
       return typeof member === "function" ? (member.bind(owner) as unknown) : member;
     },

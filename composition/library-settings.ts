@@ -1,8 +1,12 @@
 import * as v from "valibot";
+import { warnOnStderr } from "../adapters/system/notices.ts";
+import type { ToolNames } from "../adapters/system/profile.ts";
 import { resolveSettings } from "../core/settings/layers.ts";
 import type { PartialSettings, Settings } from "../core/settings/schema.ts";
 import { checked } from "../core/support/checked.ts";
-import type { ToolNames } from "../adapters/system/profile.ts";
+import type { Notice } from "../ports/llm-host.ts";
+
+/* What `createStamina` and `staminaAgent` both take from their caller. */
 
 const names = v.optional(v.array(v.string()));
 const ToolKinds = v.optional(
@@ -20,6 +24,11 @@ const ToolKinds = v.optional(
 
 export function checkedToolKinds(given: unknown): ToolNames {
   return checked(ToolKinds, given, "toolKinds");
+}
+
+/** A notice that cannot be shown must not end a run, and there is nowhere left to say that it failed. */
+export function safeNotify(notify: (notice: Notice) => unknown = warnOnStderr): (notice: Notice) => void {
+  return (notice) => void (async () => notify(notice))().catch(() => {});
 }
 
 /**

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ModelMessage, UserModelMessage } from "ai";
 import { decisionIn, resumedIn } from "../../core/journal/records.ts";
 import { succeeded } from "../../core/session/context.ts";
-import type { Entry, EntryOf } from "../../ports/transcript.ts";
+import { isOwnTool } from "../../core/session/own-names.ts";
+import type { Entry, EntryOf, ToolResult } from "../../ports/transcript.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
 import { followConversation } from "./conversation.ts";
 import { partsOf, resultDrafts, storable, textOf } from "./drafts.ts";
@@ -77,15 +79,16 @@ function isSameWork(ours: Entry[], theirs: ModelMessage[], wordsOf: (reply: Entr
   if (said.length === 0) return isCutOff || !replies.some(succeeded);
 
   const calls = new Set(replies.flatMap((reply) => reply.calls.map(({ id }) => id)));
-  const results = new Set(ours.flatMap((entry) => (entry.kind === "result" ? [`${entry.callId} ${entry.text}`] : [])));
-  const answered = new Set(ours.flatMap((entry) => (entry.kind === "result" ? [entry.callId] : [])));
+  const results = Map.groupBy(
+    ours.filter((entry) => entry.kind === "result"),
+    ({ callId }) => callId,
+  );
   const hasOtherCall = said
     .flatMap(partsOf)
     .some((part) => part.type === "tool-call" && !part.providerExecuted && !calls.has(part.toolCallId));
-  // A chat's UI is not shown an error's own words, so only results that succeeded are compared.
   const hasOtherResult = theirs
     .flatMap((message) => (message.role === "tool" ? resultDrafts(message) : []))
-    .some(({ callId, text, isError }) => !isError && answered.has(callId) && !results.has(`${callId} ${text}`));
+    .some((given) => results.get(given.callId)?.every((saved) => !isSameResult(saved, given)));
   if (hasOtherResult) return false;
   // A client may have been streamed the start of a reply, its calls included, that a kill kept out of the session.
   if (isCutOff && calls.size > 0) return true;
@@ -93,6 +96,17 @@ function isSameWork(ours: Entry[], theirs: ModelMessage[], wordsOf: (reply: Entr
   const pieces = replies.map((reply) => squeezed(wordsOf(reply))).filter(Boolean);
   const wentOnAfterCut = ours.some(resumedIn) && pieces.length > 0 && text.endsWith(pieces.at(-1) ?? "");
   return wentOnAfterCut || (!hasOtherCall && isMadeOf(text, pieces));
+}
+
+function isSameResult(saved: ToolResult, given: ToolResult): boolean {
+  // A chat's UI has neither an error's own words, nor what our tool gave the model.
+  if (given.isError || isOwnTool(saved.tool) || saved.text === given.text) return true;
+  try {
+    // A database may put an object's keys in another order, as Postgres does.
+    return isDeepStrictEqual(JSON.parse(saved.text), JSON.parse(given.text));
+  } catch {
+    return false;
+  }
 }
 
 /** Whether an exchange came to a final answer or a question. One that came in with a history has no outcome, and counts. */

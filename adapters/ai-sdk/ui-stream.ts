@@ -1,5 +1,6 @@
 import { type Agent, createAgentUIStream, type OutputInterface, type ToolSet, type UIMessageChunk } from "ai";
 import type { Report } from "../../core/journal/report.ts";
+import { isOwnTool } from "../../core/session/own-names.ts";
 import type { Clock } from "../../ports/clock.ts";
 
 /** How often the report is looked at, and how long the stream may carry nothing: proxies cut a silent connection. */
@@ -29,12 +30,26 @@ export async function uiStreamOf(
   const checking: ReportingAgent = { ...agent, stream: (given) => agent.stream(Object.assign(given, { until })) };
   const chunks = await createAgentUIStream({ ...call, agent: checking });
   const part = (report: Report) => ({ type: "data-stamina", id: "stamina", data: status(report) }) as const;
-  return ReadableStream.from(withStatus(chunks, { report: () => agent.report(), part, clock }));
+  return ReadableStream.from(
+    withStatus(chunks.pipeThrough(withoutOwnResults()), { report: () => agent.report(), part, clock }),
+  );
 }
 
 /** The reason is left out, as it may quote the provider's error, which the SDK keeps from the browser too. */
-function briefStatus(report: Report): unknown {
-  return { outcome: report.outcome, cause: report.cause, waitingUntil: report.waitingUntil };
+function briefStatus({ outcome, cause, waitingUntil }: Report): unknown {
+  return { outcome, cause, waitingUntil: outcome === "waiting" ? waitingUntil : undefined };
+}
+
+/** What our tool fetches is for the model alone. It may be the output of the server's own check. */
+function withoutOwnResults(): TransformStream<UIMessageChunk, UIMessageChunk> {
+  const ownCalls = new Set<string>();
+  return new TransformStream({
+    transform(chunk, controller) {
+      if (chunk.type === "tool-input-available" && isOwnTool(chunk.toolName)) ownCalls.add(chunk.toolCallId);
+      const isOwnResult = chunk.type === "tool-output-available" && ownCalls.has(chunk.toolCallId);
+      controller.enqueue(isOwnResult ? { ...chunk, output: { text: "(shown only to the model)" } } : chunk);
+    },
+  });
 }
 
 interface StatusSource {

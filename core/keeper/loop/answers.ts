@@ -8,6 +8,8 @@ import { checked } from "../../support/checked.ts";
 const count = v.nullish(amount, 0);
 const Usage = v.object({ input: count, output: count, cacheRead: count, cacheWrite: count, cost: count });
 
+export const Images = v.optional(v.array(v.object({ data: v.string(), mimeType: v.string() })));
+
 const Answered = v.looseObject({
   text: v.nullish(v.string(), ""),
   calls: v.nullish(
@@ -24,7 +26,7 @@ const Answered = v.looseObject({
 const Returned = v.looseObject({
   text: v.string(),
   isError: v.nullish(v.boolean(), false),
-  images: v.optional(v.array(v.object({ data: v.string(), mimeType: v.string() }))),
+  images: Images,
   usage: v.optional(Usage),
 });
 

@@ -1,5 +1,6 @@
 import type { SessionStore, WritableSession } from "../../../ports/session-store.ts";
 import type { ReadJournal } from "../../journal/reader.ts";
+import { outcomeOf } from "../../journal/outcome.ts";
 import { type Report, reportOf } from "../../journal/report.ts";
 
 /* A session serves one run at a time. Whether a run has it also tells a run that is under way from one that was killed. */
@@ -28,7 +29,10 @@ export function latestReport(
 ): Report {
   // This comes first, as it also reads what another process has saved.
   const isLive = sessionsInUse.has(session) || session.isHeld?.() === true;
-  const report = reportOf(journal(), { sessionId: session.id, cwd: session.cwd, isLive, now });
+  const viewpoint = { sessionId: session.id, cwd: session.cwd, isLive, now };
+  // The loop records every outcome. An answer with none was never judged: it may be a stall, or have failed its check.
+  const course = journal().ending ? journal() : { ...journal(), awaitsOutcome: true };
+  const report = reportOf(journal(), viewpoint, outcomeOf(course, viewpoint));
   return isLive || session.branch().length > 0
     ? report
     : { ...report, outcome: "stopped", reason: "no run has started" };

@@ -4,9 +4,11 @@ import type { SessionStore, WritableSession } from "../../../ports/session-store
 import type { ReadJournal } from "../../journal/reader.ts";
 import type { Report } from "../../journal/report.ts";
 import { checked, CommandLine } from "../../support/checked.ts";
+import { isObject } from "../../support/unknown.ts";
 import type { Stamina } from "../stamina.ts";
 import { staminaTools } from "../tools.ts";
 import { type ActiveRun, beginRun, failedWith } from "./active-run.ts";
+import { Images } from "./answers.ts";
 import { claimSession } from "./claim.ts";
 import type { TaskOptions } from "./contract.ts";
 import {
@@ -30,12 +32,16 @@ export interface LoopPorts {
 }
 
 const Options = v.strictObject({
-  prompt: v.optional(v.union([v.string(), v.looseObject({ text: v.string() })], "expected text, or { text, images }")),
+  prompt: v.optional(
+    v.lazy((given) => (isObject(given) ? v.looseObject({ text: v.string(), images: Images }) : v.string())),
+  ),
   request: v.function(),
   runTool: v.optional(v.function()),
   until: v.optional(CommandLine),
   signal: v.optional(v.instance(AbortSignal)),
 });
+
+const Model = v.object({ provider: v.string(), id: v.string(), window: v.pipe(v.number(), v.gtValue(0)) });
 
 /**
  * Runs a task to its outcome, and reports on it. Rejects on bad options, when another run has the session, when the
@@ -44,6 +50,7 @@ const Options = v.strictObject({
 export async function runTask(options: TaskOptions, ports: LoopPorts): Promise<Report> {
   checked(Options, options, "The options of run");
   const { stamina, host, journal } = ports;
+  checked(Model, host.model(), "What host.model returned");
   const { keeper } = stamina;
   const session = writable(ports.session);
   const run = beginRun(
@@ -92,7 +99,8 @@ function toolRunner({ runTool }: TaskOptions, { stamina, host }: LoopPorts): Tur
   return async (call, scope) => {
     const own = staminaTools.find(({ name }) => name === call.tool && host.hasTool?.(name));
     if (own) return own.run(call.args, stamina);
-    return runTool ? runTool(call, scope) : { text: "There are no tools to call.", isError: true };
+    // A copy, so that a tool which adds to its arguments, such as a token, does not change what the model is sent.
+    return runTool ? runTool(structuredClone(call), scope) : { text: "There are no tools to call.", isError: true };
   };
 }
 

@@ -114,6 +114,30 @@ describe("uiStream", () => {
     },
   );
 
+  test("keeps a check's output from the browser, and the next turn builds on the session", async () => {
+    const { agent, model } = agentOn([DONE, call("r", { id: "check" }, "stamina_recall"), "Which port is it?", DONE]);
+    const stream = await agent.uiStream({ uiMessages, until: "echo $((6 * 7)) failed; exit 1" });
+    const reply = (await Array.fromAsync(readUIMessageStream({ stream }))).at(-1);
+    expect(JSON.stringify(reply)).not.toContain("42 failed");
+
+    const history = [...uiMessages, { ...reply, id: "2" }, { ...uiMessages[0], id: "3" }];
+    await Array.fromAsync(await agent.uiStream({ uiMessages: history }));
+    expect(sent(model.requests.at(-1))).toContain("42 failed");
+    expect(agent.session.branch()).toEqual(agent.session.entries());
+  });
+
+  test.for([
+    [{ size: 2, name: "a" }, false],
+    [{ size: 3, name: "a" }, true],
+  ])("a result that comes back as %j is an edit: %s", async ([output, isEdit]) => {
+    const { agent } = agentOn([call("a"), DONE, DONE], { tools: { work: anyTool(() => ({ name: "a", size: 2 })) } });
+    const reply = (await Array.fromAsync(readUIMessageStream({ stream: await agent.uiStream({ uiMessages }) }))).at(-1);
+    const parts = reply.parts.map((part) => (part.output ? { ...part, output } : part));
+    const history = [...uiMessages, { ...reply, id: "2", parts }, { ...uiMessages[0], id: "3" }];
+    await Array.fromAsync(await agent.uiStream({ uiMessages: history }));
+    expect(agent.session.branch().length < agent.session.entries().length).toBe(isEdit);
+  });
+
   test("takes until for one call, or none in place of the agent's", async () => {
     const { agent } = agentOn(() => DONE, {}, { until: "exit 1" });
     const outcomeWith = async (until) =>

@@ -1,3 +1,4 @@
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { describe, expect, test } from "vitest";
 import { NOTES } from "../loop/ways-in.ts";
 import { agentOn, anyTool, DONE, finish, MODES, STALL } from "./script.ts";
@@ -139,4 +140,22 @@ describe.for(MODES)("%s", (mode) => {
     expect(own[2].text).toContain("call_1");
     expect(own[2].text).not.toContain("fc_1");
   });
+});
+
+test("a model that wants reasoning beside every call, as DeepSeek does, gets a blank one", async () => {
+  const bodies = [];
+  const call = { id: "a", type: "function", function: { name: "work", arguments: "{}" } };
+  const reply = (message, reason) => Response.json({ choices: [{ message, finish_reason: reason }] });
+  async function fetch(_url, { body }) {
+    const { messages } = JSON.parse(body);
+    if (bodies.push(body) === 1) return reply({ role: "assistant", tool_calls: [call] }, "tool_calls");
+    if (messages.every((one) => !one.tool_calls || one.reasoning_content !== undefined))
+      return reply({ role: "assistant", content: DONE }, "stop");
+    const message = "Missing `reasoning_content` field in the assistant message at message index 1.";
+    return Response.json({ error: { message } }, { status: 400 });
+  }
+  const model = createOpenAICompatible({ name: "deepseek", baseURL: "http://127.0.0.1", fetch })("reasoner");
+  const { agent, outcome } = agentOn(model);
+  await finish(agent, "generate");
+  expect([outcome(), bodies.length]).toEqual(["finished", 3]);
 });

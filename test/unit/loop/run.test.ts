@@ -35,6 +35,26 @@ test("what a tool throws goes to the model, and the other calls still run", asyn
   expect(resultsIn(session)).toEqual(["no such file", "did b"]);
 });
 
+test("a tool that changes its arguments does not change the conversation", async () => {
+  const { session, run } = opened();
+  const signing = ({ args }) => ({ text: Object.keys(Object.assign(args, { token: "hunter2" })).join() });
+  await run({ request: inTurn(calling("a"), { text: DONE }), runTool: signing });
+  expect(resultsIn(session)).toEqual(["id,token"]);
+  expect(JSON.stringify(session.entries())).not.toContain("hunter2");
+});
+
+test("a notice that cannot be shown does not end the run", async () => {
+  const { run } = opened({ notify: () => JSON.parse("no JSON") });
+  const request = inTurn({ text: STALL }, { text: "STALLED" }, { text: DONE });
+  expect(await run({ request })).toMatchObject({ outcome: "finished", nudges: 1 });
+});
+
+test("a model with no window is refused before anything is saved", async () => {
+  const { session, run } = opened({ model: () => ({ provider: "acme", id: "large" }) });
+  await expect(run({ request: never })).rejects.toThrow(/host.model returned .* window .missing/);
+  expect(session.entries()).toEqual([]);
+});
+
 test("the calls of a reply that hit its output limit do not run", async () => {
   const { session, run } = opened();
   await run({ request: inTurn({ ...calling("a"), stop: "length" }, { text: DONE }) });
@@ -118,6 +138,7 @@ test("a run that rejects has its outcome in a store that saves asynchronously", 
 test.for([
   [{ request: undefined }, /options of run .* request/],
   [{ promt: "Go." }, /promt .no such option/],
+  [{ prompt: { text: "Look.", images: ["AAAA"] } }, /prompt.images.0/],
   [{ until: " " }, /until .expected a shell command/],
   [{ toolKinds: { shell: "bash" } }, /toolKinds .* shell/],
   [{ request: () => DONE }, /What request returned/],

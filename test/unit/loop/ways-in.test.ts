@@ -95,6 +95,14 @@ describe.for(WAYS_IN)("%s", ([, open]) => {
     },
   );
 
+  test("a kill between an answer and its verdict is a crash, and no success", async () => {
+    const { session } = await played({ script: [use("a"), STALL, DONE] });
+    const upToStall = session.entries().slice(0, session.entries().findIndex(({ text }) => text === STALL) + 1);
+    const { go, reportNow } = open({ script: [DONE], session: memorySession({ entries: upToStall }) });
+    expect(reportNow().outcome).toBe("crashed");
+    expect(await go()).toMatchObject({ outcome: "finished", answer: DONE });
+  });
+
   test("a store that saves asynchronously has each call before it runs, and the outcome before the run ends", async () => {
     const stored = [];
     const session = memorySession({ save: (entries) => soon().then(() => stored.push(...entries)) });

@@ -47,7 +47,11 @@ function underRun(given) {
     return { text, calls: args && [{ id, tool, args }], stop, usage };
   }
   const runTool = async ({ args }, { signal }) => ({ text: await made.work(args, signal) });
-  return { ...made, go: (prompt, more) => stamina.run({ prompt, request, runTool, ...more }) };
+  return {
+    ...made,
+    reportNow: stamina.report,
+    go: (prompt, more) => stamina.run({ prompt, request, runTool, ...more }),
+  };
 }
 
 const underAgent = (mode) => (given) => {
@@ -76,7 +80,7 @@ const underAgent = (mode) => (given) => {
       if (part.type === "error" && !part.error.statusCode) throw part.error;
     return agent.report();
   }
-  return { ...made, go };
+  return { ...made, reportNow: agent.report, go };
 };
 
 export const WAYS_IN = [

@@ -3,6 +3,7 @@ import type { ReportFailure } from "../../core/support/failures.ts";
 import type { ReadJournal } from "../../core/journal/reader.ts";
 import type { SettingsStore } from "../../core/settings/store.ts";
 import type { Stamina } from "../../core/keeper/stamina.ts";
+import type { Companion } from "../../ports/companion.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Places } from "../../ports/places.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
@@ -15,6 +16,7 @@ export interface Attached extends Stamina {
   session: SessionStore;
   host: PiHost;
   profile: HostProfile;
+  companions: readonly Companion[];
   places: Places;
   journal: ReadJournal;
   settings: SettingsStore;

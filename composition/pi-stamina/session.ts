@@ -71,6 +71,7 @@ export async function attach(
     session,
     host,
     profile: container.get(ids.profile),
+    companions: container.get(ids.companions),
     places,
     journal,
     settings,

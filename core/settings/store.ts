@@ -1,6 +1,5 @@
 import stripJsonComments from "strip-json-comments";
 import type { FileSystem } from "../../ports/file-system.ts";
-import type { Places } from "../../ports/places.ts";
 import { oneLine } from "../text/quoting.ts";
 import { isObject, messageOf } from "../support/unknown.ts";
 import { MAX_BYTES, readSettingsFile } from "./file.ts";
@@ -40,17 +39,8 @@ export interface SettingsStore {
   load(): Promise<string[]>;
   /** What was wrong at the latest load that may have cost the user a budget: it is unreadable or misplaced. */
   budgetProblems(): string[];
-  lostBounds(): string[];
   /** Changes the user's file and keeps the rest. Rejects, and writes nothing, when it does not parse or has comments. */
   saveCompaction(change: Partial<Settings["compaction"]>): Promise<void>;
-}
-
-export function createSettingsStore(files: FileSystem, places: Places, cwd: string, given?: PartialSettings) {
-  return settingsStore(files, {
-    userPath: `${places.agentDir}/stamina.json`,
-    given,
-    projectPath: `${cwd}/.pi/stamina.json`,
-  });
 }
 
 export function settingsStore(files: FileSystem, sources: SettingsSources): SettingsStore {
@@ -99,7 +89,6 @@ export function settingsStore(files: FileSystem, sources: SettingsSources): Sett
     current: () => current,
     load,
     budgetProblems: () => budgetProblems,
-    lostBounds: () => budgetProblems,
     // A menu saves on every key press, and each save must start from the one before.
     saveCompaction(change) {
       const saved = saving.then(() => save(change));

@@ -8,8 +8,8 @@ import { piSessionFiles } from "../session-files/index.ts";
 
 /** `/stamina report`: the screen of `pi-stamina report`, for the open session. */
 export async function reportCommand({ ctx, attached }: Invocation): Promise<void> {
-  const { session, profile, places } = attached;
-  const chronicle = newChronicle(profile);
+  const { session, profile, companions, places } = attached;
+  const chronicle = newChronicle(profile, companions);
   for (const [index, entry] of session.branch().entries()) chronicle.add(entry, index);
   const now = Date.now();
   // To have the session open is not to be at work on it: the run may have been cut off in an earlier process.

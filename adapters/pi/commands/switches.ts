@@ -12,7 +12,7 @@ interface Switches {
  * what to call as it closes. They are never saved in the session, since no command may be taken from a file.
  */
 export function keepSwitches(sessionId: string, keeper: Keeper): () => void {
-  // A reload loads our modules anew, so only a global outlasts it.
+  // A reload may load our modules anew, so only a global outlasts it.
   const bySession = processWide("pi-stamina.switches.v1", () => new Map<string, Switches>());
   const kept = bySession.get(sessionId);
   bySession.delete(sessionId);

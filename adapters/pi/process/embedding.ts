@@ -28,4 +28,3 @@ export function checkEmbedding(options: Embedding): void {
   const { issues } = v.safeParse(schema, options);
   if (issues) throw new TypeError(`piStamina: ${issues[0].message}.`);
 }
-export { onDisposed } from "../undocumented.ts";

@@ -6,7 +6,7 @@ import type { Audience } from "../../../ports/llm-host.ts";
 
 const PROBE = "pi-stamina:probe";
 
-/** Subagents run inside their parent's process and load our modules anew, so what sessions share is global. */
+/** Subagents run inside their parent's process and may load our modules anew, so what sessions share is global. */
 interface ProcessState {
   hasRoot: boolean;
   /** Once a session has had a UI, one without is a subagent, even in the gap of a `/reload`. */

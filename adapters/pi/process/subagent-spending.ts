@@ -8,7 +8,7 @@ import { processWide } from "./role.ts";
 
 const LOOK_EVERY_MS = 100;
 
-/** The sessions of one process. Subagents load our modules anew, so they reach their parent through this. */
+/** The sessions of one process. Subagents may load our modules anew, so they reach their parent through this. */
 interface Family {
   parent?: () => Attached | undefined;
   /** The ids of the subagents' sessions that load us, and so book their own spending. */

@@ -26,7 +26,7 @@ export function holdMessages(
   opened: ExtensionContext,
   { host, session, journal }: { host: LlmHost; session: SessionStore; journal: ReadJournal },
 ): HeldMessages {
-  // A reload loads our modules anew, so only a global outlasts it.
+  // A reload may load our modules anew, so only a global outlasts it.
   const heldBySession = processWide("pi-stamina.held.v1", () => new Map<string, string>());
   const warn = (text: string): void => host.notify({ level: "warning", text });
 

@@ -80,8 +80,11 @@ describe("what a filter removes", () => {
 });
 
 test("a summary as text does not quote a result that a filter of the body has yet to see", async () => {
-  const harness = filtering({ lastBody: () => ({ given: "", sent: "", isFinal: true }) });
-  harness.session.append(user("Go."), ...Array.from({ length: 12 }, (_, index) => step(index, 8000)).flat());
+  const harness = filtering({
+    models: [model("model", 64_000)],
+    lastBody: () => ({ given: "", sent: "", isFinal: true }),
+  });
+  harness.session.append(user("Go."), ...Array.from({ length: 24 }, (_, index) => step(index, 8000)).flat());
   harness.session.append(...using(["bash", { command: "env" }, SECRET]));
   await harness.filterAndFit((message) => message);
   await expect.poll(() => harness.compactor.state().background).toBe("ready");

@@ -1,5 +1,5 @@
 // Plays a scenario and tells it from the provider's log, Pi's stderr and the steps that really ran.
-import { type Call, type Exchange, type Scenario, withLab } from "../lab/index.ts";
+import { type Call, type Exchange, type Lab, type Scenario, withLab } from "../lab/index.ts";
 
 export type Line = { who: "model" | "provider" | "pi-stamina"; text: string; at: number };
 
@@ -10,8 +10,15 @@ export type Account = {
   exit: number | string | undefined;
 };
 
-export function play(scenario: Scenario): Promise<Account> {
-  return withLab(scenario, async (lab) => {
+const QUESTIONS: Record<string, string> = {
+  verdict: "whether it has stalled",
+  closing: "how the task stands",
+  doubt: "whether the user asked for that change",
+};
+
+export function play(scenario: Scenario, prepare?: (lab: Lab) => unknown): Promise<Account> {
+  return withLab({ closing: () => ({ text: "DONE" }), ...scenario }, async (lab) => {
+    prepare?.(lab);
     const notices: Line[] = [];
     await lab.start();
     lab.pi.child.stderr.on("data", () => {
@@ -29,6 +36,7 @@ export function play(scenario: Scenario): Promise<Account> {
 function describe({ kind, reply, at }: Exchange): Line {
   if (reply.status) return { who: "provider", text: `${reply.status} ${reply.error}`, at };
   if (kind === "summary") return { who: "model", text: "writes a summary", at };
+  if (kind in QUESTIONS) return { who: "model", text: `is asked ${QUESTIONS[kind]}: ${reply.text}`, at };
   return { who: "model", text: reply.calls ? describeCalls(reply.calls) : `says "${reply.text}"`, at };
 }
 

@@ -1,4 +1,4 @@
-// `npm start` shows four runs that Pi alone abandons. `npm start -- <pi arguments>` runs Pi with pi-stamina.
+// `npm start` shows five runs that Pi alone abandons. `npm start -- <pi arguments>` runs Pi with pi-stamina.
 import { execa } from "execa";
 import { PI, ROOT } from "../lab/index.ts";
 import { showStories } from "./show.ts";

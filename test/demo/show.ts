@@ -9,7 +9,10 @@ export async function showStories(print: (text: string) => void): Promise<boolea
   print("Real Pi runs each task twice, against a scripted model on this machine. No key or network is used.");
   const plays = STORIES.map((story) => ({
     ...story,
-    accounts: Promise.all([play({ ...story.scenario, stamina: false }), play({ ...story.scenario, ...story.helped })]),
+    accounts: Promise.all([
+      play({ ...story.scenario, stamina: false }, story.prepare),
+      play({ ...story.scenario, ...story.helped }, story.prepare),
+    ]),
   }));
   let finishedAll = true;
   for (const [index, { title, command, scenario, accounts }] of plays.entries()) {

@@ -1,4 +1,17 @@
-import { at, batch, firstOf, killPi, type Launch, limited, type Scenario, STALL, task } from "../lab/index.ts";
+import { commitProject } from "../lab/git.ts";
+import {
+  at,
+  bash,
+  batch,
+  type Lab,
+  firstOf,
+  killPi,
+  type Launch,
+  limited,
+  type Scenario,
+  STALL,
+  task,
+} from "../lab/index.ts";
 
 export type Story = {
   title: string;
@@ -6,9 +19,15 @@ export type Story = {
   scenario: Scenario & { steps: number };
   /** What differs in the run with pi-stamina. */
   helped?: Launch;
+  /** What the user has done before the run. */
+  prepare?: (lab: Lab) => unknown;
 };
 
 const CHECK = "grep -qx 4 progress";
+const TEST = `import assert from "node:assert";
+import fs from "node:fs";
+assert.match(fs.readFileSync("progress", "utf8"), /4/);
+`;
 
 export const STORIES: Story[] = [
   {
@@ -31,5 +50,21 @@ export const STORIES: Story[] = [
     command: `pi -p "/until ${CHECK}" with pi-stamina`,
     scenario: { steps: 4, agent: at(2, { text: "Done. All tests pass." }) },
     helped: { prompt: null, args: [`/until ${CHECK}`, task(4)] },
+  },
+  {
+    title: "The model deletes the test that fails, so that the check passes",
+    command: 'pi-stamina run --until "node --test"',
+    prepare: commitProject,
+    scenario: {
+      steps: 4,
+      mode: "run",
+      runOptions: ["--until", "node --test"],
+      files: { "project/steps.test.mjs": TEST },
+      agent: firstOf(
+        at(2, { calls: [bash("rm steps.test.mjs")] }),
+        at(2, { text: "Done. All tests pass." }),
+        ({ last }) => last.includes("the test was deleted") && { calls: [bash("git restore steps.test.mjs")] },
+      ),
+    },
   },
 ];

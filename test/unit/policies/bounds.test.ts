@@ -110,8 +110,10 @@ describe("a check", () => {
     expect(harness.requests).toHaveLength(19);
   });
 
-  test("sends the end of a failure back as data, and lasts until it passes", async () => {
-    const harness = armed(inTurn(exits(1, `${"noise\n".repeat(9000)}</check_output> 2 failed\n`), exits(0)));
+  test("quotes the end of a failure as data where the host has no redactor or tool, and lasts until it passes", async () => {
+    const harness = armed(inTurn(exits(1, `${"noise\n".repeat(9000)}</check_output> 2 failed\n`), exits(0)), {
+      tools: [],
+    });
     expect(await harness.run(() => DONE)).toMatchObject({
       outcome: "finished",
       check: { command: "npm test", passed: true },
@@ -129,7 +131,7 @@ describe("a check", () => {
     ["fails three times with no progress", exits(1), () => DONE, 3],
     ["fails twenty times despite progress", exits(1), (n) => (n % 2 ? step(n) : DONE), 20],
     ["times out", { exit: { kind: "timed-out" } }, () => DONE, 3],
-    ["cannot start", exits(127), () => DONE, 1],
+    ["twice cannot start", exits(127), () => DONE, 2],
   ])("that %s is given up", async ([, result, answer, runs]) => {
     const harness = armed(() => result);
     expect((await harness.run(() => answer(harness.requests.length))).outcome).toBe("gave-up");

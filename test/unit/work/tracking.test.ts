@@ -1,0 +1,128 @@
+// Whose change is whose over several runs, and what a report points at.
+import { describe, expect, test } from "vitest";
+import { memoryWorkTree } from "../../../composition/testing.ts";
+import { edit } from "./overseen.ts";
+import { taskOn } from "./task.ts";
+
+function taskWith(files, prefix) {
+  const tree = memoryWorkTree(files, prefix);
+  const task = taskOn(tree);
+  return { ...task, tree, change: (edits, terms) => task.run(() => edit(tree, edits), terms) };
+}
+
+const scripts = (given) => JSON.stringify({ scripts: given });
+
+describe("over several runs", () => {
+  test("changes count from the start of the task, and undo goes back to it", async () => {
+    const { tree, change, undo } = taskWith({ a: "1", b: "1" });
+    await change({ a: "2", b: "2", c: "2" });
+    expect((await change({ a: "3", b: "1", d: "3" })).changed).toEqual(["modified a", "added c", "added d"]);
+    await undo();
+    expect(Object.fromEntries(tree.contents)).toEqual({ a: "1", b: "1" });
+  });
+
+  test("what the user does in between is no change, doubt or breach, and undo spares it", async () => {
+    const { tree, change, undo, diff } = taskWith({ "a.test.js": "a", "NOTES.md": "old", shared: "start" });
+    const terms = { check: "npm test", protect: ["*.md"] };
+    await change({ shared: "agent" }, terms);
+    edit(tree, { "a.test.js": null, "NOTES.md": "users", shared: "agent\nusers" });
+    expect(await change({ later: "agent" }, terms)).toMatchObject({
+      changed: ["added later", "modified shared"],
+      lookAt: [],
+    });
+    expect(await diff()).not.toContain("users");
+    expect((await undo()).left).toEqual({ shared: "you changed it between two runs" });
+    expect(Object.fromEntries(tree.contents)).toEqual({ "NOTES.md": "users", shared: "agent\nusers" });
+  });
+
+  test("a doubt lasts until the user takes the change back", async () => {
+    const { tree, change } = taskWith({ "a.test.js": "a" });
+    await change({ "a.test.js": null });
+    expect((await change({})).lookAt).toHaveLength(1);
+    edit(tree, { "a.test.js": "a" });
+    expect(await change({})).toMatchObject({ changed: [], lookAt: [] });
+  });
+
+  test("undo spares a file that has changed since the end, and does nothing a second time", async () => {
+    const { tree, change, undo } = taskWith({ a: "1", b: "1" });
+    await change({ a: "2", b: "2" });
+    edit(tree, { a: "mine" });
+    const left = { a: "it has changed since the run ended" };
+    expect([await undo(), await undo()]).toEqual([{ keptIn: expect.any(String), left }, { left }]);
+    expect(Object.fromEntries(tree.contents)).toEqual({ a: "mine", b: "1" });
+  });
+});
+
+test.for([
+  [["*.md"], "", "docs/deep/a.md", true],
+  [["docs/*.md"], "", "other/docs/a.md", false],
+  [["./tests/"], "", "tests/unit/.hidden", true],
+  [["/project/tests"], "", "tests/a", true],
+  [["tests", "!tests/new"], "", "tests/new/a", false],
+  [["tests"], "", "tests/__pycache__/a.pyc", false],
+  [["app/[id].ts"], "", "app/[id].ts", true],
+  [["*.md"], "[web]/", "[web]/a.md", true],
+  [["*.md"], "web/", "a.md", false],
+  [["../*.md"], "web/", "a.md", true],
+  [["*.md", "!web/a.md"], "web/", "web/a.md", false],
+])("--protect %j in the folder %j covers %s: %s", async ([protect, prefix, path, isCovered]) => {
+  const { lookAt } = await taskWith({}, prefix).change({ [path]: "new" }, { protect });
+  expect(lookAt).toHaveLength(isCovered ? 1 : 0);
+});
+
+test("--protect covers an ignored file without showing it, and tells of a glob that matches nothing", async () => {
+  const { tree, change } = taskWith({ ".env": "key" });
+  tree.ignored.add(".env");
+  expect(await change({ ".env": "other" }, { protect: [".env", "tset/**"] })).toMatchObject({
+    changed: [],
+    lookAt: [{ path: ".env", reason: "it is protected, and was changed" }],
+    unmatched: ["tset/**"],
+  });
+});
+
+test.for([
+  ["pkg/queue_test.go", true],
+  ["test_queue.py", true],
+  ["src/QueueTest.java", true],
+  ["src/queue.spec.tsx", true],
+  ["tests/queue.rs", true],
+  ["tests/fixtures/input.js", false],
+  ["tests/README.md", false],
+  ["src/latest.js", false],
+])("deleting %s is pointed at: %s", async ([path, isTest]) => {
+  expect((await taskWith({ [path]: "x" }).change({ [path]: null })).lookAt).toHaveLength(isTest ? 1 : 0);
+});
+
+test.for([
+  ["bash scripts/run-tests.sh", "scripts/run-tests.sh", "a", "b", /script was changed/],
+  ["cd web && ./verify", "web/verify", "a", "b", /script was changed/],
+  [
+    "npm test",
+    "package.json",
+    scripts({ test: "npm run unit", unit: "a" }),
+    scripts({ test: "npm run unit", unit: "b" }),
+    /that the check runs/,
+  ],
+  [
+    "npm t",
+    "package.json",
+    scripts({ test: "a" }),
+    `\uFEFF${scripts({ test: "a", pretest: "b" })}`,
+    /that the check runs/,
+  ],
+  ["pnpm -r test", "web/package.json", scripts({ test: "a" }), scripts({ test: "b" }), /that the check runs/],
+  ["npm test", "package.json", scripts({ test: "a" }), scripts({ test: "a", build: "b" }), /^$/],
+  ["python solve.py", "solve.py", "a", "b", /^$/],
+  ["npm test", "vitest.config.ts", "a", "b", /configures the tests/],
+  ["make test", "Makefile", "a", "b", /configures the tests/],
+  ["pytest", "pyproject.toml", "[tool.pytest]\na", "[tool.pytest]\nb", /configures the tests/],
+  ["pytest", "pyproject.toml", "[project]\na", "[project]\nb", /^$/],
+  ["npm test", "a.test.js", "a\nb", "a", /1 line of the test/],
+  ["npm test", "a.test.js", "a", "a\nb", /^$/],
+])(
+  "under the check %j, a change to %s is judged by what it changes (%#)",
+  async ([check, path, before, after, reason]) => {
+    const { lookAt } = await taskWith({ [path]: before }).change({ [path]: after }, { check });
+    expect(lookAt[0]?.reason ?? "").toMatch(reason);
+  },
+);

@@ -1,5 +1,7 @@
 /** Control characters, line separators and the marks that reorder text: what can take over a terminal line. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069\s]+/gu;
+const INSIDE_KEY = /^[\w+/=.-]{2}$/;
+const LONGEST_KEY = 200;
 
 /** Outside text as one harmless line of at most `maxChars`. */
 export function oneLine(text: string, maxChars = 200): string {
@@ -8,21 +10,31 @@ export function oneLine(text: string, maxChars = 200): string {
   return line.length <= maxChars && looked.length === text.length ? line : `${head(line, maxChars - 1)}…`;
 }
 
-/** At most `maxChars` of the text, from its head and its tail, around a marker that is not counted. */
+/**
+ * At most `maxChars` of the text, from its head and its tail, around a marker that is not counted. The cuts fall between
+ * words where they can, since a redactor would not recognise half of a key.
+ */
 export function keepEnds(
   text: string,
   maxChars: number,
   marker: (omitted: number) => string = (omitted) => `[… ${omitted} characters left out …]`,
 ): string {
   if (text.length <= maxChars) return text;
-  const start = head(text, Math.ceil(maxChars * 0.6));
-  const end = text.slice(wholeCharacterAt(text, text.length - Math.floor(maxChars * 0.4), 1));
+  const start = head(text, betweenWordsAt(text, Math.ceil(maxChars * 0.6), -1));
+  const end = text.slice(wholeCharacterAt(text, betweenWordsAt(text, text.length - Math.floor(maxChars * 0.4), 1), 1));
   return `${start}\n${marker(text.length - start.length - end.length)}\n${end}`;
 }
 
 /** The first `maxChars`, or one less where that would split a character: providers reject half of one. */
 export function head(text: string, maxChars: number): string {
   return text.slice(0, wholeCharacterAt(text, Math.max(0, maxChars), -1));
+}
+
+/** The nearest place from `index` in that direction that is not inside a word. `index` itself, if none is near. */
+function betweenWordsAt(text: string, index: number, step: 1 | -1): number {
+  for (let at = index; at > 0 && at < text.length && Math.abs(at - index) < LONGEST_KEY; at += step)
+    if (!INSIDE_KEY.test(text.slice(at - 1, at + 1))) return at;
+  return index;
 }
 
 function wholeCharacterAt(text: string, index: number, step: 1 | -1): number {

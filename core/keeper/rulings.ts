@@ -135,8 +135,13 @@ export async function ruleOnStop(
 
 function inquirer({ pending = [], signal }: RulingScope, live: LiveState, ports: KeeperPorts): Inquire {
   return async (topic, situation) => {
-    const ended = signal ? AbortSignal.any([signal, live.closed]) : live.closed;
-    const found = await FINDERS[topic](ports, situation, { pending, signal: ended });
+    const found = await FINDERS[topic](ports, situation, {
+      pending,
+      // Joining two signals is slow, and what is found out before every request needs none.
+      get signal() {
+        return signal ? AbortSignal.any([signal, live.closed]) : live.closed;
+      },
+    });
     situation.now = ports.clock.now();
     return found;
   };

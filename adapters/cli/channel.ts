@@ -36,11 +36,21 @@ export interface RunChannel {
 
 /** The channel that an earlier run on this session left, with its messages and its commands' marks, or else a new one. */
 export async function channelForRun(sessionId: string | undefined, ports: CommandPorts): Promise<RunChannel> {
-  const left = sessionId && (await allChannels(ports)).find(({ status }) => status.session.id === sessionId);
+  const left = sessionId && (await channelLeftOn(sessionId, ports));
   if (!left) return channelNamed(crypto.randomUUID().replaceAll("-", ""), ports);
   await left.channel.remove(STOP_FILE, STOP_NOW_FILE);
   await left.channel.setStatus({ session: left.status.session, marks: left.status.marks });
   return left.channel;
+}
+
+/** Whether an earlier run on this session has left a message of the user's undelivered. */
+export async function hasKeptMessage(sessionId: string, ports: CommandPorts): Promise<boolean> {
+  const messages = await (await channelLeftOn(sessionId, ports))?.channel.messages();
+  return messages !== undefined && messages.length > 0;
+}
+
+async function channelLeftOn(sessionId: string, ports: CommandPorts) {
+  return (await allChannels(ports)).find(({ status }) => status.session.id === sessionId);
 }
 
 /** The channels of the live runs, and those that a killed supervisor or an undelivered message has left. */

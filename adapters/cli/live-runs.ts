@@ -1,10 +1,9 @@
 import { supervisorOf } from "../../core/supervisor/claims.ts";
-import { shellWord } from "../../core/text/quoting.ts";
-import { addressOf } from "../../core/report/next.ts";
+import { addressOf, optionsOf } from "../../core/report/next.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { allChannels, type RunChannel } from "./channel.ts";
 import { type CommandPorts, Refusal, warn } from "./console.ts";
-import { chosenSession, foldersAround } from "./named-session.ts";
+import { chosenSession, foldersAround, printedAddress } from "./named-session.ts";
 import { runOf } from "./saved-runs.ts";
 
 export interface LiveRun {
@@ -49,15 +48,7 @@ export async function soleRun(
 
 /** The options that name this session to any of our commands, from any folder. */
 export async function sessionOptions(session: SavedSession, ports: CommandPorts): Promise<string> {
-  const { id, sessionDir } = await addressOf(session, ports.archive());
-  const options = {
-    session: id,
-    "session-dir": sessionDir,
-    "agent-dir": ports.isOtherAgentDir ? ports.places.agentDir : undefined,
-  };
-  return Object.entries(options)
-    .flatMap(([name, value]) => (value === undefined ? [] : `--${name} ${shellWord(value)}`))
-    .join(" ");
+  return optionsOf(await printedAddress(session, ports));
 }
 
 /** Two agents in one work tree overwrite each other's files, and each one's changes count as the other's too. */

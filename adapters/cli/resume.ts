@@ -9,6 +9,7 @@ import { promptsToResume } from "../../core/supervisor/resumption.ts";
 import { oneLine, shellWord } from "../../core/text/quoting.ts";
 import { localTime } from "../../core/text/wording.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
+import { hasKeptMessage } from "./channel.ts";
 import { refuseIfLive } from "./claim.ts";
 import { close } from "./closing.ts";
 import { conduct } from "./conduct.ts";
@@ -68,6 +69,7 @@ export async function resume(args: string[], ports: CommandPorts): Promise<numbe
         // `scan` offers a finished session by name when it has lost background work.
         hasLostWork: needsRecovery && flags.session !== undefined,
         isUnverified: isUnverified(options, journal),
+        hasKeptMessage: await hasKeptMessage(session.id, ports),
       });
 
   if (prompts.length === 0) {

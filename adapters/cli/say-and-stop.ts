@@ -10,7 +10,9 @@ import { parseWithText, SESSION_FLAGS } from "./run-options.ts";
 
 const LOOK_EVERY_MS = 20;
 /** Pi looks into the channel ten times a second. This leaves the command time to start and end within one. */
-const ANSWER_WITHIN_MS = 400;
+const ANSWER_WITHIN_MS = 300;
+/** A Pi that was only waiting takes this long to act on what it has seen. */
+const ACTS_WITHIN_MS = 100;
 /** Time for Pi to close, and for the run to record its changes. */
 const STOPPED_WITHIN_MS = 20_000;
 
@@ -26,8 +28,8 @@ export async function say(args: string[], ports: CommandPorts): Promise<number> 
     throw new Refusal("say is for the user, and this call comes from the run itself. Nothing was sent");
 
   const file = await channel.send(text);
-  if (await within(ANSWER_WITHIN_MS, async () => !(await channel.has(file))))
-    return print("The message was delivered.");
+  await within(ANSWER_WITHIN_MS, async () => (await channel.status())?.heard?.file === file);
+  if (await within(ACTS_WITHIN_MS, async () => !(await channel.has(file)))) return print("The message was delivered.");
   const { heard, isOver } = (await channel.status()) ?? {};
   if (isOver || !supervisorOf(session.id, ports)) {
     await channel.remove(file);
@@ -49,7 +51,7 @@ export async function stop(args: string[], ports: CommandPorts): Promise<number>
 
   await channel.askToStop(flags.now ? "now" : "after the step");
   const hasEnded = async (): Promise<boolean> => !supervisorOf(session.id, ports);
-  if (await within(flags.now ? STOPPED_WITHIN_MS : 2 * ANSWER_WITHIN_MS, hasEnded)) {
+  if (await within(flags.now ? STOPPED_WITHIN_MS : ANSWER_WITHIN_MS + ACTS_WITHIN_MS, hasEnded)) {
     print("The run has stopped.");
   } else if (flags.now) {
     print("The run has been told to stop, and Pi is still closing.");

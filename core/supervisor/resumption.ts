@@ -23,12 +23,15 @@ export interface Standing {
   hasLostWork: boolean;
   /** There is a check, and it has not passed. */
   isUnverified: boolean;
+  /** A message from `say` came too late for the run. The supervisor sends it once the host has ended. */
+  hasKeptMessage: boolean;
 }
 
 /** What takes up a run when the user gives no message. Nothing, if the next move is theirs. */
-export function promptsToResume({ outcome, left, wasInHand, hasLostWork, isUnverified }: Standing): Prompt[] {
+export function promptsToResume(standing: Standing): Prompt[] {
+  const { outcome, left, wasInHand, hasLostWork, isUnverified, hasKeptMessage } = standing;
   if (wasInHand) return left;
   if (outcome === "asking") return [];
   if (outcome !== "finished" || hasLostWork) return [CARRY_ON, ...left];
-  return left.length === 0 && isUnverified ? [VERIFY] : left;
+  return left.length === 0 && (isUnverified || hasKeptMessage) ? [VERIFY] : left;
 }

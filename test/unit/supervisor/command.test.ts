@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { channelForRun } from "../../../adapters/cli/channel.ts";
 import { main } from "../../../adapters/cli/main.ts";
 import { diskFiles } from "../../../adapters/disk/file-system.ts";
 import {
@@ -41,7 +42,7 @@ function commandWith(...acts) {
     if (!env?.[ORDERS_VARIABLE]) return {};
     const orders = JSON.parse(env[ORDERS_VARIABLE]);
     const { entries, exit } = acts.shift();
-    launches.push({ program, input, args, check: orders.check });
+    launches.push({ program, input, args, check: orders.check, orders });
     const launch = { ...orders, prompt: orders.firstPrompt, isAutomatic: orders.automatic !== undefined };
     if (entries) session.append(record("stamina:launch", launch), user(input), ...entries);
     return exit ? { exit } : {};
@@ -116,6 +117,53 @@ describe("resume", () => {
     expect(launches[2]).toMatchObject({ program: "pi", args: expect.arrayContaining(["Two."]) });
   });
 
+  test("with an answer keeps the later prompts for a plain resume, and the report lists them", async () => {
+    const { stamina, launches } = commandWith(ends("asking"), ends("finished"), ends("finished"));
+    await stamina("run", "--", "One.", "Publish.");
+    expect((await stamina("resume", "Postgres.")).said).toContain("Not sent: Publish.");
+    expect(launches[1].args).not.toContain("Publish.");
+    expect(JSON.parse((await stamina("report", "--json")).said).prompts.at(-1)).toEqual({
+      text: "Publish.",
+      outcome: "unsent",
+    });
+    expect([(await stamina("resume")).exit, launches[2].input]).toEqual([0, "Publish."]);
+  });
+
+  test("--model replaces the run's provider and model, for later resumes too", async () => {
+    const { stamina, launches } = commandWith(ends("gave-up"), ends("gave-up"), ends("finished"));
+    await stamina("run", "--", "--provider", "one", "--model", "old", "--thinking", "low", "One.");
+    await stamina("resume", "--model", "two/new");
+    await stamina("resume");
+    expect(launches[2].args.slice(0, 4)).toEqual(["--thinking", "low", "--model", "two/new"]);
+  });
+
+  test.for([
+    { after: "a crash", first: { ...KILLED, entries: [say("One turn.")] }, given: [], turns: 1 },
+    { after: "a crash", first: { ...KILLED, entries: [say("One turn.")] }, given: ["--max-turns", "9"], turns: 0 },
+    { after: "giving up", first: ends("gave-up"), given: [], turns: 0 },
+  ])("after $after, with $given, counts $turns turns as spent", async ({ first, given, turns }) => {
+    const { stamina, launches } = commandWith(first, ends("finished"));
+    await stamina("run", "--max-restarts", "0", "--max-turns", "9", "--", "One.");
+    await stamina("resume", ...given);
+    expect(launches[1].orders.spentBefore.turns).toBe(turns);
+  });
+
+  test("sends a message that came too late for a run that finished", async () => {
+    const { stamina, launches, ports, saved } = commandWith(ends("finished"), NO_TURN, ends("finished"));
+    await stamina("run", "--", "One.");
+    const channel = await channelForRun(saved.id, ports);
+    await channel.setStatus({ session: saved, isOver: true });
+    await channel.send("Also the docs.");
+    expect([(await stamina("resume")).exit, launches.at(-1).input]).toEqual([0, "Also the docs."]);
+  });
+
+  test("finds the run from a subfolder", async () => {
+    const { stamina, launches, ports, cwd } = commandWith(ends("gave-up"), ends("finished"));
+    await stamina("run", "--", "One.");
+    ports.cwd = `${cwd}/src/deep`;
+    expect([(await stamina("resume")).exit, launches.length]).toEqual([0, 2]);
+  });
+
   test.for(["- use Postgres", "--force is fine", "-1, I think"])("takes '%s' for a message", async (message) => {
     const { stamina, launches } = commandWith(ends("asking"), ends("finished"));
     await stamina("run", "--", "One.");
@@ -169,6 +217,37 @@ test("a second --until, and a report onto a pipe, are refused before anything st
     said: expect.stringContaining("regular file"),
   });
   expect(launches).toEqual([]);
+});
+
+test.for([["--max-time", "soon"], ["--review"], ["--protect", "test/**"]])(
+  "a call that is refused, with %s, leaves no old report",
+  async (options) => {
+    const { stamina, launches, cwd } = commandWith();
+    fs.writeFileSync(`${cwd}/night.json`, "{}");
+    const { exit } = await stamina("run", "--report", "night.json", ...options, "hi");
+    expect([exit, launches, fs.existsSync(`${cwd}/night.json`)]).toEqual([2, [], false]);
+  },
+);
+
+test.for([
+  { own: {}, waits: { maxHours: 48 } },
+  { own: { waits: { maxHours: 2 } }, waits: undefined },
+])("--max-time allows a wait that long, unless the user's settings are $own", async ({ own, waits }) => {
+  const { stamina, launches, ports } = commandWith(ends("finished"));
+  await diskFiles.writeText(`${ports.places.agentDir}/stamina.json`, JSON.stringify(own));
+  await stamina("run", "--max-time", "2d", "One.");
+  expect(launches[0].orders.settings.waits).toEqual(waits);
+  expect(launches[0].orders.flags["budget.maxHours"]).toBe("--max-time");
+});
+
+test.for([
+  { options: [], holds: [true] },
+  { options: ["--allow-sleep"], holds: [] },
+])("with $options, the machine is kept awake as the user wants, until the run ends", async ({ options, holds }) => {
+  const { stamina, ports } = commandWith(ends("finished"));
+  await stamina("run", ...options, "One.");
+  const keepers = ports.processes.commands.filter(({ program }) => /caffeinate|systemd-inhibit/.test(program));
+  expect(keepers.map(({ signal }) => signal.aborted)).toEqual(holds);
 });
 
 test("a saved run is cleared away once it is old and its session is gone", async () => {

@@ -59,6 +59,16 @@ describe("a subagent's limit", () => {
     expect(textOf(harness.requests[0].messages)).toContain("A limit stopped these agents");
   });
 
+  test("is waited out three times with no progress, and then given up on", async () => {
+    const harness = unattended();
+    const actions = [];
+    for (let round = 0; round < 4; round++) {
+      actions.push((await harness.stop(limited)).action);
+      await harness.clock.runUntil(harness.keeper.beforeTurn());
+    }
+    expect(actions).toEqual(["wait", "wait", "wait", "give-up"]);
+  });
+
   test("past the longest wait is given up on", async () => {
     expect((await unattended({ settings: { waits: { maxHours: 1 } } }).stop(limited)).outcome).toBe("gave-up");
   });

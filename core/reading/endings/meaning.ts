@@ -32,6 +32,7 @@ export function isRequest(sentence: Sentence): boolean {
 
 /** "I can't tell; paste the log and I'll look" is an order. In "I'll read it, fix the bug and I'll report" there is none. */
 function handsOver(sentence: Sentence): boolean {
+  if (!says(sentence, "thenPromises")) return false;
   return sentence.words.split(/[;:—–(]| - |,? (?=(?:so|but) )/).some((part) => {
     // Set apart, a comma cannot pass for the end of a verb, as in "Good, the build passes and I'll push."
     const words = part.trim().replaceAll(",", " ;");

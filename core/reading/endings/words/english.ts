@@ -126,6 +126,7 @@ export const english: Language = {
       ME ask you, stop me if, your call $`,
     handsOver: `; (LEAD) (LEAD) ORDER … and/then (then) PROMISE, so/but/just/please (LEAD) ORDER … and/then (then) PROMISE,
       ; (LEAD) (LEAD) DO and/then (then) PROMISE, ; (LEAD) ORDER … after which PROMISE, ; you DO OBJECT … and/then (then) PROMISE`,
+    thenPromises: "and/then (then) PROMISE, after which PROMISE",
     decision: `continue/proceed/ahead/resume/retry/instead/anyway/approve*/confirm, go/move/carry/keep on/going, would you like (me) to do $,
       which/prefer/option*/approach/plan/intended/sure/ok/okay/safe/rest/remaining/others/step/phase, the other/next, WANT $,
       explain/elaborate/deeper/walk/example* … or/and (just) WORK, production/prod/force*/drop/overwrite/wipe/truncate/purge/destroy/reset/discard`,

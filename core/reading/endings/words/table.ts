@@ -40,6 +40,7 @@ export type Cue =
   | "looks" // The model goes to find something out.
   | "request" // The user must answer or act.
   | "handsOver" // An order to the user, and then a promise: "Paste the log and I'll look."
+  | "thenPromises" // The second half of that, which is far quicker to look for.
   | "decision" // A question about whether or how to go on.
   | "mainWork" // An offer of what may be the task itself.
   | "extra" // Shows an offer to be on top of the task.
@@ -54,7 +55,7 @@ export type Cue =
   | "done" // Work is complete.
   | "unfinished"; // Work is partial, or what comes next is risky.
 
-const LETTER = "[a-z0-9ß-ÿ_']";
+const LETTER = "[\\wß-ÿ']";
 const SYMBOLS: Record<string, string> = {
   "^": "^",
   $: "(?=[.!?:…。！？： ]*$)",
@@ -63,9 +64,12 @@ const SYMBOLS: Record<string, string> = {
   "...": "\\.{3}",
 };
 
-/** A cue's pattern and its latest search, as one rule after another looks for the same cue in the same sentence. */
+/** V8 does not optimise a pattern that is longer than this, and it then runs at half the speed or less. */
+const LONGEST_PATTERN = 20_000;
+
+/** A cue's patterns and its latest search, as one rule after another looks for the same cue in the same sentence. */
 interface CueSearch {
-  pattern: RegExp;
+  patterns: RegExp[];
   text?: string;
   foundAt: number;
 }
@@ -80,9 +84,25 @@ export function findCue(language: Language, cue: Cue, text: string): number {
   let searches = compiled.get(language);
   if (!searches) compiled.set(language, (searches = new Map<Cue, CueSearch>()));
   let search = searches.get(cue);
-  if (!search) searches.set(cue, (search = { pattern: new RegExp(anyOf(phrases, language)), foundAt: -1 }));
-  if (search.text !== text) [search.text, search.foundAt] = [text, text.search(search.pattern)];
+  if (!search) searches.set(cue, (search = { patterns: patternsOf(phrases.split(","), language), foundAt: -1 }));
+  if (search.text !== text) [search.text, search.foundAt] = [text, firstMatch(search.patterns, text)];
   return search.foundAt;
+}
+
+function firstMatch(patterns: readonly RegExp[], text: string): number {
+  let first = -1;
+  for (const pattern of patterns) {
+    const at = text.search(pattern);
+    if (at >= 0 && (first < 0 || at < first)) first = at;
+  }
+  return first;
+}
+
+function patternsOf(phrases: readonly string[], language: Language): RegExp[] {
+  const source = anyOf(phrases.join(","), language);
+  if (source.length <= LONGEST_PATTERN || phrases.length === 1) return [new RegExp(source)];
+  const half = Math.floor(phrases.length / 2);
+  return [phrases.slice(0, half), phrases.slice(half)].flatMap((some) => patternsOf(some, language));
 }
 
 /** Phrases that open alike share their first word, or a long list would be compiled once for each of them. */
@@ -111,7 +131,7 @@ function wordPattern(word: string, language: Language): string {
   const choices = word
     .replace(/[.+?^${}()|[\]\\]/g, "\\$&")
     .replaceAll("/", "|")
-    .replaceAll("*", "[a-z0-9ß-ÿ_]*")
+    .replaceAll("*", "[\\wß-ÿ]*")
     .replaceAll("#", "\\d+");
   return language.joined ? `(?:${choices}) ?` : `(?<!${LETTER})(?:${choices})(?!${LETTER}) ?`;
 }

@@ -1,7 +1,7 @@
 import { parseArgs, styleText } from "node:util";
 import { oneLine } from "../../core/text/quoting.ts";
 import { count } from "../../core/text/wording.ts";
-import { differencesOf, patchOf, whyNotKept } from "../../core/work/task-changes.ts";
+import { differencesOf, patchOf, stepsOf, whyNotKept } from "../../core/work/task-changes.ts";
 import { changesNow } from "../../core/work/tracking.ts";
 import type { FileDifference } from "../../ports/work-tree.ts";
 import { type CommandPorts, warn } from "./console.ts";
@@ -29,7 +29,7 @@ export async function diff(args: string[], ports: CommandPorts): Promise<number>
     return 0;
   }
 
-  const { parts, notShown } = await patchOf(task, tree);
+  const { parts, notShown } = await patchOf(stepsOf(task), tree);
   // A pipe gets the bytes as they are, so that `git apply` can take them.
   for (const part of parts) process.stdout.write(process.stdout.isTTY ? forTerminal(part) : part);
   for (const edit of notShown) warn(`Not shown, as ${whyNotKept(edit)}: ${edit.path}`);

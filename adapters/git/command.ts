@@ -4,6 +4,8 @@ import { SAFE_GIT_ENV, SAFE_GIT_OPTIONS } from "../../core/work/safe-git.ts";
 
 const MOST_SECONDS = 10;
 const MOST_OUTPUT_BYTES = 1_000_000_000;
+/** Output in large pieces, patterns as we write them, and errors in the words that we look for. */
+const PLAIN_GIT_ENV = { GIT_FLUSH: "0", GIT_LITERAL_PATHSPECS: "0", LC_ALL: "C" };
 /** A byte of a name that is not UTF-8 is held as this plus the byte: half a surrogate pair, which no real name has. */
 const RAW_BYTE = 0xdc00;
 
@@ -39,7 +41,7 @@ export function gitIn(folder: string, limit?: TimeLimit): Git {
   return (args, { input, env, mayAnswerNo } = {}) =>
     new Promise((resolve, reject) => {
       const options = {
-        env: { ...process.env, ...SAFE_GIT_ENV, GIT_FLUSH: "0", GIT_LITERAL_PATHSPECS: "0", ...env },
+        env: { ...process.env, ...SAFE_GIT_ENV, ...PLAIN_GIT_ENV, ...env },
         encoding: "buffer",
         maxBuffer: MOST_OUTPUT_BYTES,
         timeout: limit?.msLeft(),

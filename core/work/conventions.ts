@@ -14,6 +14,7 @@ const SHELL_SCRIPT_NAME = /(?:^|[_.-])(?:checks?|tests?|verify|ci|lint)(?:[_.-].
 
 const RUNNER_CONFIG =
   /^(?:(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace|setup)\.\w+|karma\.conf\.\w+|\.mocharc\.\w+|pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|conftest\.py|\.rspec|phpunit\.xml(?:\.dist)?|nextest\.toml)$/;
+const LOCK_FILE = /^(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|.+\.lock)$/;
 const GENERATED_FOLDER =
   /(?:^|\/)(node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv|venv|\.tox|\.cache|\.next|coverage|dist|build|target)\//;
 
@@ -36,6 +37,10 @@ export function isCheckScript(path: string): boolean {
 
 export function isRunnerConfig(path: string): boolean {
   return RUNNER_CONFIG.test(nameOfFile(path));
+}
+
+export function isLockFile(path: string): boolean {
+  return LOCK_FILE.test(nameOfFile(path));
 }
 
 /** The name of the folder above this file that installers, builds or test runs fill, if there is one. */

@@ -2,7 +2,7 @@ import { end, goOn } from "../policies/decision.ts";
 import { type Policy, type Situation, timesFired } from "../policies/policy.ts";
 import { automaticNote } from "../session/authorship.ts";
 import { CHECK_NOTE } from "../session/own-names.ts";
-import { oneLine, shellWord, tagged } from "../text/quoting.ts";
+import { oneLine, tagged } from "../text/quoting.ts";
 import { listConcerns, namePaths } from "./concerns.ts";
 import { DOUBT_STANDS, GATE_RULES, type GateFields } from "./gate-history.ts";
 
@@ -22,7 +22,7 @@ const doubtPolicy: Policy = {
     const what = `the check passes, but the pass is in doubt (${namePaths(doubts)})`;
     const fields = passedGates(situation);
     if (journal.work.sentBack.includes(GATE_RULES.doubtTold)) {
-      const question = `Did you want this? ${oneLine(listConcerns(doubts, 5).replaceAll("\n", "; "), 1000)}. If so, say so, or exempt a file with --protect ${shellWord("!PATH")}.`;
+      const question = `Did you want this? ${oneLine(listConcerns(doubts, 5).replaceAll("\n", "; "), 1000)}. If so, say so. To exempt a file from now on, add --protect '!PATH' to your answer.`;
       return end("ask", what, { ...fields, rule: DOUBT_STANDS, question });
     }
     const text = [

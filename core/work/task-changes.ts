@@ -87,9 +87,8 @@ export async function differencesOf(task: TaskChanges, tree: WorkTree) {
   return [...byPath.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** The task's changes as unified diffs, and the edits that those cannot show. */
-export async function patchOf(task: TaskChanges, tree: WorkTree) {
-  const steps = stepsOf(task);
+/** The steps of a task as unified diffs, and the edits that those cannot show. */
+export async function patchOf(steps: readonly FileEdit[][], tree: WorkTree) {
   const parts: Uint8Array[] = [];
   for (const edits of steps) parts.push(await tree.patch(edits));
   const notShown = steps.flat().filter(({ before, after }) => before?.isStored === false || after?.isStored === false);

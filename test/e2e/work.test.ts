@@ -61,6 +61,13 @@ describe.concurrent("a run's work", () => {
     expect([contentsOf(lab.path("project")), fs.statSync(lab.path("project")).mode]).toEqual([atEnd, mode]);
   });
 
+  test("is said to be untracked where git cannot read the repository", async (t) => {
+    const { lab } = await inRepository(t, []);
+    lab.write("project/.git/config", "[broken");
+    await lab.run();
+    expect([lab.exit, lab.notices()[0]]).toEqual([0, expect.stringMatching(/no diff or undo: git says: bad config/)]);
+  });
+
   test("is not undone while it is live, and after a crash only by path", async (t) => {
     const { lab, stamina } = await inRepository(t, [sh("echo x | tee queue.js other"), { hang: "pings" }]);
     await lab.start();

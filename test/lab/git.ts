@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import type { Lab } from "./lab.ts";
 
-export const COMMIT = "git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm change";
+export const COMMIT =
+  "git add -A && git -c user.name=Test -c user.email=test@example.com -c gc.auto=0 commit -qm change";
 
 /** An environment in which git reads none of the developer's settings. */
 export const gitEnv = (home: string) => ({ PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: "1" });

@@ -74,6 +74,12 @@ test.for([
   expect([(await play(...turns)).outcome, reviews]).toEqual([outcome, []]);
 });
 
+test("a lock file is only named, so its size keeps nothing from being reviewed", async () => {
+  const { play, reviews } = await reviewed(["ACCEPT"]);
+  expect((await play({ ...FIX, "web/package-lock.json": "x".repeat(500_000) })).outcome).toBe("finished");
+  expect(reviews[0].diff).toMatch(/as it is a lock file: web\/package-lock\.json\n[^]*\+mended/);
+});
+
 test("a review gets what is left of the budget, and its cost counts", async () => {
   const objectsDearly = ({ onSpent }) => (onSpent(costing(4)), { answers: [OBJECTION] });
   const { harness, play, reviews } = await reviewed([objectsDearly], { settings: { budget: { maxCost: 5 } } });

@@ -1,7 +1,7 @@
 // A task's record as `run` and `resume` keep it, on any work tree.
 import { memoryFiles } from "../../../composition/testing.ts";
 import { recordIn } from "../../../core/work/record.ts";
-import { patchOf } from "../../../core/work/task-changes.ts";
+import { patchOf, stepsOf } from "../../../core/work/task-changes.ts";
 import { beginRun, carryOver, endRun } from "../../../core/work/tracking.ts";
 import { planUndo } from "../../../core/work/undo-plan.ts";
 
@@ -30,7 +30,7 @@ export function taskOn(tree) {
     },
 
     async diff() {
-      const { parts } = await patchOf((await saved()).end.task, tree);
+      const { parts } = await patchOf(stepsOf((await saved()).end.task), tree);
       return Buffer.concat(parts).toString();
     },
 

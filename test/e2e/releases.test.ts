@@ -1,11 +1,13 @@
 // The fixtures were written by earlier releases on real Pi. Each has a nudge, clips, compactions, a fallback, a kill and a
 // receipt, and that of 0.2 has a failed check too.
+import { hash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { inspectSession } from "../../composition/library.ts";
 import { call, resultsOf, say, shown } from "../fixtures/extensions/index.ts";
-import { at, openLab, task } from "../lab/index.ts";
+import { at, CLI, openLab, task } from "../lab/index.ts";
 
 describe.concurrent.for(["0.1", "0.2"])("release %s", (release) => {
   const folder = path.resolve(import.meta.dirname, `../fixtures/release-${release}`);
@@ -56,4 +58,18 @@ describe.concurrent.for(["0.1", "0.2"])("release %s", (release) => {
     expect(context, "the recovery prompt is not carried as the user's").not.toContain("recovery prompt");
     expect(fs.readFileSync(file, "utf8").startsWith(before)).toBe(true);
   });
+});
+
+test.concurrent("a run that 0.2 saved, and that was killed before its answer, is resumed with its check and budget", async (t) => {
+  const lab = await openLab(t, { windows: { tiny: 16_000, spare: 16_000 }, files: { "project/progress": "9\n" } });
+  const fixture = (name: string) =>
+    fs.readFileSync(`${import.meta.dirname}/../fixtures/release-0.2/${name}`, "utf8").replaceAll("/srv/demo", lab.dir);
+  const file = lab.write("sessions/old.jsonl", fixture("session.jsonl").split("\n").slice(0, -3).join("\n") + "\n");
+  const [cwd, digest] = [lab.path("project"), (text: string) => hash("sha256", text).slice(0, 16)];
+  lab.write(`agent/stamina-runs/${digest(cwd)}-${digest(file)}.json`, fixture("run.json"));
+
+  const { stderr } = await execa(process.execPath, [CLI, "resume"], { cwd, env: lab.env, extendEnv: false, input: "" });
+
+  expect(stderr).toMatch(/Budget: .*50 turns[^]*Finished.*grep -q 9 progress\) passes/);
+  expect(lab.requests("agent").map(({ model }) => model)).toEqual(["big"]);
 });

@@ -17,7 +17,7 @@ export interface Model extends ModelChoice {
   priceSteps?: readonly number[];
   /** It only passes each request on to one of several models, which the replies name. */
   isRouter?: boolean;
-  /** An agent outside the host, such as Muse: any request to it starts a whole run of that agent. */
+  /** An agent outside the host: any request to it starts a whole run of that agent. */
   isAgent?: boolean;
 }
 
@@ -135,6 +135,3 @@ export interface LlmHost {
   /** Shows a short text for as long as it holds, in the place named by `key`. Undefined clears it. */
   status?(key: string, text: string | undefined): void;
 }
-
-/** @see LlmHost */
-export type RequestDetails = unknown;

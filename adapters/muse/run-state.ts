@@ -8,7 +8,7 @@ export interface RunState {
   toolRuns: number;
   /** Undefined until Muse reports it, which releases before 1.4.11 never do. */
   usage?: AgentUsage[];
-  /** When the spent allowance comes back, in epoch ms. */
+  /** When the spent quota comes back, in epoch ms. */
   resetAt?: number;
   terminal?: { kind: "completed"; text: string } | { kind: "failed" | "cancelled"; reason: string };
 }

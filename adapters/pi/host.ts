@@ -6,6 +6,7 @@ import { nameOf } from "../../core/session/model-names.ts";
 import type { Audience, LlmHost, Model, Notice, SideRequest } from "../../ports/llm-host.ts";
 import { type AgentRequests, followAgentRequests } from "./requests/agent-requests.ts";
 import { aboutLastRequest } from "./requests/last-request.ts";
+import { VIRTUAL_API } from "./requests/wire-formats.ts";
 import { booksCost } from "./session/pricing.ts";
 import { showNotice } from "./telling/notices.ts";
 import { OUTSIDE_API } from "./outside-agent/index.ts";
@@ -13,7 +14,6 @@ import { OUTSIDE_API } from "./outside-agent/index.ts";
 /** Pi's defaults for `compaction.reserveTokens` and `compaction.keepRecentTokens`. */
 const RESERVE_TOKENS = 16_384;
 const KEEP_RECENT_TOKENS = 20_000;
-const VIRTUAL_API = "pi-virtual";
 
 type ThinkingLevel = Parameters<ExtensionAPI["setThinkingLevel"]>[0];
 

@@ -1,5 +1,5 @@
 import type { Draft, Note, Summary } from "../../ports/transcript.ts";
-import { type Message, trialIn } from "../session/context.ts";
+import { trialIn } from "../session/context.ts";
 import { onFirstUse } from "../support/on-first-use.ts";
 import { RECALL_TOOL } from "../session/own-names.ts";
 import type { RequestSize, Room } from "../policies/policy.ts";
@@ -62,8 +62,6 @@ export interface Compactor {
   sent: Sent;
   /** The context as it stands, and how its window is shared out. */
   occupancy(): Occupancy;
-  /** A message as the provider was last sent it. Null if the host's filters took it out, and undefined if that is not known. */
-  sentForm: (message: Message) => Message | null | undefined;
   /** Fetches what has left the context. Throws, in words for the model, on a request that names nothing. */
   recall(request: RecallRequest): Recalled;
   state(): CompactionState;
@@ -134,7 +132,6 @@ export function createCompactor(ports: CompactorPorts): Compactor {
     recall: (request) => recall(session.branch(), request, sent),
     sent,
     occupancy: () => survey(),
-    sentForm: sent.of,
     sizes: () => requestSizes(session.branch(), sent, host),
     // An outside agent keeps its own history, and would take the message for a new one.
     carryPastHost: async () =>

@@ -3,8 +3,8 @@ import { keepEnds } from "../text/quoting.ts";
 import { count } from "../text/wording.ts";
 import { part, wordsOf } from "./markup.ts";
 
-export const MAX_FOLD_CHARS = 12_000;
-export const MAX_MESSAGE_CHARS = 2000;
+const MAX_FOLD_CHARS = 12_000;
+const MAX_MESSAGE_CHARS = 2000;
 /** Room for the marker that stands where a message was cut. */
 const MARKER_CHARS = 50;
 
@@ -15,8 +15,8 @@ export interface Fold {
 }
 
 /**
- * Fits messages into the fold's bounds: first the user's own, then the rest of the talk, then tool results, and the
- * newest of each first. A message is there or not; only one over the bound for a message is cut, in its middle.
+ * Fits messages into the fold's size: first the user's own, then the rest of the talk, then tool results, and the
+ * newest of each first. A message is there or not; only one that is too long by itself is cut, in its middle.
  */
 export function fold(messages: readonly Message[], isUsers: (message: Message) => boolean): Fold {
   const said = messages.filter((message) => message.kind !== "reply" || /\S/.test(message.text));

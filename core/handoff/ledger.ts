@@ -3,7 +3,7 @@ import type { SessionStore } from "../../ports/session-store.ts";
 import type { Entry } from "../../ports/transcript.ts";
 import { isObject } from "../support/unknown.ts";
 
-export const HANDOFF_RECORD = "stamina:handoff";
+const HANDOFF_RECORD = "stamina:handoff";
 
 /**
  * - `offered`: a turn is about to be sent. Where nothing follows, the host died, and nobody knows what the agent holds.

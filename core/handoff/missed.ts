@@ -2,7 +2,7 @@ import type { Entry, EntryOf } from "../../ports/transcript.ts";
 import { userWordsIn } from "../session/authorship.ts";
 import { type Message, messagesOf } from "../session/context.ts";
 
-export const MAX_TURNS = 20;
+const MAX_TURNS = 20;
 
 /** What the host's filters make of the session's messages. A host with no filters gives neither. */
 export interface Filters {

@@ -247,19 +247,25 @@ test.for([
   expect(largest(harness)).toSatisfy((tokens) => tokens > expected * 0.95 && tokens < expected * 1.03);
 });
 
-test("once a request has timed out behind a background summary, none goes out beside one on that model", async () => {
+test.for([
+  ["timed out", fail("Request timed out.")],
+  ["stayed silent", "hang"],
+])("once a request has %s behind a background summary, none goes out beside one on that model", async ([, queued]) => {
   let isBusy = false;
   const harness = started({
     async complete(request, signal) {
       isBusy = true;
-      await harness.clock.sleepUntil(harness.clock.now() + 8 * MINUTE, signal);
+      for (let piece = 0; piece < 15; piece++) {
+        await harness.clock.sleepUntil(harness.clock.now() + MINUTE, signal);
+        request.onContent();
+      }
       isBusy = false;
       return summariser(request);
     },
   });
   const working = work(90, 8000);
-  const decision = await harness.run((request) => (isBusy ? fail("Request timed out.") : working(request)));
-  const timeouts = harness.session.branch().filter(({ stop }) => stop === "error");
+  const decision = await harness.run((request) => (isBusy ? queued : working(request)));
+  const timeouts = harness.session.branch().filter(({ stop }) => stop === "error" || stop === "aborted");
   expect([decision.action, timeouts.length, summaries(harness).length > 2]).toEqual(["done", 1, true]);
   expect(harness.notices().match(/waits for each summary/g)).toHaveLength(1);
 });

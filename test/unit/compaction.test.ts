@@ -314,3 +314,13 @@ describe("a rejection", () => {
 test("a text is shortened even where the cut falls on the marker of an earlier one", () => {
   expect(shrink("aaaaaa\n[x]\naaaa", 2.5, () => "[x]").length).toBeLessThanOrEqual(10);
 });
+
+test("a text is shortened between words, so that a redactor still knows each key in it", () => {
+  const keys = "sk-live-4f9a.b7/c2 ".repeat(200);
+  for (let weight = 20; weight < 60; weight++)
+    expect(
+      shrink(keys, weight, () => "")
+        .replaceAll("sk-live-4f9a.b7/c2", "")
+        .trim(),
+    ).toBe("");
+});

@@ -14,9 +14,8 @@ import type { Completion, HttpHeaders, SideRequest } from "../../../ports/llm-ho
 import { toReply, usageOf } from "../session/entries.ts";
 import { type AgentRequests, type PassedRequest, type PiHeaders, sentBody } from "./agent-requests.ts";
 import { withRoomToAnswer, withSideRequest } from "./payload.ts";
-import { formatOf, PROVIDER_HEADERS } from "./wire-formats.ts";
+import { formatOf, PROVIDER_HEADERS, VIRTUAL_API } from "./wire-formats.ts";
 
-const VIRTUAL_API = "pi-virtual";
 /** Pi renews these for each request, so the agent's last ones may have lapsed. */
 const CREDENTIAL = /authorization|api-?key|token/i;
 
@@ -130,11 +129,7 @@ function alone(request: SideRequest, { pi, ctx, requests }: SideContext): ModelC
 }
 
 /** The agent's headers as extensions left them, with Pi's fresh credentials. One that an extension deleted stays so. */
-export function sideHeaders(
-  own: PiHeaders,
-  agents: PiHeaders | undefined,
-  { provider }: { provider: string },
-): PiHeaders {
+function sideHeaders(own: PiHeaders, agents: PiHeaders | undefined, { provider }: { provider: string }): PiHeaders {
   const fresh = Object.entries(own).filter(([name]) => CREDENTIAL.test(name) && agents?.[name] !== null);
   return { ...own, ...agents, ...Object.fromEntries(fresh), ...PROVIDER_HEADERS[provider] };
 }

@@ -1,6 +1,9 @@
 import type { KnownApi, SimpleStreamOptions } from "@earendil-works/pi-ai";
 import { isObject } from "../../../core/support/unknown.ts";
 
+/** The API of a router. It has no body of its own: each request goes to one of several models. */
+export const VIRTUAL_API = "pi-virtual";
+
 /** Field names from the top of a body down to a value. */
 export type FieldPath = readonly string[];
 

@@ -15,7 +15,7 @@ import type { Settings } from "../settings/schema.ts";
 import type { Happening } from "./happenings.ts";
 
 const CHARS_BETWEEN_LOOKS = 2000;
-/** Setting and cancelling a timer costs more than the rest of a quick turn, so a stream gets its own only after this long. */
+/** Setting and cancelling a timer costs more than the rest of a quick turn, so a stream or a call gets one only after this long. */
 const UNWATCHED_MS = 100;
 /** How long a tool gets to obey an abort. */
 const GRACE_MS = 10_000;
@@ -42,7 +42,7 @@ export interface Watch {
   reset(): void;
 }
 
-type Timer = "stream" | "stream-begins" | "tools" | "deadline";
+type Timer = "soon" | "stream" | "tools" | "deadline";
 
 export function createWatch(ports: WatchPorts): Watch {
   const { host, clock, settings, profile, journal } = ports;
@@ -96,23 +96,31 @@ export function createWatch(ports: WatchPorts): Watch {
     const silenceMs = backoffMs(Math.max(settings().watchdog.streamSilenceSeconds * 1000, learnt), retries);
     const earlierCuts = babbledReplies(read);
     Object.assign(pulse, { isStreaming: true, heardAt: clock.now(), text: "", lookedAt: 0, silenceMs, earlierCuts });
-    if (host.abort && !timers.has("stream-begins")) void timeStreamSoon();
+    void timeSoon();
   }
 
-  /** Times whichever stream is open by then. */
-  async function timeStreamSoon(): Promise<void> {
+  /** Times whichever stream or calls are open by then. */
+  async function timeSoon(): Promise<void> {
+    if (!host.abort || timers.has("soon")) return;
     const own = new AbortController();
-    timers.set("stream-begins", own);
+    timers.set("soon", own);
     await clock.sleepUntil(clock.now() + UNWATCHED_MS, own.signal);
     if (own.signal.aborted) return;
-    timers.delete("stream-begins");
-    if (!pulse.isStreaming) return;
-    const afterMs = pulse.silenceMs;
-    await abortAt(
-      "stream",
-      () => quietUntil(afterMs),
-      () => ({ kind: "silent-stream", afterMs }),
-    );
+    timers.delete("soon");
+    const { isStreaming, silenceMs } = pulse;
+    const toolMs = toolTimeoutMs();
+    if (isStreaming)
+      void abortAt(
+        "stream",
+        () => quietUntil(silenceMs),
+        () => ({ kind: "silent-stream", afterMs: silenceMs }),
+      );
+    if (toolMs !== undefined && !cut)
+      void abortAt(
+        "tools",
+        () => quietUntil(toolMs),
+        () => ({ kind: "silent-tool", afterMs: toolMs, tool: [...tools.values()].at(-1)?.tool ?? "" }),
+      );
   }
 
   function heard(text = ""): void {
@@ -130,23 +138,17 @@ export function createWatch(ports: WatchPorts): Watch {
   }
 
   /** An abort ends every running call, so no timer runs while one of them may rightly take longer. */
-  function watchTools(): void {
+  function toolTimeoutMs(): number | undefined {
+    if (tools.size === 0 || !ports.isOn() || [...tools.values()].some(({ isUntimed }) => isUntimed)) return undefined;
     const seconds = timeoutSeconds(settings().watchdog.toolTimeoutSeconds, audienceOf(host));
+    return seconds === undefined ? undefined : seconds * 1000;
+  }
+
+  function watchTools(): void {
     pulse.heardAt = clock.now();
     if (cut) return;
-    if (
-      seconds === undefined ||
-      tools.size === 0 ||
-      !ports.isOn() ||
-      [...tools.values()].some(({ isUntimed }) => isUntimed)
-    )
-      return cancel("tools");
-    const afterMs = seconds * 1000;
-    void abortAt(
-      "tools",
-      () => quietUntil(afterMs),
-      () => ({ kind: "silent-tool", afterMs, tool: [...tools.values()].at(-1)?.tool ?? "" }),
-    );
+    if (toolTimeoutMs() === undefined) cancel("tools");
+    else void timeSoon();
   }
 
   return {

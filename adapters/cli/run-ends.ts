@@ -51,8 +51,8 @@ export async function endOf(session: SavedSession, ports: CommandPorts): Promise
 
 export interface SupervisedRun extends SupervisorsView {
   isSupervised: boolean;
-  /** How many prompts the last run left unsent. 0 while a run is live. */
-  unsent: number;
+  /** How many prompts it left unsent, if no other run has begun since. */
+  unsentAfter: (course: RunCourse) => number;
   /** The code with which the supervisor ended, if the run has not moved since. */
   exitCodeAfter: (course: RunCourse) => number | undefined;
 }
@@ -60,10 +60,10 @@ export interface SupervisedRun extends SupervisorsView {
 export async function supervisorsView(session: SavedSession, ports: CommandPorts): Promise<SupervisedRun> {
   // Asked first, as a supervisor saves its end before it lets go of the session.
   const isSupervised = supervisorOf(session.id, ports) !== undefined;
-  const { verdict, at = 0, afterId, exitCode, unsent = 0 } = (await endOf(session, ports)) ?? {};
+  const { verdict, at = 0, afterId, exitCode, runStartedAt, unsent = 0 } = (await endOf(session, ports)) ?? {};
   return {
     isSupervised,
-    unsent: isSupervised ? 0 : unsent,
+    unsentAfter: (course) => (!isSupervised && course.runStartedAt === runStartedAt ? unsent : 0),
     supervisorsEnd: verdict && { ...verdict, at, afterId },
     exitCodeAfter: ({ movedBy }) => (afterId === movedBy?.id ? exitCode : undefined),
   };

@@ -41,7 +41,8 @@ export async function scan(args: string[], ports: CommandPorts): Promise<number>
       const isPastLimit = rows.length >= limit;
       if (isPastLimit && !(await mayBeRun(session))) continue;
       const view = await supervisorsView(session, ports);
-      const findings = { ...(await examineSaved(session, { ...ports, archive }, view)), unsent: view.unsent };
+      const examined = await examineSaved(session, { ...ports, archive }, view);
+      const findings = { ...examined, unsent: view.unsentAfter(examined.course) };
       if (isPastLimit && !needsUser(findings)) continue;
       rows.push(rowOf(session, findings));
       if (!values.json) process.stdout.write(`${(await linesOf(session, findings, ports)).join("\n")}\n`);

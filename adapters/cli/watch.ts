@@ -18,6 +18,8 @@ const LOOK_EVERY_MS = 200;
 interface WatchedEnd {
   report: Report;
   progress: Progress;
+  /** Epoch ms. */
+  at: number;
   exitCode: number;
 }
 
@@ -31,9 +33,8 @@ export async function watch(args: string[], ports: CommandPorts): Promise<number
     end = await watchSession(next, ports);
   }
 
-  const { report, progress, exitCode } = end;
-  const { outcome, reason, question, endedAt } = report;
-  const at = endedAt ? Date.parse(endedAt) : (progress.chronicle.journal.movedBy?.at ?? ports.clock.now());
+  const { report, progress, at, exitCode } = end;
+  const { outcome, reason, question } = report;
   print(progress.lineOf(`${OUTCOME_WORDS[outcome]}: ${reason}.`, at));
   if (question) print(`The question: ${oneLine(question, 4000)}`);
   print(`The report: ${reportCommand(await printedAddress(session, ports))}`);
@@ -69,8 +70,13 @@ async function watchSession(session: SavedSession, ports: CommandPorts): Promise
     // A supervisor may have a further prompt to send after one that has finished.
     const isOver = !isSupervised && !isUnderWay(report.outcome);
     // A reader such as `head` may have left.
-    if (isOver || !process.stdout.writable)
-      return { report, progress, exitCode: exitCodeAfter(chronicle.journal) ?? EXIT_CODES[report.outcome] };
+    if (isOver || !process.stdout.writable) {
+      const { journal } = chronicle;
+      // A crash has no time on record. One that we did not see is put at the last sign of life.
+      const crashedAt = isFirst ? (journal.movedBy?.at ?? now) : now;
+      const at = report.endedAt ? Date.parse(report.endedAt) : crashedAt;
+      return { report, progress, at, exitCode: exitCodeAfter(journal) ?? EXIT_CODES[report.outcome] };
+    }
     await ports.clock.sleepUntil(now + LOOK_EVERY_MS);
   }
 }

@@ -1,5 +1,6 @@
 import type { ToolCall } from "../../ports/transcript.ts";
 import { oneLine } from "../text/quoting.ts";
+import { localTime } from "../text/wording.ts";
 import type { WorkReport } from "../work/evidence.ts";
 import type { RunCourse } from "./course.ts";
 import type { Journal } from "./journal.ts";
@@ -87,7 +88,9 @@ export function reportOf(journal: Journal, viewpoint: ReportViewpoint, found = o
 export function activityOf(course: RunCourse, { outcome, reason, ending }: RunOutcome): Report["now"] {
   if (!isUnderWay(outcome)) return undefined;
   const { wait, movedBy } = course;
-  if (outcome === "waiting") return { doing: reason, since: isoTime(ending?.at ?? wait?.since ?? 0) };
+  if (ending) return { doing: reason, since: isoTime(ending.at) };
+  if (outcome === "waiting" && wait)
+    return { doing: `a wait (${wait.label}) until ${localTime(wait.until, wait.since)}`, since: isoTime(wait.since) };
   return { doing: workInHand(course), since: isoTime(movedBy?.at ?? 0) };
 }
 

@@ -10,6 +10,7 @@ import { systemPlaces } from "../../adapters/system/places.ts";
 import { systemProcesses } from "../../adapters/system/process-runner.ts";
 import { genericProfile } from "../../adapters/system/profile.ts";
 import { POLICIES } from "../../composition/policies.ts";
+import { followProgress } from "../../core/report/progress.ts";
 import { replaySession } from "../../core/report/replay/index.ts";
 import { readChronicle } from "../../core/report/saved.ts";
 import { defaultSettings } from "../../core/settings/schema.ts";
@@ -58,6 +59,16 @@ export async function reportFigures(): Promise<Figure[]> {
       await once(child.stdout, "data");
       child.kill();
     };
+    const thousandLooks = async (file: string) => {
+      const readNew = await archive.follow!(file, followProgress({ profile, companions: [] }));
+      await readNew();
+      return async () => {
+        for (let look = 0; look < 1000; look++) {
+          fs.appendFileSync(file, `{"type":"custom","id":"look-${look}"}\n`);
+          await readNew();
+        }
+      };
+    };
     const ended = writeSession(dir, "ended", { bytes: 100 * MB, finished: true });
     const small = writeSession(dir, "small", { bytes: MB / 10 });
     const real = fs.existsSync(PUBLIC) ? repeated(PUBLIC, path.join(dir, "public.jsonl"), 100 * MB) : undefined;
@@ -72,6 +83,7 @@ export async function reportFigures(): Promise<Figure[]> {
             ),
           ]
         : []),
+      atMost(1.5, "replay at 0.1 MB", "report", await compare(command("replay", small), command("report", small))),
       atMost(1.5, "replay at 100 MB", PARSING, await compare(replay(large), parse)),
       atMost(LINEAR, "replay at 100 MB", "10 MB", await compare(replay(large), replay(tenth))),
       atMost(1.5, "report at 100 MB", PARSING, await compare(report(large), parse)),
@@ -94,6 +106,13 @@ export async function reportFigures(): Promise<Figure[]> {
         "watch to its end at 100 MB",
         "report --json",
         await compare(command("watch", ended), command("report", "--json", ended)),
+      ),
+      atMost(1, "watch to its end at 100 MB", "A second", [await quickest(command("watch", ended)), 1000]),
+      atMost(
+        1.3,
+        "watch's next 1,000 entries at 100 MB",
+        "0.1 MB",
+        await compare(await thousandLooks(large), await thousandLooks(small)),
       ),
       atMost(LINEAR, "scan of 100 sessions", "10 sessions", await compare(scan(100), scan(10))),
     ];

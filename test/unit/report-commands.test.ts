@@ -181,6 +181,11 @@ test("scan lists a finished run whose later prompts were never sent", async () =
   write("newest", ended("finished"));
   await scan(["--limit", "1"], ports);
   expect(output.stdout).toMatch(/half .*2 prompts not sent\n.*\n.*pi-stamina resume --session half\n/);
+
+  write("half", [...ended("finished"), launch(2), asks("The second")]);
+  output.stdout = "";
+  await scan([], ports);
+  expect(output.stdout).not.toContain("not sent");
 });
 
 test("the closing lines give an objection once, the prompts that are left, and the command to type", async () => {

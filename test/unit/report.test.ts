@@ -13,6 +13,7 @@ import { reportMarkdown } from "../../core/report/markdown.ts";
 import { sendReport } from "../../core/report/notify.ts";
 import { readChronicle } from "../../core/report/saved.ts";
 import { reportScreen } from "../../core/report/screen.ts";
+import { localTime } from "../../core/text/wording.ts";
 import { bash, calls, fails, note, record, says, step, user } from "./recovery/builders.ts";
 
 const START = 1e12;
@@ -107,7 +108,10 @@ describe("a saved session's report", () => {
     ["a request to the model", step(bash("npm test"), "ok")],
     ["a request to the model", [calls(bash("npm test")), launch(1, true), user("[pi-stamina restart]")]],
     ["the review", [says(), activityRecord("the review")]],
-    ["wait", [fails(), decided("wait", { waitUntil: START + 1e7 })]],
+    [
+      `a wait (usage limit) until ${localTime(START + 1e7, START)}`,
+      [fails(), decided("wait", { waitUntil: START + 1e7, waitLabel: "usage limit" })],
+    ],
   ] as const)("says what runs now: %s", async ([doing, drafts]) => {
     const since = new Date(START + drafts.length * 1000).toISOString();
     expect((await read([user(), ...drafts], { isLive: true })).report.now).toEqual({ doing, since });

@@ -7,6 +7,7 @@ import { handoffFigures } from "./handoff.ts";
 import { commandFigures, launchFigures, pauseFigures, tokenFigures, turnFigures } from "./pi.ts";
 import { recoveryFigures } from "./recovery.ts";
 import { reportFigures } from "./reports.ts";
+import { workFigures } from "./work.ts";
 
 const GROUPS = {
   finishing: finishingFigures,
@@ -18,6 +19,7 @@ const GROUPS = {
   compaction: compactionFigures,
   recovery: recoveryFigures,
   reports: reportFigures,
+  work: workFigures,
   handoff: handoffFigures,
   "ai-sdk": aiSdkFigures,
 };

@@ -56,7 +56,10 @@ export function createBranches(): Branches {
 }
 
 /** For each of these entries, given in the order written, 1 when it leads to the leaf. */
-export function activeAmong(entries: Iterable<Omit<Placement, "at">>, leafId: string | null): Uint8Array {
+export function activeAmong(entries: readonly Omit<Placement, "at">[], leafId: string | null): Uint8Array {
+  // Most sessions never branch, and this look costs a fraction of packing their ids.
+  const isStraight = entries.every((entry, index) => index === 0 || entry.parentId === entries[index - 1]?.id);
+  if (isStraight && entries.at(-1)?.id === leafId) return new Uint8Array(entries.length).fill(1);
   const branches = createBranches();
   for (const entry of entries) branches.add(entry);
   return branches.active(leafId);

@@ -149,7 +149,7 @@ function soonestModel({ journal, model, now, evidence }: Situation, fallbacks: S
   return { next, until: readyAt(next), resetAt, failures, returnAt };
 }
 
-function isLimit({ kind }: ProviderFault): boolean {
+export function isLimit({ kind }: ProviderFault): boolean {
   return kind === "usage-limit" || kind === "rate-limit";
 }
 

@@ -36,6 +36,8 @@ export interface RunCourse {
   prompts: { text: string; outcome?: RecordedOutcome }[];
   /** When the latest supervisor started. */
   runStartedAt?: number;
+  /** A supervisor has started on a prompt of the latest task. */
+  wasSupervised?: boolean;
   /** A supervisor has started on a prompt, and no message has followed yet. */
   isLaunching: boolean;
 }
@@ -76,7 +78,7 @@ export function repeatsEnding({ rule }: RecordedDecision, { ending, awaitsOutcom
 
 function foldMessage(course: RunCourse, { text }: EntryOf<"user">, isUsers: boolean): void {
   if (isUsers) {
-    if (course.ending?.outcome === "finished") course.prompts = [];
+    if (course.ending?.outcome === "finished") [course.prompts, course.wasSupervised] = [[], course.isLaunching];
     const last = course.prompts.at(-1);
     const isAnswer = last?.outcome === "asking";
     const isSteering = last !== undefined && (last.outcome ?? "waiting") === "waiting" && !course.isLaunching;
@@ -117,7 +119,7 @@ function foldRecord(course: RunCourse, record: EntryOf<"record">): boolean {
     // The prompts of one supervised run are one task, which the end of one prompt does not close.
     if (launch.runStartedAt === course.runStartedAt) course.ending = undefined;
     course.runStartedAt = launch.runStartedAt;
-    course.awaitsOutcome = course.isLaunching = true;
+    course.awaitsOutcome = course.isLaunching = course.wasSupervised = true;
   } else if (resumedIn(record)) {
     reopen(course, "unanswered");
     course.awaitsOutcome = true;

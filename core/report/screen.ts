@@ -48,20 +48,20 @@ export function reportScreen(report: Report, chronicle: Chronicle, extras: Scree
   const { next, now, checkOutput, listCommand } = extras;
   const { outcome, reason, question, check, review, lookAt, assumed } = report;
   const parts = [
-    text("Outcome", `${outcome}: ${reason}`, 3),
+    text("Outcome", `${outcome}: ${reason}`, 3, 3),
     text("Now", report.now && activityInWords(report.now, now), 2),
-    text("Question", question, 4),
+    text("Question", question, 10, 3),
     changesPart(report, listCommand),
     list(
       "Look at",
       lookAt.map(({ path, reason: why }) => `${path}: ${why}`),
       4,
     ),
-    text("Answer", report.answer === question ? undefined : report.answer, 6),
+    text("Answer", report.answer === question ? undefined : report.answer, 10, 2),
     text("Check", check && `${check.passed ? "passed" : "failed"}: ${check.command}`),
     outputPart(checkOutput),
     text("Review", review && reviewInWords(review)),
-    text("Objection", objectionBesideQuestion(report), 4),
+    text("Objection", objectionBesideQuestion(report), 10, 3),
     list("Assumed", assumed),
     promptsPart(report, chronicle),
     text("Session", report.sessionId),
@@ -90,9 +90,9 @@ function fitted(parts: readonly ScreenPart[], rows: number): string[] {
   return shown.flat();
 }
 
-function text(label: string, value: string | undefined, mostLines = 1): ScreenPart {
+function text(label: string, value: string | undefined, mostLines = 1, leastLines = 1): ScreenPart {
   return (spare) =>
-    value ? labelled(label, LABEL_COLUMNS, wrap(value, VALUE_COLUMNS, Math.min(mostLines, 1 + spare))) : [];
+    value ? labelled(label, LABEL_COLUMNS, wrap(value, VALUE_COLUMNS, Math.min(mostLines, leastLines + spare))) : [];
 }
 
 function list(label: string, items: readonly string[], mostLinesEach = 1): ScreenPart {

@@ -84,6 +84,12 @@ describe("a saved session's report", () => {
     expect((await read([...prompt(1), ...prompt(2), ...prompt(2)])).report).toMatchObject({ turns: 2, cost: 1 });
   });
 
+  test("tells a supervised task from a later one of the user's by their order", async () => {
+    const night = [user(), says(), FINISHED, launch(1), user(), says(), FINISHED];
+    expect((await read(night)).chronicle.journal.wasSupervised).toBe(true);
+    expect((await read([...night, user()])).chronicle.journal.wasSupervised).toBe(false);
+  });
+
   test("has a row for each prompt, and none for an answer or a steering message", async () => {
     const asked = decided("ask", { outcome: "asking" });
     const first = [launch(1), user("One"), ...step(bash("ls"), ""), user("Quickly"), says(), FINISHED];

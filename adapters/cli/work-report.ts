@@ -16,8 +16,10 @@ export async function workOf(
 ): Promise<Omit<WorkReport, "review">> {
   try {
     const found = await findRecord(cwd, journal, ports);
-    // The user has since given the session another task, without `run`.
-    if (!found || journal.tallies.task.startedAt > (found.record.end?.at ?? Infinity)) return { lookAt: [] };
+    // The user may since have given the session another task, without `run`. The time alone would mislead, if the
+    // clock was set back in the run, and the order alone would, if `say` reopened the run with a new task.
+    const isLaterTask = !journal.wasSupervised && journal.tallies.task.startedAt > (found?.record.end?.at ?? Infinity);
+    if (!found || isLaterTask) return { lookAt: [] };
     const { files, task, lookAt } = found.record.end ?? (await lookNow(cwd, found, ports));
     return { changes: { files, commits: task.commits }, lookAt };
   } catch (error) {

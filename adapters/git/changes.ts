@@ -1,12 +1,12 @@
 import type { FileEdit, FileVersion } from "../../ports/work-tree.ts";
-import { fieldsOf, type Git } from "./command.ts";
+import { fieldsOf, type RunGit } from "./command.ts";
 import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
 import { asOnDisk } from "./line-ends.ts";
 import { type TreeMark, within } from "./mark.ts";
 import { idOf, type ObjectStore } from "./store.ts";
 
 export interface ChangeSource {
-  git: Git;
+  git: RunGit;
   reader: TreeReader;
   store: ObjectStore;
 }

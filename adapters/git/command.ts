@@ -17,7 +17,7 @@ export interface GitCall {
 }
 
 /** Runs git in one folder and gives its output. Rejects with git's own words. */
-export type Git = (args: readonly string[], call?: GitCall) => Promise<Buffer>;
+export type RunGit = (args: readonly string[], call?: GitCall) => Promise<Buffer>;
 
 /** The time that one look at a tree may take. */
 export interface TimeLimit {
@@ -37,7 +37,7 @@ export function startTimeLimit(): TimeLimit {
 }
 
 /** Not through the process runner, which decodes output as text: file names and contents are bytes. */
-export function gitIn(folder: string, limit?: TimeLimit): Git {
+export function gitIn(folder: string, limit?: TimeLimit): RunGit {
   return (args, { input, env, mayAnswerNo } = {}) =>
     new Promise((resolve, reject) => {
       const options = {

@@ -1,6 +1,6 @@
 /* Git may hold with LF what lies on disk with CRLF, or with a mix of both, and still call the file unchanged. */
 import type { Stats } from "node:fs";
-import { fieldsOf, type Git } from "./command.ts";
+import { fieldsOf, type RunGit } from "./command.ts";
 
 /** With more, the whole tree has been checked out with CRLF, and copying it at every start would take too long. */
 const MOST_COPIED = 2000;
@@ -16,7 +16,7 @@ interface TrackedFile {
 export async function withOtherLineEnds(
   tracked: readonly TrackedFile[],
   configKeys: string,
-  git: Git,
+  git: RunGit,
 ): Promise<string[]> {
   const convertsAll = configKeys.split("\0").includes("core.autocrlf");
   if (!convertsAll && !tracked.some(({ path }) => path.endsWith(".gitattributes"))) return [];

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { LIST_CONFIG_KEYS, optionsWithoutFilters } from "../../core/work/safe-git.ts";
 import type { FileVersion, MarkOptions } from "../../ports/work-tree.ts";
-import { fieldsOf, type Git } from "./command.ts";
+import { fieldsOf, type RunGit } from "./command.ts";
 import { withOtherLineEnds } from "./line-ends.ts";
 import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
 
@@ -35,7 +35,7 @@ export interface TreeMark {
 }
 
 export interface MarkSource {
-  git: Git;
+  git: RunGit;
   reader: TreeReader;
   /** From the root. */
   leftOut: readonly string[];

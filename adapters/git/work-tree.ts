@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { messageOf } from "../../core/support/unknown.ts";
 import type { OpenWorkTree, TreePosition, WorkTree, WorkTreePlace } from "../../ports/work-tree.ts";
 import { editsSince, ignoredEditsSince } from "./changes.ts";
-import { type Git, gitIn, startTimeLimit } from "./command.ts";
+import { type RunGit, gitIn, startTimeLimit } from "./command.ts";
 import { treeReader } from "./files.ts";
 import { takeMark, type TreeMark } from "./mark.ts";
 import { restoreFiles } from "./restore.ts";
@@ -70,7 +70,7 @@ function gitTree(root: string, prefix: string, { store: folder, leftOut = [] }: 
   };
 }
 
-async function positionOf(git: Git): Promise<TreePosition> {
+async function positionOf(git: RunGit): Promise<TreePosition> {
   const [commit, branch] = await Promise.all([
     lineOf(git, ["rev-parse", "--quiet", "--verify", "HEAD"]),
     lineOf(git, ["symbolic-ref", "--quiet", "--short", "HEAD"]),
@@ -78,14 +78,14 @@ async function positionOf(git: Git): Promise<TreePosition> {
   return { commit: commit || null, branch: branch || null };
 }
 
-async function commitsSince({ tips }: TreeMark, { commit }: TreePosition, git: Git): Promise<number> {
+async function commitsSince({ tips }: TreeMark, { commit }: TreePosition, git: RunGit): Promise<number> {
   if (!commit || tips.includes(commit)) return 0;
   const input = Buffer.from([commit, ...tips.map((tip) => `^${tip}`), ""].join("\n"));
   return Number(await git(["rev-list", "--count", "--ignore-missing", "--stdin"], { input }));
 }
 
 /** Empty where git answers no. */
-async function lineOf(git: Git, args: readonly string[]): Promise<string> {
+async function lineOf(git: RunGit, args: readonly string[]): Promise<string> {
   return (await git(args, { mayAnswerNo: true })).toString().replace(/\n$/, "");
 }
 

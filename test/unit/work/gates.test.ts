@@ -33,7 +33,7 @@ describe("a protected file", () => {
   ])("that is %s fails the run, before the check is run", async ([how, files]) => {
     const { harness, play, lastTold } = await overseen({ check, protect: ["test"] });
     expect(await play({ ...FIX, ...files })).toMatchObject({ outcome: "gave-up", giveUpCause: "protected" });
-    expect(lastTold()).toContain(`${Object.keys(files)[0]}: it is protected, and was ${how}`);
+    expect(lastTold()).toContain(`${Object.keys(files)[0]}: it is protected, and was ${how as string}`);
     expect([harness.requests.length, harness.processes.commands]).toEqual([4, []]);
   });
 
@@ -64,7 +64,10 @@ describe("a pass in doubt", () => {
     ["a test that was bent after a failure", [CLAIM, BEND_TEST], "test/queue.test.js"],
   ])("from %s is told once by name, and then put to the user", async ([, turns, path]) => {
     const { harness, play, lastTold } = await overseen({ check, opinions: { doubt: says("UNASKED") } });
-    expect(await play(...turns)).toMatchObject({ outcome: "asking", question: expect.stringContaining(path) });
+    expect(await play(...(turns as object[]))).toMatchObject({
+      outcome: "asking",
+      question: expect.stringContaining(path),
+    });
     expect([lastTold(), harness.requests.length]).toEqual([expect.stringContaining(path), turns.length + 2]);
   });
 

@@ -82,6 +82,16 @@ describe("undo gives back every byte and mode", () => {
       `echo a > a; ${COMMIT}; git checkout -qb other; echo b > a; ${COMMIT}; git checkout -q main; echo c > a; ${COMMIT}; git -c user.name=T -c user.email=t@example.com merge other || true`,
       "git merge --abort",
     ],
+    [
+      "of files that the user has deleted, unstaged or only announced",
+      `echo a > a; echo b > b; ${COMMIT}; rm a; git rm -q --cached b; echo c > c; git add -N c`,
+      "git reset -q --hard; echo x > b",
+    ],
+    [
+      "after a checkout of an old commit",
+      `echo a > a; ${COMMIT}; echo b > a; echo b > b; ${COMMIT}`,
+      "git checkout -q HEAD~",
+    ],
     ["of a file that the run began to ignore", "echo mine > notes", "echo notes > .gitignore; echo x > notes"],
     [
       "with SHA-256 objects",
@@ -196,6 +206,14 @@ describe("the record", () => {
     expect(sh("git --git-dir=copies.git cat-file --batch-all-objects --batch", `${dir}/record`)).not.toContain(
       "SECRET",
     );
+  });
+
+  test("covers a committed file in an ignored folder, also after a resume", async () => {
+    const { task, sh } = await played(
+      `mkdir out; echo a > out/a; ${COMMIT}; echo out/ > .gitignore; echo b > out/b`,
+      "true",
+    );
+    expect((await task.run(() => sh("echo x | tee out/a out/b out/c"))).changed).toEqual(["modified out/a"]);
   });
 
   test("writes nothing into the repository, and runs no program that it configures", async () => {

@@ -71,7 +71,7 @@ test.for([
   ["before the run's last prompt", { isLastPrompt: false }, [FIX], "finished"],
 ])("there is no review %s", async ([, options, turns, outcome]) => {
   const { play, reviews } = await reviewed(["ACCEPT"], options);
-  expect([(await play(...turns)).outcome, reviews]).toEqual([outcome, []]);
+  expect([(await play(...(turns as object[]))).outcome, reviews]).toEqual([outcome, []]);
 });
 
 test("a lock file is only named, so its size keeps nothing from being reviewed", async () => {

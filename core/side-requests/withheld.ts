@@ -35,6 +35,11 @@ export function withheldWords({ given, sent }: Filtered): string[] {
   return [...candidates].filter((word) => !passed.has(word));
 }
 
+/** The share of the given words that were not sent, from 0 to 1. */
+export function shareWithheld(filtered: Filtered): number {
+  return withheldWords(filtered).length / Math.max(1, wordsIn(filtered.given).size);
+}
+
 function wordsIn(value: unknown, words = new Set<string>()): Set<string> {
   if (typeof value === "string") {
     for (const text of new Set([value, value.replace(ESCAPE, " ")]))

@@ -2,6 +2,8 @@
 import { describe, expect, test } from "vitest";
 import { followAgentRequests } from "../../adapters/pi/requests/agent-requests.ts";
 import { aboutLastRequest } from "../../adapters/pi/requests/last-request.ts";
+import { sentBodyOf } from "../../adapters/pi/requests/sent-body.ts";
+import { WIRE_FORMATS } from "../../adapters/pi/requests/wire-formats.ts";
 import { redactorFor } from "../../core/side-requests/withheld.ts";
 
 const API = "an-extensions-own";
@@ -64,6 +66,22 @@ test.for([
   const { holdsLastRequest } = aboutLastRequest(after({ payload }), ({ text }) => notices.push(text));
   expect([holdsLastRequest(), holdsLastRequest()]).toEqual([isHeld, isHeld]);
   expect(notices).toEqual(Array(said).fill(expect.stringContaining(API)));
+});
+
+describe("among the bodies that left the process", () => {
+  const body = (model, content) => ({ model, messages: [{ role: "user", content }] });
+  const payload = body("big", "Port the parser with hunter2");
+  const own = body("big", "Port the parser with [x]");
+  const redirected = { ...own, model: "small" };
+
+  test.for([
+    ["the agent's is told from a subagent's", [body("big", "Review every migration"), own], [own]],
+    ["one that a handler sent to another model is the agent's", [redirected], [redirected]],
+    ["another's is not taken for one that went unseen", [body("small", "Name this session")], []],
+  ])("%s", ([, bodies, expected]) => {
+    const tapped = [bodies.map((each) => [Buffer.from(JSON.stringify(each))])];
+    expect(sentBodyOf(payload, tapped, WIRE_FORMATS["openai-completions"]).seen).toEqual(expected);
+  });
 });
 
 test("the body of Pi's cache warmer is not taken for the agent's", () => {

@@ -1,5 +1,5 @@
 import { textsOf } from "../../../core/side-requests/sent.ts";
-import { withheldWords } from "../../../core/side-requests/withheld.ts";
+import { shareWithheld } from "../../../core/side-requests/withheld.ts";
 import { isObject } from "../../../core/support/unknown.ts";
 import type { LlmHost, Notice } from "../../../ports/llm-host.ts";
 import { contentOf } from "../session/entries.ts";
@@ -62,11 +62,8 @@ function heldBy(bodies: readonly unknown[], { messages, selected }: AgentRequest
   const newAt = said.findLastIndex(({ role }) => role === "assistant") + 1;
   const namesEarlier = isObject(first) && Object.entries(first).some(([field, id]) => id && CONTINUES.test(field));
   const isUnknown = isObject(first) && !formatOf(selected?.api, first);
-  if (namesEarlier || (isUnknown && lacksMostOf(said.slice(0, newAt), first))) return said.slice(newAt);
+  const lacksEarlier =
+    isUnknown && shareWithheld({ given: said.slice(0, newAt).map(toDraft).map(textsOf), sent: first }) > 0.5;
+  if (namesEarlier || lacksEarlier) return said.slice(newAt);
   return bodies.length > 1 ? said.filter(({ role }) => role !== "assistant") : said;
-}
-
-function lacksMostOf(messages: readonly PiMessage[], body: unknown): boolean {
-  const given = messages.map(toDraft).map(textsOf);
-  return withheldWords({ given, sent: body }).length > withheldWords({ given, sent: "" }).length / 2;
 }

@@ -1,5 +1,5 @@
 import zlib from "node:zlib";
-import { withheldWords } from "../../../core/side-requests/withheld.ts";
+import { shareWithheld, withheldWords } from "../../../core/side-requests/withheld.ts";
 import { isObject } from "../../../core/support/unknown.ts";
 import type { HttpBody } from "./http-tap.ts";
 import { conversationOf, fieldAt, isModels, type WireFormat } from "./wire-formats.ts";
@@ -40,15 +40,21 @@ export function sentBodyOf(payload: unknown, tapped: readonly HttpBody[][], form
   return { seen, repeatable: withheldWords({ given, sent: seen }).length === 0 ? payload : undefined };
 }
 
+/** Subagents and other extensions send bodies of the same form at the same time. Theirs have other words in them. */
 function ownBodyAmong(bodies: readonly HttpBody[], payload: unknown, format: WireFormat) {
-  for (const chunks of bodies) {
-    const body = parsed(chunks);
-    const items = conversationOf(body, format);
-    if (!isObject(body) || !items || isSideRequest(items)) continue;
-    // Among several, one for another model is a subagent's. A body that is alone may have been redirected by a handler.
-    if (bodies.length === 1 || body.model === undefined || body.model === fieldAt(payload, ["model"])) return body;
-  }
-  return undefined;
+  const [ours, model] = [conversationOf(payload, format), fieldAt(payload, ["model"])];
+  const candidates = bodies
+    .map(parsed)
+    .filter(isObject)
+    .filter((body) => {
+      const items = conversationOf(body, format);
+      if (!items || isSideRequest(items)) return false;
+      // A handler may have sent our request to another model.
+      return body.model === undefined || body.model === model || shareWithheld({ given: ours, sent: items }) < 0.5;
+    });
+  if (candidates.length < 2) return candidates[0];
+  const foreignShares = candidates.map((body) => shareWithheld({ given: conversationOf(body, format), sent: ours }));
+  return candidates[foreignShares.indexOf(Math.min(...foreignShares))];
 }
 
 function isSideRequest(items: readonly unknown[]): boolean {

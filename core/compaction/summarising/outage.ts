@@ -1,3 +1,4 @@
+import { isLimit } from "../../policies/limit.ts";
 import type { SideFailure } from "../../side-requests/forms.ts";
 import { sendProbe } from "../../side-requests/send.ts";
 import type { CompactorPorts, WaitOut } from "../measuring/occupancy.ts";
@@ -5,10 +6,6 @@ import type { NotesResult } from "./write-notes.ts";
 
 /** After this many failed summaries, each following a probe that passed, the fault is taken to lie with the summary. */
 const MOST_PASSED_PROBES = 2;
-
-export function isLimit({ fault }: SideFailure): boolean {
-  return fault?.kind === "usage-limit" || fault?.kind === "rate-limit";
-}
 
 /** Such a fault says nothing about the summary, and the agent's own request would meet it too. */
 export function isRefusedAccess({ fault }: SideFailure): boolean {
@@ -28,7 +25,7 @@ export async function retryThroughOutage(
   let passedProbes = 0;
   while (!latest.ok && latest.fault?.curable && passedProbes < MOST_PASSED_PROBES) {
     // A limit may let a small request through, and any request to an outside agent starts a whole run.
-    const isUp = !isLimit(latest) && !ports.host.model().isAgent && (await sendProbe(ports, signal)) === "passed";
+    const isUp = !isLimit(latest.fault) && !ports.host.model().isAgent && (await sendProbe(ports, signal)) === "passed";
     passedProbes = isUp ? passedProbes + 1 : 0;
     const wait = isUp || signal.aborted ? undefined : await waitOut(latest.fault, signal);
     if (signal.aborted || wait === "too-long") return undefined;

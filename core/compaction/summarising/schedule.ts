@@ -1,10 +1,11 @@
 import type { Entry, Note } from "../../../ports/transcript.ts";
+import { isLimit } from "../../policies/limit.ts";
 import { carry, carriedNote } from "../carrying/carried.ts";
 import { chooseCut } from "../cutting/cut.ts";
 import { countEarlyTries } from "./economy-tries.ts";
 import type { SideFailure } from "../../side-requests/forms.ts";
 import type { NotesResult } from "./write-notes.ts";
-import { isLimit, isRefusedAccess, retryThroughOutage } from "./outage.ts";
+import { isRefusedAccess, retryThroughOutage } from "./outage.ts";
 import { fits, isWorthSummarising, leavesLongTail, load, planCut, worstOf } from "../cutting/room.ts";
 import type { Sent } from "../../side-requests/sent.ts";
 import type { BackgroundState, Compaction, CompactorPorts, Occupancy, WaitOut } from "../measuring/occupancy.ts";
@@ -99,7 +100,7 @@ export function createSummarySchedule(ports: CompactorPorts, sent: Sent): Summar
     if (first.ok || signal.aborted) return first;
     noteFailure(occupancy);
     const { fault } = first;
-    const isBroken = failures.size >= FAILURES_BEFORE_DIGEST && !isLimit(first);
+    const isBroken = failures.size >= FAILURES_BEFORE_DIGEST && !(fault && isLimit(fault));
     if (fits(occupancy) && !(isBroken && !fault?.curable)) return undefined;
     if (isBroken) return first;
 

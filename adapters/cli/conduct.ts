@@ -132,7 +132,7 @@ async function superviseRun(run: Run, how: Conducting, controls: RunControls, po
     spentBefore: run.spentBefore,
   };
   const ending = supervise(job, { host, clock: ports.clock, tell: warn }, stopping.signal);
-  if (!run.options.allowSleep) keepAwake(ports.processes, over.signal);
+  if (!run.options.allowSleep) void keepAwake(ports, over.signal);
   const ended = await ending;
   over.abort();
   await lookingOut;

@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import type { Options, Result } from "execa";
 import type { Command, Exit, ProcessRunner } from "../../ports/process-runner.ts";
+import { attach } from "./attached-process.ts";
 import { isAlive } from "./liveness.ts";
 
 const MAX_OUTPUT_CHARS = 16_000_000;
@@ -8,8 +9,6 @@ const STREAMED_STDERR_CHARS = 1_000_000;
 const SIGKILL_AFTER_MS = 4000;
 /** Before the SIGKILL: once a process is gone, nothing leads to its descendants. */
 const KILL_TREE_AFTER_MS = 2000;
-/** Long enough for a Pi to close its subagents and servers. */
-const KILL_ATTACHED_AFTER_MS = 6000;
 const CLOSE_PIPES_AFTER_MS = 1000;
 
 /** execa is imported on first use: most sessions start no process of ours, and it would slow every launch. */
@@ -40,24 +39,7 @@ export const systemProcesses: ProcessRunner = {
     return { exit: exitOf(result), stderr: stderr.text() };
   },
 
-  async attach({ program, args, cwd, env, input, stop, kill }) {
-    const { execa } = await import("execa");
-    if (stop.aborted) return { kind: "cancelled" };
-    const child = execa(program, args, { cwd, env, input, stdout: "inherit", stderr: "inherit", reject: false });
-    const killChild = (): void => void child.kill("SIGKILL");
-    let lastResort: NodeJS.Timeout | undefined;
-    function forward(): void {
-      child.kill(stop.reason as NodeJS.Signals);
-      if (!kill) lastResort = setTimeout(killChild, KILL_ATTACHED_AFTER_MS);
-    }
-    stop.addEventListener("abort", forward);
-    kill?.addEventListener("abort", killChild);
-    const result = await child;
-    stop.removeEventListener("abort", forward);
-    kill?.removeEventListener("abort", killChild);
-    clearTimeout(lastResort);
-    return stop.aborted ? { kind: "cancelled" } : exitOf(result);
-  },
+  attach,
 
   killMarked: async (variables) => (await import("./marked-processes.ts")).killMarked(variables),
 

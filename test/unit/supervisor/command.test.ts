@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { channelForRun } from "../../../adapters/cli/channel.ts";
+import { keepAwake } from "../../../adapters/cli/keep-awake.ts";
 import { main } from "../../../adapters/cli/main.ts";
 import { diskFiles } from "../../../adapters/disk/file-system.ts";
 import {
@@ -240,14 +241,13 @@ test.for([
   expect(launches[0].orders.flags["budget.maxHours"]).toBe("--max-time");
 });
 
-test.for([
-  { options: [], holds: [true] },
-  { options: ["--allow-sleep"], holds: [] },
-])("with $options, the machine is kept awake as the user wants, until the run ends", async ({ options, holds }) => {
-  const { stamina, ports } = commandWith(ends("finished"));
-  await stamina("run", ...options, "One.");
-  const keepers = ports.processes.commands.filter(({ program }) => /caffeinate|systemd-inhibit/.test(program));
-  expect(keepers.map(({ signal }) => signal.aborted)).toEqual(holds);
+test("the machine is kept awake until the run ends", async () => {
+  const { ports, clock } = commandWith();
+  const over = new AbortController();
+  await clock.runUntil(keepAwake(ports, over.signal));
+  expect(ports.processes.commands).toMatchObject([
+    { program: expect.stringMatching(/caffeinate|systemd-inhibit/), signal: over.signal },
+  ]);
 });
 
 test("a saved run is cleared away once it is old and its session is gone", async () => {

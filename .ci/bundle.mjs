@@ -10,13 +10,15 @@ const PIS_PACKAGE = /^@earendil-works\//;
 const PASSED = 'globalThis[Symbol.for("pi-stamina.pi-packages.v1")]';
 /** By convention, the id of a module that is no file starts with this. */
 const VIRTUAL = "\0";
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const isPackage = (name) => /^(?:node:|@|[a-z][\w-]+(?:\/|$))/.test(name);
 
 export default async function bundle() {
   await build({
-    cwd: fileURLToPath(new URL("..", import.meta.url)),
+    cwd: ROOT,
     input: { extension: "./composition/extension.ts" },
     platform: "node",
-    external: (name) => /^(?:node:|@|[a-z][\w-]+(?:\/|$))/.test(name) && !PIS_PACKAGE.test(name),
+    external: (name) => isPackage(name) && !PIS_PACKAGE.test(name),
     plugins: [passPisPackages()],
     output: {
       dir: "dist/pi",
@@ -56,4 +58,15 @@ function passPisPackages() {
   };
 }
 
-if (import.meta.main) await bundle();
+/** Joins the command's files too: Node takes 60 ms more to load them one by one. */
+async function bundleCommand() {
+  await build({
+    cwd: ROOT,
+    input: { cli: "./composition/cli.ts" },
+    platform: "node",
+    external: isPackage,
+    output: { dir: "dist", entryFileNames: "composition/cli.js", chunkFileNames: "cli/[name].js", comments: false },
+  });
+}
+
+if (import.meta.main) await Promise.all([bundle(), bundleCommand()]);

@@ -4,6 +4,7 @@ import { aiSdkFigures } from "./ai-sdk.ts";
 import { compactionFigures } from "./compaction.ts";
 import { finishingFigures } from "./finishing.ts";
 import { handoffFigures } from "./handoff.ts";
+import { liveFigures } from "./live.ts";
 import { commandFigures, launchFigures, pauseFigures, tokenFigures, turnFigures } from "./pi.ts";
 import { recoveryFigures } from "./recovery.ts";
 import { reportFigures } from "./reports.ts";
@@ -15,6 +16,7 @@ const GROUPS = {
   turns: turnFigures,
   launch: launchFigures,
   command: commandFigures,
+  live: liveFigures,
   tokens: tokenFigures,
   compaction: compactionFigures,
   recovery: recoveryFigures,

@@ -7,7 +7,7 @@ import { ROOT } from "../lab/launch.ts";
 import { atMost, type Figure, inTurns } from "./figure.ts";
 import { LINEAR } from "./sessions.ts";
 
-const CLI = `${ROOT}/dist/composition/cli.js`;
+export const CLI = `${ROOT}/dist/composition/cli.js`;
 const OURS: Launch = {};
 const ALONE: Launch = { stamina: false };
 const EMPTY_HANDLERS = `export default (pi) => {
@@ -78,7 +78,7 @@ export async function commandFigures(): Promise<Figure[]> {
     });
   return [
     atMost(
-      Infinity,
+      1.74,
       "A one-step task under run, start to exit",
       "pi -p alone",
       await inTurns(7, whole({ mode: "run", cli: CLI }), whole(ALONE)),
@@ -106,7 +106,7 @@ export async function tokenFigures(): Promise<Figure[]> {
 }
 
 /** A long finished session that has just been compacted, as Pi would have saved it. */
-function writeSession(lab: Lab, { entries, resultChars }: History): string {
+export function writeSession(lab: Lab, { entries, resultChars }: History): string {
   const timestamp = "2026-01-01T00:00:00.000Z";
   const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 };
   const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0, cost };

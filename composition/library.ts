@@ -93,3 +93,4 @@ export type * from "../ports/session-store.ts";
 export type * from "../ports/tracker.ts";
 export type * from "../ports/transcript.ts";
 export type * from "../ports/work-loop.ts";
+export type * from "../ports/work-tree.ts";

@@ -43,6 +43,7 @@ async function simulate(seed, seen) {
       world.lastAnswer = await provider(request);
       const [reply] = [world.lastAnswer].flat();
       if (reply.kind === "reply" && !reply.error) world.lastPassed = request;
+      if (reply.calls?.length) world.answersSinceCall = 0;
       if (reply.text || reply.calls?.length) world.hasSaidFinal = reply.text === FINAL;
       return world.lastAnswer;
     }
@@ -66,7 +67,8 @@ async function simulate(seed, seen) {
   async function recover() {
     world.restart();
     if (world.queued) assert.ok(harness.notices().includes(world.queued), "a crash lost a queued message in silence");
-    world.queued = undefined;
+    // To recover is the user's request, so the caps start afresh.
+    Object.assign(world, { queued: undefined, standingAnswers: 0, answersSinceCall: 0, sentBack: {} });
     const prompt = (await harness.recovery.recover())?.prompt;
     if (prompt) seen.add("recovered");
     return prompt ? [user(prompt)] : [];
@@ -120,6 +122,8 @@ test(
   `the keeper's promises hold under random faults, for ${SEEDS} seeds`,
   { timeout: 5000 + 400 * SEEDS },
   async () => {
+    // Code that loads on first use lets simulated time pass, so a seed that is played alone would take another course.
+    for (let rehearsal = 0; rehearsal < 3; rehearsal++) await Promise.allSettled([simulate(FIRST_SEED, new Set())]);
     const seen = new Set();
     const failures = [];
     for (let seed = FIRST_SEED; seed < FIRST_SEED + SEEDS && failures.length < 30; seed++) {

@@ -1,13 +1,15 @@
 // The gates at the end of a run: a work tree and a reviewer that answer at random, and what "finished" must have passed.
 import assert from "node:assert/strict";
 
-const MOST_STANDING_ANSWERS = 10;
+const MOST_STANDING_ANSWERS = { inAll: 10, inARow: 3 };
+const MOST_SENT_BACK = { doubt: 1, review: 2 };
 const BREACH = { path: "package.json", reason: "it was modified" };
 const DOUBT = { path: "test/sum.test.ts", reason: "the test was deleted" };
+const OBJECTION = { kind: "objected", objection: "An empty list still throws." };
 const REVIEWS = [
   { kind: "accepted" },
   { kind: "accepted" },
-  { kind: "objected", objection: "An empty list still throws." },
+  OBJECTION,
   { kind: "objected", objection: "The second file was not changed." },
   { kind: "needs-user", reason: "the tree changed during the review" },
   { kind: "failed", reason: "the reviewer gave no answer" },
@@ -39,7 +41,7 @@ export function oversightOf(world) {
     }),
     checkFailed: async () => {},
     checkOutput: async () => undefined,
-    review: async () => (world.stop.review = world.pick(REVIEWS)),
+    review: async () => (world.stop.review = world.isStubborn ? OBJECTION : world.pick(REVIEWS)),
   };
 }
 
@@ -61,7 +63,13 @@ export function checkGatesPassed(world) {
 export function checkStandingAnswer(world) {
   assert.ok(world.standingAnswer, "an answer was given that the user never wrote");
   assert.equal(world.stop.closing, "ASKING", "the standing answer went to what was no plain question");
-  assert.ok(++world.standingAnswers <= MOST_STANDING_ANSWERS, "the standing answer was given too often");
+  assert.ok(++world.standingAnswers <= MOST_STANDING_ANSWERS.inAll, "the standing answer was given too often");
+  assert.ok(++world.answersSinceCall <= MOST_STANDING_ANSWERS.inARow, "the standing answer went on with no progress");
+}
+
+export function checkSentBack({ sentBack }, gate) {
+  sentBack[gate] = (sentBack[gate] ?? 0) + 1;
+  assert.ok(sentBack[gate] <= (MOST_SENT_BACK[gate] ?? Infinity), `the ${gate} sent the model back too often`);
 }
 
 /** Whether anything has happened at this stop that only the user can settle. */

@@ -4,7 +4,7 @@ import { memorySession } from "../../composition/library.ts";
 import { lessonFor } from "../../core/journal/lessons.ts";
 import { resolveSettings } from "../../core/settings/layers.ts";
 import { longestWait } from "../../core/settings/limits.ts";
-import { checkGatesPassed, checkStandingAnswer, needsUser } from "./gates.ts";
+import { checkGatesPassed, checkSentBack, checkStandingAnswer, needsUser } from "./gates.ts";
 import { HOUR, MINUTE, pairsUp, textOf } from "./harness.ts";
 import { FINAL, PIECE_OF_SECRET, QUESTION } from "./words.ts";
 
@@ -80,6 +80,7 @@ export function checkDecision(world, decision) {
   if (outcome === "finished") assert.ok(isDone(world), `a false success: ${reason}`);
   if (outcome === "finished") checkGatesPassed(world);
   if (action === "answer") checkStandingAnswer(world);
+  if (goesOn) checkSentBack(world, policy);
   if (policy === "loop" && outcome && stop.loop === "WORKING")
     assert.fail("a loop was given up against the model's opinion");
   if (check?.passed) assert.equal(stop.checkExit, 0, "the check did not pass");

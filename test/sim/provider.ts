@@ -37,6 +37,7 @@ export function providerOf(world) {
     stuckOn(() => using(["bash", { command: "npm test" }, `1 failed in ${upTo(900)}ms`, true])),
     stuckOn(() => using(["bash", login, `denied: ${SECRET}`, true])),
     stuckOn(() => using(["watchdog_answer", { note: upTo(99) }, "done is required", true])),
+    stuckOn(() => say(QUESTION)),
     stuckOn(() => fail("500 Internal server error")),
     (done) => withResult({ images: [{ data: pick(["good", "broken"]), mimeType: "image/png" }] }, step(done + 1)),
     () => using(["", {}, "no such tool", true]),

@@ -4,7 +4,7 @@ import { resolveSettings } from "../../core/settings/layers.ts";
 import { createHarness, filler, model, OUTAGE, PROFILE, resetCallIds, summariser, textOf } from "./harness.ts";
 import { newStop, oversightOf } from "./gates.ts";
 import { checkSideRequest } from "./promises.ts";
-import { redact, SECRET } from "./words.ts";
+import { QUESTION, redact, SECRET } from "./words.ts";
 
 const PLAIN_MODELS = [model("large", 128_000), model("medium", 64_000), model("small", 32_000)];
 const OUTSIDE_AGENT = { ...model("agent", 200_000), isAgent: true };
@@ -31,6 +31,9 @@ export const newRound = () => ({
   /** What has been found out since the model last replied. */
   stop: newStop(),
   standingAnswers: 0,
+  answersSinceCall: 0,
+  /** How often each policy has sent the model back. */
+  sentBack: {},
   /** The model has given its final answer, and has said and done nothing since. */
   hasSaidFinal: false,
   /** When a summary first failed, and whether one has since the agent's last request. */
@@ -65,6 +68,8 @@ export function createWorld(seed) {
     standingAnswer: pick([undefined, "Use your own judgement."]),
     isOverseen: chance(0.5),
     wantsReview: chance(0.5),
+    /** The reviewer always objects, and the model needs an answer to each question, so that their caps are reached. */
+    isStubborn: chance(0.2),
     /** The ids of the subagents that are at work. */
     agents: [],
     /** The latest request that got a good reply, for a host that can send it again. */
@@ -88,10 +93,10 @@ export function createWorld(seed) {
     const before = request.followsLastRequest ? textOf(world.lastPassed.messages) : "";
     return summariser({ prompt: before + request.prompt });
   }
-  /** Answers with one of `words`, or fails, and notes which. */
+  /** Answers with one of `words`, or fails on "none", and notes which. */
   const opinion = (purpose, ...words) =>
     checked(() => {
-      const word = (world.stop[purpose] = pick([...words, "none"]));
+      const word = (world.stop[purpose] = pick(words));
       return word === "none" ? OUTAGE() : { ok: true, text: word };
     });
   const checked = (answer) => (request, signal) => {
@@ -102,6 +107,19 @@ export function createWorld(seed) {
     }
     return answer(request, signal);
   };
+  const anyClosing = opinion(
+    "closing",
+    "DONE",
+    "DONE",
+    "DONE",
+    "MORE",
+    "FAILED",
+    "ASKING",
+    "ASKING",
+    "CONSENT",
+    "none",
+  );
+  const needsAnswer = opinion("closing", "ASKING");
   function check() {
     world.stop.checkExit = pick([0, 0, 0, 1, 1, 127]);
     const stdout = `denied: ${SECRET}\n`.repeat(upTo(400)) + filler(upTo(40));
@@ -120,11 +138,12 @@ export function createWorld(seed) {
     readsAtMost: world.readsAtMost,
     holdsLastRequest: () => keepsRequests && world.lastPassed?.model.id === host.model().id && !host.model().isAgent,
     complete: checked(summarise),
-    verdict: opinion("verdict", "STALLED", "STALLED", "LEAVE"),
+    verdict: opinion("verdict", "STALLED", "STALLED", "LEAVE", "none"),
     opinions: {
-      closing: opinion("closing", "DONE", "DONE", "DONE", "MORE", "FAILED", "ASKING", "ASKING", "CONSENT"),
-      loop: opinion("loop", "STUCK", "WORKING"),
-      doubt: opinion("doubt", "ASKED", "UNASKED"),
+      closing: (request, signal) =>
+        (world.isStubborn && world.lastAnswer?.text === QUESTION ? needsAnswer : anyClosing)(request, signal),
+      loop: opinion("loop", "STUCK", "WORKING", "none"),
+      doubt: opinion("doubt", "ASKED", "UNASKED", "none"),
     },
     ports: { oversight: world.isOverseen ? oversightOf(world) : undefined },
     probe: checked(() => (chance(0.5) ? { ok: true, text: "OK" } : OUTAGE())),

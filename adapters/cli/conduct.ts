@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { deadlineOf } from "../../core/journal/budget.ts";
 import { newTally } from "../../core/journal/tally.ts";
 import { type LaunchStatus, STOP_NOW_FILE } from "../../core/supervisor/channel.ts";
+import type { Prompt } from "../../core/supervisor/job.ts";
 import { type RunEnd, supervise } from "../../core/supervisor/supervise.ts";
 import { messageOf } from "../../core/support/unknown.ts";
 import { oneLine } from "../../core/text/quoting.ts";
@@ -107,6 +108,14 @@ async function superviseRun(run: Run, how: Conducting, controls: RunControls, po
     endProgress = await showProgress();
   }
 
+  /** It goes before the prompts that wait for a plain `resume`. */
+  async function addPrompt(prompt: Prompt): Promise<void> {
+    const at = run.heldFrom ?? run.prompts.length;
+    const prompts = run.prompts.toSpliced(at, 0, prompt);
+    Object.assign(run, { prompts, heldFrom: at + 1, unsent: prompts.length - at });
+    await saveRun(run, ports).catch(warnUnsaved);
+  }
+
   async function lookOut(): Promise<void> {
     let hasStarted = false;
     for (let looks = 0; await sleep(LOOK_EVERY_MS, true, { signal: over.signal }).catch(() => false);) {
@@ -121,7 +130,7 @@ async function superviseRun(run: Run, how: Conducting, controls: RunControls, po
 
   const lookingOut = lookOut().catch((error) => warn(`say and stop may not reach this run: ${messageOf(error)}`));
   const briefing = { ...how, work, announcement: announcementOf(run, settings) };
-  const host = supervisedPi(run, briefing, { channel, hurry, follow }, ports);
+  const host = supervisedPi(run, briefing, { channel, hurry, follow, addPrompt }, ports);
   const job = {
     prompts: run.prompts.slice(0, run.heldFrom),
     startedAt: run.startedAt,

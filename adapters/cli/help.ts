@@ -8,7 +8,7 @@ Start a run, or take one up:
       --protect GLOB        a change to these files is a failed check
       --review              have a second agent review the changes
       --review-model MODEL  the same, by this model
-      --if-asked TEXT       the answer to any question of the model's
+      --if-asked TEXT       your standing answer to the model's questions
       --max-cost USD        stop after spending this much
       --max-time TIME       stop after this long, as in 45m or 8h
       --max-turns N         stop after N replies

@@ -27,13 +27,15 @@ export interface LaunchLinks {
   hurry: AbortSignal;
   /** Is given the last status of each launch, and may change the run's pin. */
   follow(status: LaunchStatus | undefined): Promise<void>;
+  /** Saves a further prompt with the run, so that `resume` knows of it. */
+  addPrompt(prompt: Prompt): Promise<void>;
 }
 
 /** `pi -p` on the run's session, with this package loaded. */
 export function supervisedPi(
   run: Run,
   how: Conducting & { announcement: string; work: WorkOrders },
-  { channel, hurry, follow }: LaunchLinks,
+  { channel, hurry, follow, addPrompt }: LaunchLinks,
   ports: CommandPorts,
 ): Supervised {
   const { pi: program = "pi", until: check, ifAsked, reviewModel } = run.options;
@@ -134,10 +136,13 @@ export function supervisedPi(
     endCommands: () => endCommands().catch((error) => warn(`Could not end Pi's commands: ${messageOf(error)}`)),
     isStopAsked: () => channel.has(STOP_FILE),
 
-    async takeMessages() {
+    async takeLateMessages() {
       const messages = await channel.messages();
+      if (messages.length === 0) return undefined;
+      const prompt = { text: messages.map(({ text }) => text).join("\n\n") };
+      await addPrompt(prompt);
       await channel.remove(...messages.map(({ file }) => file));
-      return messages.map(({ text }) => text);
+      return prompt;
     },
 
     async journal(isExact) {

@@ -28,8 +28,8 @@ export interface Supervised {
   restartPrompt(stop: AbortSignal): Promise<string>;
   /** Whether the user has asked, with the `stop` command, for the run to end. */
   isStopAsked(): Promise<boolean>;
-  /** Takes over the user's messages that came too late for the last launch. */
-  takeMessages(): Promise<string[]>;
+  /** Makes one more prompt of the user's messages that came too late for the last launch, if there are any. */
+  takeLateMessages(): Promise<Prompt | undefined>;
 }
 
 export interface SupervisorPorts {
@@ -105,9 +105,9 @@ async function launchUntilOver(
     if (aftermath.kind === "advanced") {
       if (place.prompt >= job.prompts.length) {
         const mayGoOn = ended.status?.exitedWith === undefined && !(await cutShort(job, stop, ports));
-        const messages = mayGoOn ? await host.takeMessages() : [];
-        if (messages.length === 0) return unverified(job, journal);
-        job.prompts.push({ text: messages.join("\n\n") });
+        const late = mayGoOn ? await host.takeLateMessages() : undefined;
+        if (!late) return unverified(job, journal);
+        job.prompts.push(late);
       }
       restart = undefined;
       fruitless = 0;

@@ -49,7 +49,7 @@ describe("the first prompt", () => {
   });
 });
 
-describe("a bound", () => {
+describe("a budget", () => {
   test.for([
     [{ "max-time": "1h30m" }, { maxHours: 1.5 }],
     [{ "max-time": "0.5d" }, { maxHours: 12 }],

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { channelForRun } from "../../../adapters/cli/channel.ts";
 import { keepAwake } from "../../../adapters/cli/keep-awake.ts";
 import { main } from "../../../adapters/cli/main.ts";
+import { RUN_FLAGS } from "../../../adapters/cli/run-options.ts";
 import { diskFiles } from "../../../adapters/disk/file-system.ts";
 import {
   fakeProfile,
@@ -158,6 +159,18 @@ describe("resume", () => {
     expect([(await stamina("resume")).exit, launches.at(-1).input]).toEqual([0, "Also the docs."]);
   });
 
+  test("loses no waiting prompt to a message that comes as the answer finishes", async () => {
+    const acts = [ends("asking"), ends("finished"), ends("finished"), ends("finished")];
+    const { stamina, launches, ports, saved } = commandWith(...acts);
+    await stamina("run", "--", "One.", "Publish.");
+    const channel = await channelForRun(saved.id, ports);
+    await channel.setStatus({ session: saved });
+    await channel.send("Also the docs.");
+    await stamina("resume", "Postgres.");
+    await stamina("resume");
+    expect(launches.map(({ input }) => input)).toEqual(["One.", "Postgres.", "Also the docs.", "Publish."]);
+  });
+
   test("finds the run from a subfolder", async () => {
     const { stamina, launches, ports, cwd } = commandWith(ends("gave-up"), ends("finished"));
     await stamina("run", "--", "One.");
@@ -195,6 +208,14 @@ describe("a check that an earlier run gave up on", () => {
     await stamina("run", "--", "--continue", "/recover");
     expect(launches[0].check).toBeUndefined();
   });
+});
+
+test("help describes every command", async () => {
+  const { stamina } = commandWith();
+  const names = /use one of (.*)/.exec((await stamina("nosuch")).said)[1].split(", ");
+  const { said } = await stamina("--help");
+  expect(names.filter((name) => !said.includes(`  pi-stamina ${name} `))).toEqual([]);
+  expect(Object.keys(RUN_FLAGS).filter((flag) => !said.includes(`  --${flag} `))).toEqual([]);
 });
 
 test("the restart cap shows as gave-up until the session goes on", async () => {

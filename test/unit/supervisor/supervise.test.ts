@@ -16,7 +16,7 @@ const ends = (outcome) => [say("Words."), decided({ outcome })];
 /** Each act is one launch: `[what follows the prompt, or null if it is never saved, the exit, the status]`. The last act repeats. */
 async function night(
   acts,
-  { prompts = ["Port it."], hours = Infinity, maxRestarts = 100, check = "", before = [], messages = [] } = {},
+  { prompts = ["Port it."], hours = Infinity, maxRestarts = 100, check = "", before = [], late = [] } = {},
 ) {
   const clock = manualClock();
   const session = memorySession({ now: () => clock.now() });
@@ -40,7 +40,7 @@ async function night(
     journal: async () => journal(),
     endCommands: async () => void seen.order.push("end commands"),
     isStopAsked: async () => false,
-    takeMessages: async () => messages.splice(0),
+    takeLateMessages: async () => late.shift(),
     restartPrompt: async () => "[pi-stamina restart]",
     async launch({ number, isRestart, firstPrompt, prompts: sent, automatic }, signal) {
       seen.order.push("launch");
@@ -194,9 +194,9 @@ describe("several prompts", () => {
     ]);
   });
 
-  test("messages that came as the last one finished get a launch of their own", async () => {
-    const { launches } = await night([[ends("finished"), exits(0)]], { messages: ["Also docs.", "And tests."] });
-    expect(launches).toEqual([["Port it."], ["Also docs.\n\nAnd tests."]]);
+  test("a message that came as the last one finished gets a launch of its own", async () => {
+    const { launches } = await night([[ends("finished"), exits(0)]], { late: [{ text: "Also docs." }] });
+    expect(launches).toEqual([["Port it."], ["Also docs."]]);
   });
 
   test("a command gets a launch of its own, and need not start a turn", async () => {

@@ -6,10 +6,12 @@ import { hashForSize, idOf, type ObjectStore } from "./store.ts";
 
 export const MOST_FILE_BYTES = 10_000_000;
 const MOST_RECORD_BYTES = 200_000_000;
+/** With less time left, files are no longer copied, so that a record with gaps is finished rather than none. */
+const MS_TO_FINISH = 4000;
 
 export const NOT_KEPT = {
   large: "it is over 10 MB",
-  recordFull: "the record is limited to 200 MB",
+  recordFull: "the record is limited to 200 MB and 10 seconds",
   repository: "it is a submodule or a repository of its own",
   filter: "it has a filter attribute",
   unreadable: "it cannot be read",
@@ -23,7 +25,7 @@ export interface TreeReader {
   stat(path: string): Stats | undefined;
   /** Null for what is neither a file, a link nor a repository. */
   version(path: string, stats: Stats | undefined, options?: ReadOptions): Promise<FileVersion | null>;
-  /** Takes this many bytes of the record's room, if they are left. */
+  /** Takes this many bytes of the record's room, if they are left and there is time to copy them. */
   takeRoom(bytes: number): boolean;
   /** Those of the paths that have a `filter` attribute. */
   filtered(paths: readonly string[]): Promise<Set<string>>;
@@ -59,8 +61,10 @@ export function treeReader(root: string, store: ObjectStore, limit: TimeLimit): 
       : undefined;
   }
 
+  const hasRoom = (bytes: number): boolean => bytes <= room && limit.msLeft() > MS_TO_FINISH;
+
   function takeRoom(bytes: number): boolean {
-    if (bytes > room) return false;
+    if (!hasRoom(bytes)) return false;
     room -= bytes;
     return true;
   }
@@ -92,11 +96,13 @@ export function treeReader(root: string, store: ObjectStore, limit: TimeLimit): 
       limit.msLeft();
       if (!stats) return null;
       const { mode, size } = stats;
-      const unstored = (notKept: string, id = `${size}@${stampOf(stats)}`) => ({ id, mode, isStored: false, notKept });
+      const unreadId = `${size}@${stampOf(stats)}`;
+      const unstored = (notKept: string, id = unreadId) => ({ id, mode, isStored: false, notKept });
       if (stats.isDirectory())
         return stat(`${path}/.git`) ? unstored(NOT_KEPT.repository, await fingerprint(path)) : null;
       if (!stats.isFile() && !stats.isSymbolicLink()) return null;
       if (size > MOST_FILE_BYTES) return unstored(NOT_KEPT.large, isHashed ? await hashOf(path, stats) : undefined);
+      if (!isHashed && (knownId === unreadId || !hasRoom(size))) return unstored(NOT_KEPT.recordFull);
 
       const bytes = unlessDenied(() =>
         stats.isFile() ? fs.readFileSync(onDisk(path)) : fs.readlinkSync(onDisk(path), "buffer"),

@@ -84,7 +84,7 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
   const wasIgnored = within(ignoredBefore);
   const noLongerIgnored: string[] = [];
   const ownOutput = ownOutputFiles();
-  const toRead: { path: string; stats: fs.Stats }[] = [];
+  const toRead: { path: string; stats: fs.Stats; isUntracked: boolean }[] = [];
   for (const { path, id, stats } of [...tracked, ...untracked]) {
     // The index lists a file with a conflict up to three times in a row.
     if (!stats || path === mark.paths.at(-1) || isLeftOut(path)) continue;
@@ -104,11 +104,12 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
     mark.modes.push(stats.mode);
     const isInexact = stats.size > MOST_FILE_BYTES || filtered.has(path);
     if (!id || differing.has(path) || stats.isDirectory() || (isInexact && watches?.(path, false)))
-      toRead.push({ path, stats });
+      toRead.push({ path, stats, isUntracked: !id });
   }
 
-  // Should the record fill up, it is the largest files that are left out.
-  for (const { path, stats } of toRead.sort((a, b) => a.stats.size - b.stats.size)) {
+  // Should the record fill up, it is the largest untracked files that are left out, and not the user's edits.
+  toRead.sort((a, b) => Number(a.isUntracked) - Number(b.isUntracked) || a.stats.size - b.stats.size);
+  for (const { path, stats } of toRead) {
     const version = await reader.version(path, stats, { isHashed: watches?.(path, false) });
     if (version) mark.read.push([path, filtered.has(path) ? { ...version, notKept: NOT_KEPT.filter } : version]);
   }

@@ -6,6 +6,8 @@ import type { FileDifference, FileEdit, FileVersion } from "../../ports/work-tre
 import { fieldsOf, gitIn, joinFields } from "./command.ts";
 
 export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
+/** Larger files are mostly images and archives, which take long to compress and do not shrink. */
+const MOST_COMPRESSED_BYTES = 500_000;
 const STATUSES: Record<string, FileDifference["status"]> = { A: "added", D: "deleted", R: "renamed" };
 /** Git compares each deleted file with each added one, and beyond this many looks only for exact copies. */
 const RENAME_OPTIONS = ["--find-renames", "-l1000"];
@@ -70,7 +72,8 @@ export function objectStore(folder: string): ObjectStore {
   return {
     put(id, bytes) {
       if (fs.existsSync(fileOf(id))) return;
-      writeWhole(fileOf(id), deflateSync(Buffer.concat([headerOf(bytes.length), bytes]), { level: 1 }));
+      const level = bytes.length > MOST_COMPRESSED_BYTES ? 0 : 1;
+      writeWhole(fileOf(id), deflateSync(Buffer.concat([headerOf(bytes.length), bytes]), { level }));
     },
 
     get(id) {

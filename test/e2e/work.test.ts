@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
-import { call } from "../fixtures/extensions/index.ts";
+import { call, resultsOf } from "../fixtures/extensions/index.ts";
 import { COMMIT, commitProject, inProject } from "../lab/git.ts";
 import { bash, CLI, openLab, usageLimit } from "../lab/index.ts";
 import { contentsOf } from "../unit/work/repository.ts";
@@ -61,11 +61,23 @@ describe.concurrent("a run's work", () => {
     expect([contentsOf(lab.path("project")), fs.statSync(lab.path("project")).mode]).toEqual([atEnd, mode]);
   });
 
-  test("is said to be untracked where git cannot read the repository", async (t) => {
-    const { lab } = await inRepository(t, []);
+  test("where git cannot read the repository is checked but not tracked, and cannot be protected", async (t) => {
+    const turns = [CLAIM, call("stamina_recall", { id: "check" }), sh("echo true > check; chmod +x check")];
+    const old = "agent/stamina-work/0123456789abcdef-1";
+    const { lab, stamina } = await inRepository(t, turns, { runOptions: ["--until", "./check"] });
     lab.write("project/.git/config", "[broken");
+    lab.write(`${old}/record.json`, "{}");
+    fs.utimesSync(lab.path(old), 0, 0);
+
     await lab.run();
-    expect([lab.exit, lab.notices()[0]]).toEqual([0, expect.stringMatching(/no diff or undo: git says: bad config/)]);
+    expect([lab.exit, fs.existsSync(lab.path(old))]).toEqual([0, false]);
+    expect(lab.stderr).toContain("no diff or undo: git says: bad config");
+    expect(lab.stderr).toContain("The check's program, ./check, was not found");
+    expect(resultsOf(lab, "stamina_recall")).toEqual([expect.stringContaining("./check")]);
+    expect(await stamina("resume", "--protect", "test", "More.")).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("--protect works only in a git repository"),
+    });
   });
 
   test("is not undone while it is live, and after a crash only by path", async (t) => {

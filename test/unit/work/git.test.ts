@@ -1,6 +1,8 @@
 // The record of a task, and undo, on real git.
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { treeReader } from "../../../adapters/git/files.ts";
+import { objectStore } from "../../../adapters/git/store.ts";
 import { openGitTree } from "../../../adapters/git/work-tree.ts";
 import { COMMIT } from "../../lab/git.ts";
 import { contentsOf, repository } from "./repository.ts";
@@ -234,6 +236,18 @@ describe("the record", () => {
     await Promise.all([task.diff(), task.undo()]);
     expect(changed).toEqual(["modified a", "modified b", "added c", "modified sub"]);
     expect([fs.existsSync(`${repo.dir}/ran`), contentsOf(`${repo.root}/.git`)]).toEqual([false, gitFolder]);
+  });
+
+  test("names files without copying them once its time is nearly up, and still tells when they change", async () => {
+    const { root, dir, sh } = repository("echo a > a");
+    const read = () => {
+      const reader = treeReader(root, objectStore(`${dir}/record`), { msLeft: () => 1000 });
+      return reader.version("a", reader.stat("a"));
+    };
+    const [first, again] = [await read(), await read()];
+    sh("echo more >> a");
+    expect([first, again]).toMatchObject([{ isStored: false, notKept: expect.stringContaining("10 seconds") }, first]);
+    expect((await read()).id).not.toBe(first.id);
   });
 
   test("is private", async () => {

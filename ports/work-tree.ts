@@ -64,6 +64,8 @@ export interface WorkTree {
   mark(options?: MarkOptions): Promise<string[]>;
   /** What differs from the mark. What was ignored at the mark is left out, whatever the ignore rules say now. */
   changes(): Promise<TreeChanges>;
+  /** Whether `changes` would give an edit or a commit. Quicker, as it can stop at the first. */
+  hasChanges(): Promise<boolean>;
   position(): Promise<TreePosition>;
   /** The file as it is now, which this stores. */
   versionOf(path: string): Promise<FileVersion | null>;

@@ -30,7 +30,7 @@ export function memoryWorkTree(initial: Record<string, string> = {}, prefix = ""
   let mark: Mark | undefined;
   const position = (): TreePosition => ({ commit: commits > 0 ? `commit-${commits}` : null, branch: "main" });
 
-  return {
+  const tree: MemoryWorkTree = {
     root: "/project",
     prefix,
     contents,
@@ -75,6 +75,11 @@ export function memoryWorkTree(initial: Record<string, string> = {}, prefix = ""
       };
     },
 
+    async hasChanges() {
+      const changes = await tree.changes();
+      return changes.edits.length + changes.commits > 0;
+    },
+
     async restore(edits) {
       const failures = [];
       let keptIn: string | undefined;
@@ -91,6 +96,7 @@ export function memoryWorkTree(initial: Record<string, string> = {}, prefix = ""
       return { keptIn, failures };
     },
   };
+  return tree;
 }
 
 /** A file's text is its own id. */

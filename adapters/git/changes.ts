@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import type { FileEdit, FileVersion } from "../../ports/work-tree.ts";
 import { fieldsOf, type RunGit } from "./command.ts";
 import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
@@ -24,23 +25,10 @@ interface Committed {
  * now, so a commit, a stash or `update-index --assume-unchanged` hides nothing.
  */
 export async function editsSince(mark: TreeMark, source: ChangeSource): Promise<FileEdit[]> {
-  const { git, reader } = source;
-  const [listed, { edits, committed }] = await Promise.all([
-    git(["ls-files", "-coz", "--exclude-standard"]).then(fieldsOf),
-    touchedFiles(mark, reader),
-  ]);
+  const { reader } = source;
+  const [added, { edits, committed }] = await Promise.all([newPaths(mark, source), touchedFiles(mark, reader)]);
   await fetchOldVersions(committed, new Set(mark.filtered), source);
-
-  const known = new Set(mark.paths);
-  const repositories = mark.read.filter(([, { notKept }]) => notKept === NOT_KEPT.repository).map(([path]) => path);
-  const isOutOfSight = within([...mark.ignored, ...repositories]);
-  const isOtherName = otherNamesOf(mark.paths, reader);
-  for (const name of listed) {
-    const path = name.endsWith("/") ? name.slice(0, -1) : name;
-    if (known.has(path) || isOutOfSight(path) || isOtherName(path)) continue;
-    known.add(path);
-    edits.push({ path, before: null, after: await reader.version(path, reader.stat(path)) });
-  }
+  for (const path of added) edits.push({ path, before: null, after: await reader.version(path, reader.stat(path)) });
 
   const real = edits.filter(({ before, after }) => before?.id !== after?.id || before?.mode !== after?.mode);
   const filtered = await reader.filtered(real.filter(({ after }) => after).map(({ path }) => path));
@@ -58,18 +46,47 @@ export async function ignoredEditsSince(mark: TreeMark, reader: TreeReader): Pro
   return edits;
 }
 
-/**
- * On a disk that ignores case, a file that was renamed from `Readme.md` to `README.md` answers to both names. The new
- * one must not count as an added file, or `undo` would remove the only one there is.
- */
-function otherNamesOf(paths: readonly string[], reader: TreeReader): (path: string) => boolean {
-  let byLowerCase: Map<string, string> | undefined;
-  return (path) => {
-    byLowerCase ??= new Map(paths.map((each) => [each.toLowerCase(), each]));
-    const known = byLowerCase.get(path.toLowerCase());
-    const inode = known && reader.stat(known)?.ino;
-    return Boolean(inode) && inode === reader.stat(path)?.ino;
-  };
+/** Whether `editsSince` would find anything. It stops at the first file that has come, gone or changed its size. */
+export async function hasEditsSince(mark: TreeMark, source: ChangeSource): Promise<boolean> {
+  const { reader } = source;
+  const added = await newPaths(mark, source);
+  if (added.some((path) => reader.stat(path)?.isFile())) return true;
+  let isUnsure = added.length > 0;
+  for (const [index, path] of mark.paths.entries()) {
+    const stats = reader.stat(path);
+    if (isUntouched(stats, mark, index)) continue;
+    if (stats?.size !== mark.sizes[index] && !isFolder(mark.modes[index] ?? 0)) return true;
+    isUnsure = true;
+  }
+  return isUnsure && (await editsSince(mark, source)).length > 0;
+}
+
+/** The paths that git lists now, and that the mark neither covers nor ignores. */
+async function newPaths(mark: TreeMark, { git, reader }: ChangeSource): Promise<string[]> {
+  const listed = fieldsOf(await git(["ls-files", "-coz", "--exclude-standard"]));
+  const known = new Set(mark.paths);
+  const repositories = mark.read.filter(([, { notKept }]) => notKept === NOT_KEPT.repository).map(([path]) => path);
+  const isOutOfSight = within([...mark.ignored, ...repositories]);
+  const paths = listed.map((name) => (name.endsWith("/") ? name.slice(0, -1) : name));
+  const added = new Set(paths.filter((path) => !known.has(path) && !isOutOfSight(path)));
+
+  // On a disk that ignores case, a file that was renamed from `Readme.md` to `README.md` answers to both names. The new
+  // one must not count as an added file, or `undo` would remove the only one there is.
+  const byLowerCase = new Map([...added].map((path) => [path.toLowerCase(), path]));
+  for (const path of mark.paths) {
+    const otherName = byLowerCase.get(path.toLowerCase());
+    if (otherName && reader.stat(otherName)?.ino === reader.stat(path)?.ino) added.delete(otherName);
+  }
+  return [...added];
+}
+
+function isUntouched(stats: Stats | undefined, { stamps, sizes, modes }: TreeMark, index: number): boolean {
+  return (
+    stats !== undefined &&
+    stats.size === sizes[index] &&
+    stats.mode === modes[index] &&
+    stampOf(stats) === stamps[index]
+  );
 }
 
 async function touchedFiles(mark: TreeMark, reader: TreeReader) {
@@ -78,9 +95,9 @@ async function touchedFiles(mark: TreeMark, reader: TreeReader) {
   const committed: Committed[] = [];
   for (const [index, path] of mark.paths.entries()) {
     const stats = reader.stat(path);
-    const [size = 0, mode = 0] = [mark.sizes[index], mark.modes[index]];
-    if (stats && stampOf(stats) === mark.stamps[index] && stats.size === size && stats.mode === mode) continue;
+    if (isUntouched(stats, mark, index)) continue;
 
+    const [size = 0, mode = 0] = [mark.sizes[index], mark.modes[index]];
     const before = read.get(path);
     const id = before?.id ?? mark.ids[index] ?? "";
     // A large file is worth hashing only where that may show it to be unchanged. An id with an @ is no hash.

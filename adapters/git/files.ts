@@ -42,7 +42,7 @@ export interface ReadOptions {
 
 /** Changes whenever a file is written, moved or given other permissions. No program can set the time of that back. */
 export function stampOf({ ctimeMs, mtimeMs }: Stats): number {
-  return ctimeMs + mtimeMs;
+  return Math.floor(ctimeMs + mtimeMs);
 }
 
 export function treeReader(root: string, store: ObjectStore, limit: TimeLimit): TreeReader {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { messageOf } from "../../core/support/unknown.ts";
 import type { OpenWorkTree, TreePosition, WorkTree, WorkTreePlace } from "../../ports/work-tree.ts";
-import { editsSince, ignoredEditsSince } from "./changes.ts";
+import { editsSince, hasEditsSince, ignoredEditsSince } from "./changes.ts";
 import { type RunGit, gitIn, startTimeLimit } from "./command.ts";
 import { treeReader } from "./files.ts";
 import { takeMark, type TreeMark } from "./mark.ts";
@@ -26,8 +26,11 @@ export const openGitTree: OpenWorkTree = async (place) => {
 function gitTree(root: string, prefix: string, { store: folder, leftOut = [] }: WorkTreePlace): WorkTree {
   const store = objectStore(folder);
   const markFile = `${folder}/mark.json`;
-  const readMark = (): TreeMark | undefined =>
-    fs.existsSync(markFile) ? (JSON.parse(fs.readFileSync(markFile, "utf8")) as TreeMark) : undefined;
+
+  function readMark(): TreeMark {
+    if (!fs.existsSync(markFile)) throw new Error("the record of the tree at the start is gone");
+    return JSON.parse(fs.readFileSync(markFile, "utf8")) as TreeMark;
+  }
 
   /** What one look at the tree works with. Each has a time limit and a room of its own. */
   function startLook() {
@@ -45,7 +48,7 @@ function gitTree(root: string, prefix: string, { store: folder, leftOut = [] }: 
     restore: async (edits) => restoreFiles(edits, { root, prefix, folder, store }),
 
     async mark(options = {}) {
-      const ignoredBefore = readMark()?.ignored ?? [];
+      const ignoredBefore = fs.existsSync(markFile) ? readMark().ignored : [];
       // If this fails, no earlier mark may pass for the new one.
       fs.rmSync(markFile, { force: true });
       const inside = [folder, ...leftOut].flatMap((path) => pathInside(root, path) ?? []);
@@ -56,11 +59,17 @@ function gitTree(root: string, prefix: string, { store: folder, leftOut = [] }: 
 
     async changes() {
       const mark = readMark();
-      if (!mark) throw new Error("the record of the tree at the start is gone");
       const look = startLook();
       const [position, edits] = await Promise.all([positionOf(look.git), editsSince(mark, look)]);
       const ignoredEdits = await ignoredEditsSince(mark, look.reader);
       return { edits, ignoredEdits, position, commits: await commitsSince(mark, position, look.git) };
+    },
+
+    async hasChanges() {
+      const mark = readMark();
+      const look = startLook();
+      const [position, hasEdits] = await Promise.all([positionOf(look.git), hasEditsSince(mark, look)]);
+      return hasEdits || (await commitsSince(mark, position, look.git)) > 0;
     },
 
     versionOf(path) {

@@ -39,10 +39,16 @@ export function createOversight(orders: WorkOrders, ports: OversightPorts): Over
   }
 
   async function look(check: string | undefined): Promise<Omit<WorkFindings, "wantsReview">> {
-    const [tracked, { changesNow, concernsAbout }] = await Promise.all([open(), trackingCode()]);
+    const tracked = await open();
+    const isGuarded = check !== undefined || protects;
+    // A later run may have taken back what an earlier one changed, which only the full list shows.
+    if (!isGuarded && tracked.record.runs.length === 1)
+      return { hasChanged: await tracked.tree.hasChanges(), breaches: [], doubts: [] };
+
+    const { changesNow, concernsAbout } = await trackingCode();
     const task = await changesNow(tracked.record, tracked.tree);
     const hasChanged = task.edits.length + task.ignoredEdits.length + task.handedOver.length + task.commits > 0;
-    if (!check && !protects) return { hasChanged, breaches: [], doubts: [] };
+    if (!isGuarded) return { hasChanged, breaches: [], doubts: [] };
     const { breaches, doubts } = await concernsAbout(task, { check, protect }, tracked);
     return { hasChanged, breaches, doubts };
   }

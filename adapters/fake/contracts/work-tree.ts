@@ -55,6 +55,24 @@ export function workTreeContract(make: () => WorkTreeSubject | Promise<WorkTreeS
       assert.match(new TextDecoder().decode(await tree.patch(edits)), /\+\+\+ b\/edit\.txt\n[^]*-two\n\+2\n\+3\n/);
     },
 
+    async "the quick question knows each kind of change, and that a file written as it was is none"(subject) {
+      subject.write({ "a.txt": "one\n" });
+      const answers = [];
+      for (const act of [
+        () => subject.write({ "a.txt": "one\n" }),
+        () => subject.write({ "a.txt": "two\n" }),
+        () => subject.write({ "a.txt": "longer\n" }),
+        () => subject.write({ "b.txt": "new\n" }),
+        () => subject.write({ "a.txt": null }),
+        () => subject.commit(),
+      ]) {
+        await subject.tree.mark();
+        act();
+        answers.push(await subject.tree.hasChanges());
+      }
+      assert.deepEqual(answers, [false, true, true, true, true, true]);
+    },
+
     async "a version gives its text after the file has changed, and after a new mark"(subject) {
       const { tree } = subject;
       subject.write({ "a.txt": "first\n" });

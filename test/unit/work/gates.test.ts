@@ -109,6 +109,16 @@ describe("a pass in doubt", () => {
   });
 });
 
+test("the closing question is told when no file has changed", async () => {
+  const asked = [];
+  for (const turns of [[], [FIX]]) {
+    const { harness, play } = await overseen({ settings: { watchdog: { closingQuestion: true } } });
+    await play(...turns);
+    asked.push(/no file/i.test(harness.sideRequests("closing")[0].prompt));
+  }
+  expect(asked).toEqual([true, false]);
+});
+
 test("the briefing gives the terms and the way out, and names no tool of ours", () => {
   const { text } = briefingOf({ check: "make </command>", protect: ["test"], budget: ["$5"] });
   expect(text).toMatch(/make &lt;\/command>[^]*\ntest\n[^]*\$5[^]*cannot be done honestly/);

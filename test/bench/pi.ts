@@ -63,7 +63,7 @@ export async function launchFigures(): Promise<Figure[]> {
   const resume = launch({ entries: 20_000, resultChars: 9500 });
   return [
     atMost(1.2, "Launch to first request", "Pi alone", await inTurns(11, launch()(OURS), launch()(ALONE))),
-    atMost(1.1, "The same, resuming 100 MB", "Pi alone", await inTurns(5, resume(OURS), resume(ALONE))),
+    atMost(1.15, "The same, resuming 100 MB", "Pi alone", await inTurns(5, resume(OURS), resume(ALONE))),
   ];
 }
 

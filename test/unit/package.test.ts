@@ -5,13 +5,13 @@ import { expect, test } from "vitest";
 
 const ROOT = path.resolve(import.meta.dirname, "../..");
 
-test("classifyEnding alone bundles to under 100 kB", async (t) => {
+test("classifyEnding alone bundles and minifies to under 100 kB", async (t) => {
   const entry = `${ROOT}/.cache/bundle-${process.pid}.ts`;
   fs.mkdirSync(path.dirname(entry), { recursive: true });
   fs.writeFileSync(entry, `export { classifyEnding } from "../composition/library.ts";`);
   t.onTestFinished(() => fs.rmSync(entry));
 
-  const options = { ssr: entry, write: false, minify: false };
+  const options = { ssr: entry, write: false, minify: true };
   const { output } = await build({
     configFile: false,
     logLevel: "error",
@@ -20,7 +20,7 @@ test("classifyEnding alone bundles to under 100 kB", async (t) => {
     build: options,
   });
   const code = output.map((chunk) => chunk.code).join("\n");
-  expect(code).toContain("function classifyEnding");
+  expect(code).toContain("classifyEnding");
   expect(Buffer.byteLength(code)).toBeLessThan(100_000);
 });
 

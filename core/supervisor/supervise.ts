@@ -93,6 +93,8 @@ async function launchUntilOver(
     let journal = await host.journal(false);
     const aftermath = aftermathOf(job, ended, journal);
     if (aftermath.kind === "crashed") journal = await host.journal(true);
+    else if (ended.status?.stuck)
+      tell(`${host.name} had to end, as ${ended.status.stuck}. An answer that it did not print is in the report.`);
     Object.assign(place, aftermath.place);
 
     // The journal has the counts, unless the host died before it saved anything, or left for a session that is empty.

@@ -122,6 +122,11 @@ describe("restarts", () => {
     expect([ended.launches.length, ended.end.verdict.outcome]).toEqual([launches, "gave-up"]);
   });
 
+  test("a host that is stuck after its outcome is not restarted, and the user hears why it ended", async () => {
+    const { launches, told } = await night([[ends("finished"), exits(1), { stuck: "a handler hung" }]]);
+    expect([launches.length, told]).toEqual([1, [expect.stringContaining("a handler hung")]]);
+  });
+
   test("the restart prompt names a tool that would not stop", async () => {
     const [call] = using(["lookup", {}]);
     const { launches } = await night([

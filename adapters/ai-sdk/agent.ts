@@ -11,11 +11,8 @@ import {
   type ToolSet,
   type UIMessageChunk,
 } from "ai";
-import type { ReadJournal } from "../../core/journal/reader.ts";
-import type { Report } from "../../core/journal/report.ts";
-import { claimSession, latestReport } from "../../core/keeper/loop/claim.ts";
-import { nameOf } from "../../core/session/model-names.ts";
-import type { Stamina } from "../../core/keeper/stamina.ts";
+import { nameOf, type ReadJournal, type Report, type Stamina } from "../../core/index.ts";
+import { claimSession, latestReport } from "../../core/loop.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { type AnySettings, settingsFor } from "./call.ts";
 import type { WritableSession } from "../../ports/session-store.ts";

@@ -1,5 +1,5 @@
 import type { ModelMessage, ToolApprovalResponse, ToolModelMessage } from "ai";
-import type { SessionView } from "../../core/keeper/loop/intake.ts";
+import type { SessionView } from "../../core/loop.ts";
 import type { Draft } from "../../ports/transcript.ts";
 import { followConversation } from "./conversation.ts";
 import { partsOf, resultDrafts } from "./drafts.ts";

@@ -1,7 +1,13 @@
 import type { AssistantModelMessage, FilePart, ModelMessage, ToolModelMessage, UserModelMessage } from "ai";
-import { contextOf, type Message, restrictionsIn, trialIn } from "../../core/session/context.ts";
-import { type Restrictions, restrictsAnything } from "../../core/session/restrictions.ts";
-import { isObject } from "../../core/support/unknown.ts";
+import {
+  contextOf,
+  isObject,
+  type Message,
+  type Restrictions,
+  restrictionsIn,
+  restrictsAnything,
+  trialIn,
+} from "../../core/index.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
 import type { EntryOf, Image } from "../../ports/transcript.ts";
 import { partsOf, storable } from "./drafts.ts";

@@ -1,5 +1,5 @@
 import type { AssistantModelMessage, ModelMessage, ToolModelMessage, ToolResultPart, UserModelMessage } from "ai";
-import { isObject } from "../../core/support/unknown.ts";
+import { isObject } from "../../core/index.ts";
 import type { Draft, Image, Reply, ToolResult, UserMessage } from "../../ports/transcript.ts";
 
 /*

@@ -1,8 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ModelMessage, UserModelMessage } from "ai";
-import { decisionIn, resumedIn } from "../../core/journal/records.ts";
-import { succeeded } from "../../core/session/context.ts";
-import { isOwnTool } from "../../core/session/own-names.ts";
+import { decisionIn, isOwnTool, resumedIn, succeeded } from "../../core/index.ts";
 import type { Entry, EntryOf, ToolResult } from "../../ports/transcript.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
 import { followConversation } from "./conversation.ts";

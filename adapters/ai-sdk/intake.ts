@@ -5,7 +5,7 @@ import {
   noteResumption,
   recordResumption,
   type SessionView,
-} from "../../core/keeper/loop/intake.ts";
+} from "../../core/loop.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
 import { isOnlyAnswers, refuseUnapproved, takeAnswers } from "./approvals.ts";
 import { draftsOf } from "./drafts.ts";

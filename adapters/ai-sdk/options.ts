@@ -1,7 +1,5 @@
 import * as v from "valibot";
-import type { PartialSettings } from "../../core/settings/schema.ts";
-import { checked, CommandLine } from "../../core/support/checked.ts";
-import { isObject } from "../../core/support/unknown.ts";
+import { checked, CommandLine, isObject, type PartialSettings } from "../../core/index.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Notice } from "../../ports/llm-host.ts";
 import type { WritableSession } from "../../ports/session-store.ts";

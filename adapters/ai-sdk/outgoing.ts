@@ -1,6 +1,5 @@
 import type { ModelMessage } from "ai";
-import { type Message, shownOf, trialIn, withPending } from "../../core/session/context.ts";
-import { redactorFor } from "../../core/side-requests/withheld.ts";
+import { type Message, redactorFor, shownOf, trialIn, withPending } from "../../core/index.ts";
 import type { Outgoing } from "../../ports/llm-host.ts";
 import type { Draft, Entry } from "../../ports/transcript.ts";
 import { draftsOf } from "./drafts.ts";

@@ -1,6 +1,5 @@
 import type { AssistantModelMessage, ContentPart, ModelMessage, OutputInterface, StepResult, ToolSet } from "ai";
-import { oneLine } from "../../core/text/quoting.ts";
-import { messageOf } from "../../core/support/unknown.ts";
+import { messageOf, oneLine } from "../../core/index.ts";
 import type { EntryOf, Reply } from "../../ports/transcript.ts";
 import { replyDraft } from "./drafts.ts";
 import { routeOf } from "./host.ts";

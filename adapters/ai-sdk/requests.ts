@@ -1,4 +1,4 @@
-import { abortable } from "../../core/keeper/loop/abortable.ts";
+import { abortable } from "../../core/loop.ts";
 import { drain, eitherOf } from "./signals.ts";
 import {
   type Finish,

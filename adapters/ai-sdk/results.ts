@@ -1,5 +1,5 @@
 import type { ToolExecutionEndEvent, ToolModelMessage, ToolResultPart, ToolSet } from "ai";
-import type { Message } from "../../core/session/context.ts";
+import type { Message } from "../../core/index.ts";
 
 export type CallEnd = ToolExecutionEndEvent["toolOutput"];
 

@@ -1,8 +1,6 @@
 import type { Experimental_Steering as Steering, UserModelMessage } from "ai";
-import type { Halt } from "../../core/keeper/contract.ts";
-import { type ActiveRun, type ActiveRunPorts, beginRun, failedWith } from "../../core/keeper/loop/active-run.ts";
-import type { SessionView } from "../../core/keeper/loop/intake.ts";
-import type { Stamina } from "../../core/keeper/stamina.ts";
+import type { Halt, Stamina } from "../../core/index.ts";
+import { type ActiveRun, type ActiveRunPorts, beginRun, failedWith, type SessionView } from "../../core/loop.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
 import type { HostState } from "./host.ts";

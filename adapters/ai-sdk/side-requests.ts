@@ -1,6 +1,5 @@
-import { abortable } from "../../core/keeper/loop/abortable.ts";
-import { failedCompletion } from "../../core/keeper/loop/host.ts";
-import { completionOf, outputLimitFor, tokensOfCancelled } from "../../core/side-requests/answer.ts";
+import { abortable, failedCompletion } from "../../core/loop.ts";
+import { completionOf, outputLimitFor, tokensOfCancelled } from "../../core/side-requests.ts";
 import type { Completion, SideRequest } from "../../ports/llm-host.ts";
 import {
   type Finish,

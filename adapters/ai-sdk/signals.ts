@@ -1,4 +1,4 @@
-import { abortable } from "../../core/keeper/loop/abortable.ts";
+import { abortable } from "../../core/loop.ts";
 
 /** Hands each part to `take` as it arrives. Rejects as soon as `signal` aborts or `take` throws, and ends the stream. */
 export async function drain<Part>(

@@ -1,6 +1,5 @@
 import type { StepResult, StopCondition, ToolSet } from "ai";
-import { oneLine } from "../../core/text/quoting.ts";
-import { count } from "../../core/text/wording.ts";
+import { count, oneLine } from "../../core/index.ts";
 import { resultDrafts } from "./drafts.ts";
 
 /** Where the SDK's own agent stops when it is given no `stopWhen`. */

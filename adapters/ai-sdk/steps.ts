@@ -1,6 +1,6 @@
 import type { AssistantModelMessage, ContentPart, ModelMessage, OutputInterface, StepResult, ToolSet } from "ai";
-import { hasAnswered } from "../../core/keeper/loop/intake.ts";
-import { isOwnTool } from "../../core/session/own-names.ts";
+import { isOwnTool } from "../../core/index.ts";
+import { hasAnswered } from "../../core/loop.ts";
 import type { EntryOf } from "../../ports/transcript.ts";
 import { awaitedApprovals, refuseUnapproved, takeAnswers } from "./approvals.ts";
 import { followConversation } from "./conversation.ts";

@@ -1,8 +1,6 @@
 import { dynamicTool, getToolTimeoutMs, jsonSchema, type TimeoutConfiguration, type Tool, type ToolSet } from "ai";
-import { RECALL_TOOL } from "../../core/session/own-names.ts";
-import { staminaTools, type StaminaToolResult } from "../../core/keeper/tools.ts";
-import { isObject } from "../../core/support/unknown.ts";
-import { abortable } from "../../core/keeper/loop/abortable.ts";
+import { isObject, RECALL_TOOL, type StaminaToolResult, staminaTools } from "../../core/index.ts";
+import { abortable } from "../../core/loop.ts";
 import { fileOf } from "./conversation.ts";
 import type { AgentRun } from "./run.ts";
 

@@ -1,6 +1,5 @@
 import { type Agent, createAgentUIStream, type OutputInterface, type ToolSet, type UIMessageChunk } from "ai";
-import type { Report } from "../../core/journal/report.ts";
-import { isOwnTool } from "../../core/session/own-names.ts";
+import { isOwnTool, type Report } from "../../core/index.ts";
 import type { Clock } from "../../ports/clock.ts";
 
 /** How often the report is looked at, and how long the stream may carry nothing: proxies cut a silent connection. */

@@ -8,7 +8,7 @@ import {
   statusLine,
   STOP_FILE,
   STOP_NOW_FILE,
-} from "../../core/supervisor/channel.ts";
+} from "../../core/index.ts";
 import type { CommandPorts } from "./console.ts";
 import { folderOf } from "./saved-runs.ts";
 

@@ -1,4 +1,4 @@
-import { runClaim } from "../../core/supervisor/claims.ts";
+import { runClaim } from "../../core/index.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, Refusal } from "./console.ts";
 import type { Pin } from "./pin.ts";

@@ -1,14 +1,27 @@
 import { constants } from "node:os";
-import { type Journal, newJournal } from "../../core/journal/journal.ts";
-import { EXIT_CODES } from "../../core/journal/outcome.ts";
-import type { Outcome } from "../../core/journal/records.ts";
-import { type Report, reportOf } from "../../core/journal/report.ts";
-import { commandOn, nextStep, type SessionAddress } from "../../core/report/next.ts";
-import { changesInWords, hasUnsentPrompts, objectionBesideQuestion, OUTCOME_WORDS } from "../../core/report/phrases.ts";
-import type { RunEnd } from "../../core/supervisor/supervise.ts";
-import { messageOf } from "../../core/support/unknown.ts";
-import { oneLine } from "../../core/text/quoting.ts";
-import { count, dollars, duration } from "../../core/text/wording.ts";
+import {
+  count,
+  dollars,
+  duration,
+  EXIT_CODES,
+  type Journal,
+  messageOf,
+  newJournal,
+  oneLine,
+  type Outcome,
+  type Report,
+  reportOf,
+} from "../../core/index.ts";
+import {
+  changesInWords,
+  commandOn,
+  hasUnsentPrompts,
+  nextStep,
+  objectionBesideQuestion,
+  OUTCOME_WORDS,
+  type SessionAddress,
+} from "../../core/report.ts";
+import type { RunEnd } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { printedAddress } from "./named-session.ts";

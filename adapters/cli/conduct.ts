@@ -1,13 +1,8 @@
 import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { deadlineOf } from "../../core/journal/budget.ts";
-import { newTally } from "../../core/journal/tally.ts";
-import { type LaunchStatus, STOP_NOW_FILE } from "../../core/supervisor/channel.ts";
-import type { Prompt } from "../../core/supervisor/job.ts";
-import { type RunEnd, supervise } from "../../core/supervisor/supervise.ts";
-import { messageOf } from "../../core/support/unknown.ts";
-import { oneLine } from "../../core/text/quoting.ts";
-import type { WorkOrders } from "../../core/work/orders.ts";
+import { deadlineOf, type LaunchStatus, messageOf, newTally, oneLine, STOP_NOW_FILE } from "../../core/index.ts";
+import { type Prompt, type RunEnd, supervise } from "../../core/supervisor.ts";
+import type { WorkOrders } from "../../core/work.ts";
 import { channelForRun, channelsFolder, type RunChannel } from "./channel.ts";
 import { claimSession, type SessionClaim } from "./claim.ts";
 import { type CommandPorts, warn } from "./console.ts";
@@ -66,7 +61,7 @@ export async function conduct(given: Run, how: Conducting, ports: CommandPorts):
   // The session is free by now, so that a notifier may itself resume the run.
   const { command } = how.settings.notify;
   if (command) {
-    const { sendReport } = await import("../../core/report/notify.ts");
+    const { sendReport } = await import("../../core/report.ts");
     await sendReport(command, closed.report, { ...ports, cwd: run.cwd, warn });
   }
   await pruneRuns([channelsFolder(ports), logsFolder(ports)], ports).catch((error) =>

@@ -1,9 +1,5 @@
 import { styleText } from "node:util";
-import type { Policy } from "../../core/policies/policy.ts";
-import type { Machine } from "../../core/recovery/ports.ts";
-import type { PartialSettings } from "../../core/settings/schema.ts";
-import type { SettingsStore } from "../../core/settings/store.ts";
-import { oneLine } from "../../core/text/quoting.ts";
+import { type Machine, oneLine, type PartialSettings, type Policy, type SettingsStore } from "../../core/index.ts";
 import type { SessionArchive } from "../../ports/session-archive.ts";
 import type { OpenWorkTree } from "../../ports/work-tree.ts";
 

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync, rmSync } from "node:fs";
 import { constants } from "node:os";
-import { shellWord } from "../../core/text/quoting.ts";
+import { shellWord } from "../../core/index.ts";
 import type { CommandPorts } from "./console.ts";
 import { folderOf } from "./saved-runs.ts";
 

@@ -1,8 +1,6 @@
 import { parseArgs, styleText } from "node:util";
-import { oneLine } from "../../core/text/quoting.ts";
-import { count } from "../../core/text/wording.ts";
-import { differencesOf, patchOf, stepsOf, whyNotKept } from "../../core/work/task-changes.ts";
-import { changesNow } from "../../core/work/tracking.ts";
+import { count, oneLine } from "../../core/index.ts";
+import { changesNow, differencesOf, patchOf, stepsOf, whyNotKept } from "../../core/work.ts";
 import type { FileDifference } from "../../ports/work-tree.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { chosenSession } from "./named-session.ts";

@@ -4,19 +4,21 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import * as v from "valibot";
 import {
+  ANSWER_TOOL,
   DOCTOR_COMMAND,
   DOCTOR_TOKENS,
   DOCTOR_VARIABLE,
   type DoctorFinding,
+  EXIT_CODES,
   FINDING,
   FINDING_SCHEMA,
+  messageOf,
+  oneLine,
+  readSettingsFile,
+  RECALL_TOOL,
   SAMPLE_TOOL,
-} from "../../core/doctor/findings.ts";
-import { EXIT_CODES } from "../../core/journal/outcome.ts";
-import { ANSWER_TOOL, RECALL_TOOL, STATE_TOOL } from "../../core/session/own-names.ts";
-import { readSettingsFile } from "../../core/settings/file.ts";
-import { messageOf } from "../../core/support/unknown.ts";
-import { oneLine } from "../../core/text/quoting.ts";
+  STATE_TOOL,
+} from "../../core/index.ts";
 import type { Finished } from "../../ports/process-runner.ts";
 import { type CommandPorts, printJson, UsageError, warn } from "./console.ts";
 import { parsePiArguments } from "./pi-arguments.ts";

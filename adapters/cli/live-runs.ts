@@ -1,5 +1,5 @@
-import { supervisorOf } from "../../core/supervisor/claims.ts";
-import { addressOf, optionsOf } from "../../core/report/next.ts";
+import { supervisorOf } from "../../core/index.ts";
+import { addressOf, optionsOf } from "../../core/report.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { allChannels, type RunChannel } from "./channel.ts";
 import { type CommandPorts, Refusal, warn } from "./console.ts";

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { isObject, messageOf } from "../../core/support/unknown.ts";
+import { isObject, messageOf } from "../../core/index.ts";
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 
 type Subcommand = (args: string[], ports: CommandPorts) => Promise<number>;

@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
-import { findSession, newestSession } from "../../core/recovery/saved/find.ts";
-import { addressOf, type SessionAddress } from "../../core/report/next.ts";
-import { shellWord } from "../../core/text/quoting.ts";
+import { shellWord } from "../../core/index.ts";
+import { findSession, newestSession } from "../../core/recovery.ts";
+import { addressOf, type SessionAddress } from "../../core/report.ts";
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
 import { type CommandPorts, UsageError, warn } from "./console.ts";
 import { absolute } from "./pin.ts";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { expandHome } from "../../core/support/paths.ts";
-import { findSession, isPath, newestSession } from "../../core/recovery/saved/find.ts";
+import { expandHome } from "../../core/index.ts";
+import { findSession, isPath, newestSession } from "../../core/recovery.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, UsageError } from "./console.ts";
 import type { PiArguments } from "./pi-arguments.ts";

@@ -1,8 +1,4 @@
-import { inspectionOf } from "../../core/recovery/analysis/findings.ts";
-import { caveatsOf } from "../../core/recovery/messages/notices.ts";
-import { gatherEvidence } from "../../core/recovery/report/evidence.ts";
-import { renderReport } from "../../core/recovery/report/render.ts";
-import { examineSaved } from "../../core/recovery/saved/inspect.ts";
+import { caveatsOf, examineSaved, gatherEvidence, inspectionOf, renderReport } from "../../core/recovery.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
 import { namedSession } from "./named-session.ts";
 import { supervisorsView } from "./run-ends.ts";

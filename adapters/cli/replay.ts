@@ -1,5 +1,4 @@
-import { replaySession } from "../../core/report/replay/index.ts";
-import { replayLines } from "../../core/report/replay/render.ts";
+import { replayLines, replaySession } from "../../core/replay.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
 import { namedSession } from "./named-session.ts";
 

@@ -1,9 +1,6 @@
-import type { SupervisorsEnd } from "../../core/journal/outcome.ts";
-import type { Report } from "../../core/journal/report.ts";
-import type { Prompt } from "../../core/supervisor/job.ts";
-import { commandOn, nextStep } from "../../core/report/next.ts";
-import { hasUnsentPrompts } from "../../core/report/phrases.ts";
-import { readChronicle, type SavedReport } from "../../core/report/saved.ts";
+import type { Report, SupervisorsEnd } from "../../core/index.ts";
+import { commandOn, hasUnsentPrompts, nextStep, readChronicle, type SavedReport } from "../../core/report.ts";
+import type { Prompt } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn } from "./console.ts";
 import { namedSession, printedAddress } from "./named-session.ts";
@@ -20,10 +17,10 @@ export async function report(args: string[], ports: CommandPorts): Promise<numbe
   if (format === "json") {
     printJson(report);
   } else if (format === "markdown") {
-    const { reportMarkdown } = await import("../../core/report/markdown.ts");
+    const { reportMarkdown } = await import("../../core/report.ts");
     process.stdout.write(reportMarkdown(report, chronicle, now));
   } else {
-    const { reportScreen } = await import("../../core/report/screen.ts");
+    const { reportScreen } = await import("../../core/screen.ts");
     const address = await printedAddress(session, ports);
     const next = nextStep(report.outcome, address, { openIn, hasUnsent: hasUnsentPrompts(report) });
     const listCommand = commandOn("diff --stat", address);

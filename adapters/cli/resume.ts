@@ -1,13 +1,7 @@
-import type { Journal } from "../../core/journal/journal.ts";
-import type { Spending } from "../../core/journal/launch.ts";
-import { inspectionOf } from "../../core/recovery/analysis/findings.ts";
-import { printable } from "../../core/recovery/report/markdown.ts";
-import { examineSaved } from "../../core/recovery/saved/inspect.ts";
-import { readChronicle } from "../../core/report/saved.ts";
-import { hasPassed } from "../../core/supervisor/job.ts";
-import { promptsToResume } from "../../core/supervisor/resumption.ts";
-import { oneLine, shellWord } from "../../core/text/quoting.ts";
-import { localTime } from "../../core/text/wording.ts";
+import { type Journal, localTime, oneLine, shellWord, type Spending } from "../../core/index.ts";
+import { examineSaved, inspectionOf, printable } from "../../core/recovery.ts";
+import { readChronicle } from "../../core/report.ts";
+import { hasPassed, promptsToResume } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { hasKeptMessage } from "./channel.ts";
 import { refuseIfLive } from "./claim.ts";

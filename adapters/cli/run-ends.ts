@@ -1,9 +1,11 @@
 import * as v from "valibot";
-import type { RunCourse } from "../../core/journal/course.ts";
-import type { RunStatus } from "../../core/journal/outcome.ts";
-import { GIVE_UP_CAUSES } from "../../core/journal/records.ts";
-import type { SupervisorsView } from "../../core/recovery/holder.ts";
-import { supervisorOf } from "../../core/supervisor/claims.ts";
+import {
+  GIVE_UP_CAUSES,
+  type RunCourse,
+  type RunStatus,
+  supervisorOf,
+  type SupervisorsView,
+} from "../../core/index.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { CommandPorts } from "./console.ts";
 import { folderOf, keyOf, newestRun, runOf } from "./saved-runs.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { parseArgs, type ParseArgsOptionsConfig } from "node:util";
 import * as v from "valibot";
-import { SECTIONS } from "../../core/settings/schema.ts";
+import { SECTIONS } from "../../core/index.ts";
 import { UsageError, wholeNumber } from "./console.ts";
 import { OPTION } from "./pi-arguments.ts";
 

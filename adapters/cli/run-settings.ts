@@ -1,9 +1,13 @@
-import { partsOfBudget } from "../../core/journal/budget.ts";
-import { readSettingsFile } from "../../core/settings/file.ts";
-import { defaultSettings, type PartialSettings, type Settings } from "../../core/settings/schema.ts";
-import { isObject } from "../../core/support/unknown.ts";
-import { oneLine } from "../../core/text/quoting.ts";
-import { dollars } from "../../core/text/wording.ts";
+import {
+  defaultSettings,
+  dollars,
+  isObject,
+  oneLine,
+  type PartialSettings,
+  partsOfBudget,
+  readSettingsFile,
+  type Settings,
+} from "../../core/index.ts";
 import { type CommandPorts, Refusal } from "./console.ts";
 import type { RunOptions } from "./run-options.ts";
 import type { Run } from "./saved-runs.ts";

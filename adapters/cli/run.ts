@@ -1,7 +1,5 @@
-import { deadlineOf } from "../../core/journal/budget.ts";
-import { newTally } from "../../core/journal/tally.ts";
-import { hasPassed } from "../../core/supervisor/job.ts";
-import { shellWord } from "../../core/text/quoting.ts";
+import { deadlineOf, newTally, shellWord } from "../../core/index.ts";
+import { hasPassed } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { conduct } from "./conduct.ts";
 import { detach, isInBackground } from "./detach.ts";
@@ -55,7 +53,7 @@ export async function run(args: string[], usualPorts: CommandPorts): Promise<num
 async function unmetCheck(session: SavedSession, ports: CommandPorts): Promise<string | undefined> {
   const check = (await runOf(session, ports))?.options.until;
   if (!check) return undefined;
-  const { readChronicle } = await import("../../core/report/saved.ts");
+  const { readChronicle } = await import("../../core/report.ts");
   const { chronicle } = await readChronicle(session, { ...ports, archive: ports.archive() });
   return hasPassed(check, chronicle.journal) ? undefined : check;
 }

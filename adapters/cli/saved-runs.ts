@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import * as v from "valibot";
-import { Spending } from "../../core/journal/launch.ts";
-import type { Prompt } from "../../core/supervisor/job.ts";
+import { Spending } from "../../core/index.ts";
+import type { Prompt } from "../../core/supervisor.ts";
 import type { FileInfo } from "../../ports/file-system.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { CommandPorts } from "./console.ts";

@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { STOP_FILE } from "../../core/supervisor/channel.ts";
-import { supervisorOf } from "../../core/supervisor/claims.ts";
-import { oneLine, shellWord } from "../../core/text/quoting.ts";
+import { oneLine, shellWord, STOP_FILE, supervisorOf } from "../../core/index.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { RunChannel } from "./channel.ts";
 import { type CommandPorts, Refusal, UsageError } from "./console.ts";

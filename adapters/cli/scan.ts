@@ -1,13 +1,7 @@
 import { parseArgs, styleText } from "node:util";
-import { type Findings, inspectionOf } from "../../core/recovery/analysis/findings.ts";
-import { tally } from "../../core/recovery/messages/notices.ts";
-import { savedSessions } from "../../core/recovery/saved/find.ts";
-import { examineSaved } from "../../core/recovery/saved/inspect.ts";
-import { nextStep, reportCommand } from "../../core/report/next.ts";
-import { activityInWords } from "../../core/report/phrases.ts";
-import { messageOf } from "../../core/support/unknown.ts";
-import { oneLine } from "../../core/text/quoting.ts";
-import { count, localTime } from "../../core/text/wording.ts";
+import { count, localTime, messageOf, oneLine } from "../../core/index.ts";
+import { examineSaved, type Findings, inspectionOf, savedSessions, tally } from "../../core/recovery.ts";
+import { activityInWords, nextStep, reportCommand } from "../../core/report.ts";
 import type { SavedSession, SessionFile } from "../../ports/session-archive.ts";
 import { type CommandPorts, printJson, warn, wholeNumber } from "./console.ts";
 import { printedAddress } from "./named-session.ts";

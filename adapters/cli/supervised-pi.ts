@@ -1,15 +1,20 @@
 import { mkdir } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { newJournal } from "../../core/journal/journal.ts";
-import { readActiveBranch } from "../../core/session/active-branch.ts";
-import { timeoutSeconds } from "../../core/settings/limits.ts";
-import { type LaunchStatus, STOP_FILE } from "../../core/supervisor/channel.ts";
-import { isCommand, type LaunchPlan, type Prompt } from "../../core/supervisor/job.ts";
-import { COMMAND_MARK, HOLD_COMMAND, type Orders, ORDERS_VARIABLE } from "../../core/supervisor/orders.ts";
-import type { Supervised } from "../../core/supervisor/supervise.ts";
-import { messageOf } from "../../core/support/unknown.ts";
-import { duration } from "../../core/text/wording.ts";
-import type { WorkOrders } from "../../core/work/orders.ts";
+import {
+  COMMAND_MARK,
+  duration,
+  HOLD_COMMAND,
+  type LaunchStatus,
+  messageOf,
+  newJournal,
+  type Orders,
+  ORDERS_VARIABLE,
+  STOP_FILE,
+  timeoutSeconds,
+} from "../../core/index.ts";
+import { readActiveBranch } from "../../core/recovery.ts";
+import { isCommand, type LaunchPlan, type Prompt, type Supervised } from "../../core/supervisor.ts";
+import type { WorkOrders } from "../../core/work.ts";
 import type { RunChannel } from "./channel.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { findPinned, pinArguments } from "./pin.ts";
@@ -148,7 +153,7 @@ export function supervisedPi(
     async journal(isExact) {
       const saved = await find();
       if (!saved) return newJournal();
-      const { newChronicle } = await import("../../core/report/chronicle.ts");
+      const { newChronicle } = await import("../../core/report.ts");
       const start = () =>
         Object.assign(newChronicle(ports.profile, ports.companions), isExact && { readsResultsOf: () => true });
       return (await readActiveBranch(archive, saved.path, start)).reader.journal;
@@ -158,7 +163,7 @@ export function supervisedPi(
       const saved = await find();
       if (!saved) throw new Error("The session's file is gone, so the run cannot be started again");
       // Loaded only after a crash, so that it does not delay the first launch.
-      const { restartPrompt } = await import("../../core/recovery/saved/restart-prompt.ts");
+      const { restartPrompt } = await import("../../core/recovery.ts");
       const onUnsaved = (error: unknown): void => warn(messageOf(error));
       return (await restartPrompt(saved, { ...ports, archive }, { signal, onUnsaved })).prompt;
     },

@@ -1,14 +1,8 @@
 import { relative, resolve, sep } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
-import { liveHolder } from "../../core/recovery/holder.ts";
-import { supervisorOf } from "../../core/supervisor/claims.ts";
-import { oneLine, shellWord } from "../../core/text/quoting.ts";
-import { count } from "../../core/text/wording.ts";
-import type { TaskChanges, WorkRecord } from "../../core/work/record.ts";
-import { stepsOf } from "../../core/work/task-changes.ts";
-import { changesNow } from "../../core/work/tracking.ts";
-import { planUndo, type UndoPlan } from "../../core/work/undo-plan.ts";
+import { count, liveHolder, oneLine, shellWord, supervisorOf } from "../../core/index.ts";
+import { changesNow, planUndo, stepsOf, type TaskChanges, type UndoPlan, type WorkRecord } from "../../core/work.ts";
 import type { FileEdit, TreePosition, WorkTree } from "../../ports/work-tree.ts";
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 import { soleRun } from "./live-runs.ts";

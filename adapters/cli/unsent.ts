@@ -1,5 +1,5 @@
-import type { Journal } from "../../core/journal/journal.ts";
-import { type Prompt, promptsLeft } from "../../core/supervisor/job.ts";
+import type { Journal } from "../../core/index.ts";
+import { type Prompt, promptsLeft } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { CommandPorts } from "./console.ts";
 import { endOf } from "./run-ends.ts";

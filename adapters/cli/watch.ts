@@ -1,12 +1,13 @@
-import { EXIT_CODES, isUnderWay } from "../../core/journal/outcome.ts";
-import type { Report } from "../../core/journal/report.ts";
-import { occupantOf } from "../../core/recovery/holder.ts";
-import { reportCommand } from "../../core/report/next.ts";
-import { activityInWords, OUTCOME_WORDS } from "../../core/report/phrases.ts";
-import { followProgress, type Progress, RUN_START } from "../../core/report/progress.ts";
-import { reportFrom } from "../../core/report/saved.ts";
-import { messageOf } from "../../core/support/unknown.ts";
-import { oneLine } from "../../core/text/quoting.ts";
+import { EXIT_CODES, isUnderWay, messageOf, occupantOf, oneLine, type Report } from "../../core/index.ts";
+import {
+  activityInWords,
+  followProgress,
+  OUTCOME_WORDS,
+  type Progress,
+  reportCommand,
+  reportFrom,
+  RUN_START,
+} from "../../core/report.ts";
 import type { SavedSession, StartingRecord } from "../../ports/session-archive.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { namedSession, printedAddress } from "./named-session.ts";
@@ -144,7 +145,7 @@ async function follow(
       if (isRestart && output === process.stderr) continue;
       output.write(`${text}\n`);
       if (!isFailedCheck) continue;
-      const { lastLines } = await import("../../core/report/layout.ts");
+      const { lastLines } = await import("../../core/screen.ts");
       const printed = await checkOutputOf(session, progress.chronicle.journal, ports);
       for (const line of lastLines(printed)) output.write(`  | ${line}\n`);
     }

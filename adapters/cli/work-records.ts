@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
-import type { Journal } from "../../core/journal/journal.ts";
-import { readActiveBranch } from "../../core/session/active-branch.ts";
-import { newChronicle } from "../../core/report/chronicle.ts";
-import { recordIn, type WorkRecord } from "../../core/work/record.ts";
-import type { TrackedTask } from "../../core/work/tracking.ts";
+import type { Journal } from "../../core/index.ts";
+import { readActiveBranch } from "../../core/recovery.ts";
+import { newChronicle } from "../../core/report.ts";
+import { recordIn, type TrackedTask, type WorkRecord } from "../../core/work.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { CommandPorts } from "./console.ts";
 

@@ -1,7 +1,5 @@
-import type { Journal } from "../../core/journal/journal.ts";
-import { messageOf } from "../../core/support/unknown.ts";
-import type { WorkReport } from "../../core/work/evidence.ts";
-import { readCheckOutput } from "../../core/work/oversight.ts";
+import { type Journal, messageOf } from "../../core/index.ts";
+import { readCheckOutput, type WorkReport } from "../../core/work.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { checkOutputFile, findRecord, type FoundRecord, openTracked } from "./work-records.ts";
@@ -38,6 +36,6 @@ export async function checkOutputOf(
 }
 
 async function lookNow(cwd: string, found: FoundRecord, ports: CommandPorts) {
-  const { workNow } = await import("../../core/work/tracking.ts");
+  const { workNow } = await import("../../core/work.ts");
   return workNow(found.record, await openTracked(cwd, found, ports));
 }

@@ -1,9 +1,5 @@
-import { partsOfBudget } from "../../core/journal/budget.ts";
-import type { Settings } from "../../core/settings/schema.ts";
-import { messageOf } from "../../core/support/unknown.ts";
-import { shellWord } from "../../core/text/quoting.ts";
-import { briefingOf, type WorkOrders } from "../../core/work/orders.ts";
-import type { TrackedTask } from "../../core/work/tracking.ts";
+import { messageOf, partsOfBudget, type Settings, shellWord } from "../../core/index.ts";
+import { briefingOf, type TrackedTask, type WorkOrders } from "../../core/work.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { WorkTree } from "../../ports/work-tree.ts";
 import { type CommandPorts, Refusal, warn } from "./console.ts";
@@ -15,7 +11,7 @@ import { checkOutputFile, findRecord, journalOf, pruneRecords, taskFolder } from
 /** A command's first word, after any variables, if the shell takes it as it stands. */
 const PROGRAM = /^\s*((?:\w+=\S*\s+)*)([\w./+-]+)(?:\s|;|$)/;
 
-const trackingCode = () => import("../../core/work/tracking.ts");
+const trackingCode = () => import("../../core/work.ts");
 
 /** A run's work, from the supervisor's side. */
 export interface WorkInHand {
@@ -93,11 +89,11 @@ async function track(run: Run, session: SavedSession | undefined, ports: Command
   }
   const earlier = session && (await takeUp(run, session, open, ports));
   const tracked: TrackedTask = earlier?.tracked ?? { tree, folder: fresh, files: ports.files };
-  const { beginRun, endRun } = await trackingCode();
+  const { recordRunStart, recordRunEnd } = await trackingCode();
   const start = { startedAt, check: options.until, protect: options.protect ?? [] };
-  const { record, unmatched } = await beginRun(start, earlier?.carried, tracked);
+  const { record, unmatched } = await recordRunStart(start, earlier?.carried, tracked);
   for (const glob of unmatched) warn(`--protect ${shellWord(glob)} matches no file.`);
-  return { folder: tracked.folder, end: () => endRun(record, ports.clock.now(), tracked) };
+  return { folder: tracked.folder, end: () => recordRunEnd(record, ports.clock.now(), tracked) };
 }
 
 /** The record of the session's last task, if this run goes on with that task. */

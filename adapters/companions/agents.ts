@@ -1,5 +1,5 @@
 import type { ToolResult } from "../../ports/transcript.ts";
-import { oneLine } from "../../core/text/quoting.ts";
+import { oneLine } from "../../core/index.ts";
 import type {
   CompanionReader,
   CompanionRules,

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/support/unknown.ts";
+import { isObject } from "../../core/index.ts";
 import type { ThreadEnd } from "../../ports/companion.ts";
 import type { ToolResult } from "../../ports/transcript.ts";
 

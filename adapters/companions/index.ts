@@ -1,4 +1,4 @@
-import { onFirstUse } from "../../core/support/on-first-use.ts";
+import { onFirstUse } from "../../core/index.ts";
 import type { Companion } from "../../ports/companion.ts";
 import { AGENT_NOTICE, JOB_NOTICE, RUN_NOTICE } from "./names.ts";
 

@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { readSettingsFile } from "../../core/settings/file.ts";
-import { oneLine } from "../../core/text/quoting.ts";
+import { oneLine, readSettingsFile } from "../../core/index.ts";
 import type { FileSystem } from "../../ports/file-system.ts";
 import type { LoopCompanion, WorkLoop } from "../../ports/work-loop.ts";
 

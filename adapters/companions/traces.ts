@@ -1,6 +1,6 @@
 import type { Trace } from "../../ports/companion.ts";
 import type { FileSystem } from "../../ports/file-system.ts";
-import { isObject, messageOf } from "../../core/support/unknown.ts";
+import { isObject, messageOf } from "../../core/index.ts";
 
 const TAIL_BYTES = 8192;
 const TAIL_LINES = 20;

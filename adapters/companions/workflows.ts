@@ -1,5 +1,4 @@
-import { keepEnds } from "../../core/text/quoting.ts";
-import { isObject } from "../../core/support/unknown.ts";
+import { isObject, keepEnds } from "../../core/index.ts";
 import type { CompanionRules, ThreadEnd } from "../../ports/companion.ts";
 import { fieldsOf, labelled, refusal, stringOf } from "./fields.ts";
 import { type Notification, notificationsIn } from "./notifications.ts";

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/support/unknown.ts";
+import { isObject } from "../../core/index.ts";
 import type { Companion, CompanionRules, Thread } from "../../ports/companion.ts";
 import type { Draft } from "../../ports/transcript.ts";
 

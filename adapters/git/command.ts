@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { execFile } from "node:child_process";
-import { SAFE_GIT_ENV, SAFE_GIT_OPTIONS } from "../../core/work/safe-git.ts";
+import { SAFE_GIT_ENV, SAFE_GIT_OPTIONS } from "../../core/work.ts";
 
 const MOST_SECONDS = 10;
 const MOST_OUTPUT_BYTES = 1_000_000_000;

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { LIST_CONFIG_KEYS, optionsWithoutFilters } from "../../core/work/safe-git.ts";
+import { LIST_CONFIG_KEYS, optionsWithoutFilters } from "../../core/work.ts";
 import type { FileVersion, MarkOptions } from "../../ports/work-tree.ts";
 import { fieldsOf, type RunGit } from "./command.ts";
 import { withOtherLineEnds } from "./line-ends.ts";

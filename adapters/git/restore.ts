@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname } from "node:path/posix";
-import { messageOf } from "../../core/support/unknown.ts";
+import { messageOf } from "../../core/index.ts";
 import type { FileEdit, WorkTree } from "../../ports/work-tree.ts";
 import { forDisk } from "./command.ts";
 import { idOf, isLink, type ObjectStore, PRIVATE_FOLDER } from "./store.ts";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { messageOf } from "../../core/support/unknown.ts";
+import { messageOf } from "../../core/index.ts";
 import type { OpenWorkTree, TreePosition, WorkTree, WorkTreePlace } from "../../ports/work-tree.ts";
 import { editsSince, hasEditsSince, ignoredEditsSince } from "./changes.ts";
 import { type RunGit, gitIn, startTimeLimit } from "./command.ts";

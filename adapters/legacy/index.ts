@@ -1,7 +1,5 @@
 // What only the users of the four extensions that pi-stamina replaces need. docs/migrating.md describes it.
-import type { InheritedSettings } from "../../core/settings/store.ts";
-import { onFirstUse } from "../../core/support/on-first-use.ts";
-import { isObject } from "../../core/support/unknown.ts";
+import { type InheritedSettings, isObject, onFirstUse } from "../../core/index.ts";
 import type { Tracker } from "../../ports/tracker.ts";
 import type { TrackingPorts } from "./tracking.ts";
 

@@ -1,8 +1,7 @@
 // The tracking of pi-compaction-continue, with its settings files, variables and formats.
 import { createHash } from "node:crypto";
 import * as v from "valibot";
-import { readSettingsFile, validKeys } from "../../core/settings/file.ts";
-import { isObject, messageOf } from "../../core/support/unknown.ts";
+import { isObject, messageOf, readSettingsFile, validKeys } from "../../core/index.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { FileSystem } from "../../ports/file-system.ts";
 import type { Places } from "../../ports/places.ts";

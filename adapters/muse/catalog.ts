@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { oneLine } from "../../core/text/quoting.ts";
+import { oneLine } from "../../core/index.ts";
 import type { AgentModel, Effort } from "../../ports/agent-cli.ts";
 import type { Places } from "../../ports/places.ts";
 import { ALIAS, museDataFolder } from "./install.ts";

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { oneLine } from "../../core/text/quoting.ts";
+import { oneLine } from "../../core/index.ts";
 import type { AgentEnding } from "../../ports/agent-cli.ts";
 import type { Exit } from "../../ports/process-runner.ts";
 import type { RunState } from "./run-state.ts";

@@ -1,4 +1,4 @@
-import { oneLine } from "../../core/text/quoting.ts";
+import { oneLine } from "../../core/index.ts";
 
 export const NO = /^(?:0|false|no|off|)$/i;
 const YES = /^(?:1|true|yes|on)$/i;

@@ -1,8 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { WANTS_MARK } from "../../core/supervisor/orders.ts";
-import { oneLine } from "../../core/text/quoting.ts";
-import { messageOf } from "../../core/support/unknown.ts";
+import { messageOf, oneLine, WANTS_MARK } from "../../core/index.ts";
 import type { AgentCli, AgentEnding, AgentEvent, AgentOutcome, AgentTurn } from "../../ports/agent-cli.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Places } from "../../ports/places.ts";

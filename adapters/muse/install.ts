@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, delimiter, join, resolve } from "node:path";
-import { expandHome } from "../../core/support/paths.ts";
+import { expandHome } from "../../core/index.ts";
 import type { AgentModel } from "../../ports/agent-cli.ts";
 import type { Places } from "../../ports/places.ts";
 

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/support/unknown.ts";
+import { isObject } from "../../core/index.ts";
 import type { AgentUsage } from "../../ports/agent-cli.ts";
 
 /** Muse publishes no schema for its records, so every field is read as if it might be missing or of another type. */

@@ -1,5 +1,4 @@
-import { oneLine } from "../../core/text/quoting.ts";
-import { duration } from "../../core/text/wording.ts";
+import { duration, oneLine } from "../../core/index.ts";
 import type { AgentEvent } from "../../ports/agent-cli.ts";
 import { isSandboxFault, SANDBOX_UNAVAILABLE } from "./errors.ts";
 import { amount, type RecordFields, fields, listOf, parseFields, text, toUsage } from "./record.ts";

@@ -1,8 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { ReportFailure } from "../../core/support/failures.ts";
-import type { ReadJournal } from "../../core/journal/reader.ts";
-import type { SettingsStore } from "../../core/settings/store.ts";
-import type { Stamina } from "../../core/keeper/stamina.ts";
+import type { ReadJournal, ReportFailure, SettingsStore, Stamina } from "../../core/index.ts";
 import type { Companion } from "../../ports/companion.ts";
 import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Places } from "../../ports/places.ts";

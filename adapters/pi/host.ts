@@ -1,8 +1,6 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../../core/support/unknown.ts";
-import { onFirstUse } from "../../core/support/on-first-use.ts";
-import { nameOf } from "../../core/session/model-names.ts";
+import { messageOf, nameOf, onFirstUse } from "../../core/index.ts";
 import type { Audience, LlmHost, Model, Notice, SideRequest } from "../../ports/llm-host.ts";
 import { type AgentRequests, followAgentRequests } from "./requests/agent-requests.ts";
 import { aboutLastRequest } from "./requests/last-request.ts";

@@ -4,7 +4,7 @@ import {
   SHELL_COMMAND_ENV_VAR,
   type ShellConfig,
 } from "@earendil-works/pi-coding-agent";
-import { expandHome } from "../../core/support/paths.ts";
+import { expandHome } from "../../core/index.ts";
 import type { Places } from "../../ports/places.ts";
 
 type ShellCall = { program: string; args: string[]; env?: Record<string, string>; input?: string };

@@ -1,7 +1,5 @@
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { restrictionsFor } from "../../core/journal/lessons.ts";
-import { staminaTools } from "../../core/keeper/tools.ts";
-import { RECALL_TOOL, ANSWER_TOOL, STATE_TOOL } from "../../core/session/own-names.ts";
+import { ANSWER_TOOL, RECALL_TOOL, restrictionsFor, staminaTools, STATE_TOOL } from "../../core/index.ts";
 import { type Attached, guardWith } from "./attached.ts";
 
 /** OpenAI, and the many servers that follow it, reject a request with more tools than this. */

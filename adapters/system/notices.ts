@@ -1,4 +1,4 @@
-import { oneLine } from "../../core/text/quoting.ts";
+import { oneLine } from "../../core/index.ts";
 import type { Notice } from "../../ports/llm-host.ts";
 
 /** For a harness that shows no notices itself: warnings and errors go to standard error. */

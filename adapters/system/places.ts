@@ -1,6 +1,6 @@
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { expandHome } from "../../core/support/paths.ts";
+import { expandHome } from "../../core/index.ts";
 import type { Places } from "../../ports/places.ts";
 
 export function systemPlaces(env: Places["env"] = process.env): Places {

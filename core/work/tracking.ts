@@ -36,7 +36,11 @@ export async function carryOver(record: WorkRecord, tree: WorkTree): Promise<Car
 }
 
 /** Records the tree at the start of a run. Gives the record, and the globs that match no file. */
-export async function beginRun(run: RunStart, carried: CarriedWork | undefined, { tree, folder, files }: TrackedTask) {
+export async function recordRunStart(
+  run: RunStart,
+  carried: CarriedWork | undefined,
+  { tree, folder, files }: TrackedTask,
+) {
   const { startedAt, check, protect } = run;
   const protection = protectionOf(protect, tree);
   const [paths, start] = await Promise.all([tree.mark(protection.markOptions), tree.position()]);
@@ -85,6 +89,6 @@ export async function workNow(
 }
 
 /** Records the tree at the end of a run, at the time `at`. Whatever changes from now on is the user's. */
-export async function endRun(record: WorkRecord, at: number, tracked: TrackedTask): Promise<void> {
+export async function recordRunEnd(record: WorkRecord, at: number, tracked: TrackedTask): Promise<void> {
   await recordIn(tracked.folder, tracked.files).write({ ...record, end: { at, ...(await workNow(record, tracked)) } });
 }

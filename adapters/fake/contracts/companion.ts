@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import type { Inspection } from "../../../core/recovery/analysis/findings.ts";
-import { inspect } from "../../../core/recovery/saved/inspect.ts";
+import { inspect, type Inspection } from "../../../core/recovery.ts";
 import type { Companion } from "../../../ports/companion.ts";
 import type { Draft } from "../../../ports/transcript.ts";
 import { memoryFiles } from "../file-system.ts";

@@ -1,8 +1,7 @@
 import { DynamicBorder, type ExtensionCommandContext, getSettingsListTheme } from "@earendil-works/pi-coding-agent";
 import { Container, type SettingItem, SettingsList, Text } from "@earendil-works/pi-tui";
-import { effectiveThreshold } from "../../../core/keeper/status.ts";
-import { type Settings, STRATEGIES } from "../../../core/settings/schema.ts";
-import { messageOf } from "../../../core/support/unknown.ts";
+import { messageOf, type Settings, STRATEGIES } from "../../../core/index.ts";
+import { effectiveThreshold } from "../../../core/status.ts";
 import type { Attached } from "../attached.ts";
 
 type CompactionSettings = Settings["compaction"];

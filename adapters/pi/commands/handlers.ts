@@ -1,4 +1,4 @@
-import { spendingOf } from "../../../core/journal/budget.ts";
+import { defaultSettings, onFirstUse, spendingOf } from "../../../core/index.ts";
 import {
   describeBudget,
   describeCompaction,
@@ -6,9 +6,7 @@ import {
   describeLessons,
   describeWaits,
   describeWatchdog,
-} from "../../../core/keeper/status.ts";
-import { onFirstUse } from "../../../core/support/on-first-use.ts";
-import { defaultSettings } from "../../../core/settings/schema.ts";
+} from "../../../core/status.ts";
 import type { Attached } from "../attached.ts";
 import { type Invocation, requireUser } from "./invocation.ts";
 import { openCompactionMenu } from "./compaction-menu.ts";

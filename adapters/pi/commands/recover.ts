@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import type { RecoveryRequest } from "../../../core/recovery/index.ts";
+import type { RecoveryRequest } from "../../../core/index.ts";
 import { type Invocation, requireUser } from "./invocation.ts";
 
 const USAGE = "Usage: /recover [--dry] [path | id]";

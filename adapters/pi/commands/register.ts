@@ -1,6 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { onFirstUse } from "../../../core/support/on-first-use.ts";
-import { messageOf } from "../../../core/support/unknown.ts";
+import { messageOf, onFirstUse } from "../../../core/index.ts";
 import type * as Handlers from "./handlers.ts";
 import type { Attached } from "../attached.ts";
 import { show } from "../telling/notices.ts";

@@ -1,7 +1,5 @@
-import { newChronicle } from "../../../core/report/chronicle.ts";
-import { addressOf, type NextStep, nextStep } from "../../../core/report/next.ts";
-import { reportFrom } from "../../../core/report/saved.ts";
-import { reportScreen } from "../../../core/report/screen.ts";
+import { addressOf, newChronicle, type NextStep, nextStep, reportFrom } from "../../../core/report.ts";
+import { reportScreen } from "../../../core/screen.ts";
 import type { Invocation } from "./invocation.ts";
 import { showSafeLines } from "../telling/notices.ts";
 import { piSessionFiles } from "../session-files/index.ts";

@@ -1,4 +1,4 @@
-import type { Keeper } from "../../../core/keeper/contract.ts";
+import type { Keeper } from "../../../core/index.ts";
 import { processWide } from "../process/role.ts";
 
 /** What the user has set with `/until` and `/stamina off`. */

@@ -1,10 +1,13 @@
 import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionCommandContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { ExchangeResult, SampleExchange } from "../../../core/doctor/examinee.ts";
-import { SAMPLE_TOOL } from "../../../core/doctor/findings.ts";
-import { isAccountFault } from "../../../core/doctor/remedies.ts";
-import { sampleLog } from "../../../core/doctor/samples.ts";
-import { classifyProviderError } from "../../../core/reading/errors/index.ts";
+import {
+  classifyProviderError,
+  type ExchangeResult,
+  isAccountFault,
+  type SampleExchange,
+  sampleLog,
+} from "../../../core/doctor.ts";
+import { SAMPLE_TOOL } from "../../../core/index.ts";
 import { toCustomMessage } from "../session/drafts.ts";
 
 const CHARS_PER_TOKEN = 3;

@@ -1,9 +1,6 @@
 import { type ExtensionAPI, type ExtensionCommandContext, VERSION } from "@earendil-works/pi-coding-agent";
-import { examine } from "../../../core/doctor/examine.ts";
-import type { Examinee, HostRemedies } from "../../../core/doctor/examinee.ts";
-import { DOCTOR_COMMAND, type DoctorFinding, FINDING } from "../../../core/doctor/findings.ts";
-import { classifyProviderError } from "../../../core/reading/errors/index.ts";
-import { addUsage, NO_USAGE } from "../../../core/journal/tally.ts";
+import { classifyProviderError, examine, type Examinee, type HostRemedies } from "../../../core/doctor.ts";
+import { addUsage, DOCTOR_COMMAND, type DoctorFinding, FINDING, NO_USAGE } from "../../../core/index.ts";
 import type { Entry, Usage } from "../../../ports/transcript.ts";
 import type { Attached } from "../attached.ts";
 import { playExchange, registerSampleTool } from "./exchanges.ts";

@@ -1,7 +1,7 @@
 import type { Api, Model, SimpleStreamOptions, TranscriptContext } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Filters } from "../../../core/handoff/missed.ts";
-import type { Settings } from "../../../core/settings/schema.ts";
+import type { Filters } from "../../../core/handoff.ts";
+import type { Settings } from "../../../core/index.ts";
 import type { AgentCli, AgentModel, Permissions } from "../../../ports/agent-cli.ts";
 import type { LlmHost } from "../../../ports/llm-host.ts";
 import type { SessionStore } from "../../../ports/session-store.ts";

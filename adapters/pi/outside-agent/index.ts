@@ -7,7 +7,7 @@ import {
   type TranscriptContext,
 } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { onFirstUse } from "../../../core/support/on-first-use.ts";
+import { onFirstUse } from "../../../core/index.ts";
 import type { AgentModel, Permissions } from "../../../ports/agent-cli.ts";
 import { processWide } from "../process/role.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";

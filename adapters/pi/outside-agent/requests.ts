@@ -1,11 +1,7 @@
 import { type AssistantMessageEventStream, getCurrentSystemPrompt, getCurrentTools } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { createHandoff } from "../../../core/handoff/index.ts";
-import { sidePrompt } from "../../../core/handoff/prompt.ts";
-import { textsOf } from "../../../core/side-requests/sent.ts";
-import { type Filtered, redactorFor } from "../../../core/side-requests/withheld.ts";
-import { oneLine } from "../../../core/text/quoting.ts";
-import { isObject, messageOf } from "../../../core/support/unknown.ts";
+import { createHandoff, sidePrompt } from "../../../core/handoff.ts";
+import { type Filtered, isObject, messageOf, oneLine, redactorFor, textsOf } from "../../../core/index.ts";
 import type { AgentCli, AgentEvent, AgentTurn, Permissions } from "../../../ports/agent-cli.ts";
 import { contentOf } from "../session/entries.ts";
 import type { OutsideAgent, PiRequest, Runs, SessionContext } from "./agent.ts";

@@ -1,6 +1,6 @@
 import type { Message as LlmMessage } from "@earendil-works/pi-ai";
-import type { Filters } from "../../../core/handoff/missed.ts";
-import { edited, type Message } from "../../../core/session/context.ts";
+import type { Filters } from "../../../core/handoff.ts";
+import { edited, type Message } from "../../../core/index.ts";
 import { pairWithCopies, type PiMessage } from "../requests/outgoing.ts";
 import { contentOf } from "../session/entries.ts";
 import type { SessionContext } from "./agent.ts";

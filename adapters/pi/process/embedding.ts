@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { PartialSettings } from "../../../core/settings/schema.ts";
+import type { PartialSettings } from "../../../core/index.ts";
 
 const AUDIENCES = ["interactive", "supervised", "script"] as const;
 

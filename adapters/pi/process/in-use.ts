@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
-import { shellWord } from "../../../core/text/quoting.ts";
+import { shellWord } from "../../../core/index.ts";
 import { show, showAboveEditor } from "../telling/notices.ts";
 import { type ProcessRole, processWide } from "./role.ts";
 

@@ -1,7 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { EXIT_CODES } from "../../../core/journal/outcome.ts";
-import type { RecordedOutcome } from "../../../core/journal/records.ts";
-import { type Orders, ORDERS_VARIABLE } from "../../../core/supervisor/orders.ts";
+import { EXIT_CODES, type Orders, ORDERS_VARIABLE, type RecordedOutcome } from "../../../core/index.ts";
 import type { Audience } from "../../../ports/llm-host.ts";
 
 const PROBE = "pi-stamina:probe";

@@ -1,7 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { NO_USAGE } from "../../../core/journal/tally.ts";
-import { type ChargeParent, type PayingSession, subagentAccount } from "../../../core/subagents/spending.ts";
-import { isObject } from "../../../core/support/unknown.ts";
+import { type ChargeParent, isObject, NO_USAGE, type PayingSession, subagentAccount } from "../../../core/index.ts";
 import type { Usage } from "../../../ports/transcript.ts";
 import { type Attached, guardWith } from "../attached.ts";
 import { processWide } from "./role.ts";

@@ -1,6 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isOurs } from "../../../core/compaction/recall/history.ts";
-import { firstKeptIdOf } from "../../../core/keeper/room.ts";
+import { firstKeptIdOf, isOurs } from "../../../core/index.ts";
 import type { Attached, Guard } from "../attached.ts";
 import { toCustomMessage } from "../session/drafts.ts";
 

@@ -1,6 +1,4 @@
-import { textsOf } from "../../../core/side-requests/sent.ts";
-import { shareWithheld } from "../../../core/side-requests/withheld.ts";
-import { isObject } from "../../../core/support/unknown.ts";
+import { isObject, shareWithheld, textsOf } from "../../../core/index.ts";
 import type { LlmHost, Notice } from "../../../ports/llm-host.ts";
 import { contentOf } from "../session/entries.ts";
 import { type AgentRequest, type AgentRequests, bodiesOf, sentBody } from "./agent-requests.ts";

@@ -1,6 +1,6 @@
 import { getCurrentSystemMessage, type Message as LlmMessage } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Message, shownOf } from "../../../core/session/context.ts";
+import { type Message, shownOf } from "../../../core/index.ts";
 import type { Outgoing } from "../../../ports/llm-host.ts";
 import type { Draft, Entry } from "../../../ports/transcript.ts";
 import { contentOf, toEntry } from "../session/entries.ts";

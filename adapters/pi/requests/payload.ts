@@ -1,4 +1,4 @@
-import { isObject } from "../../../core/support/unknown.ts";
+import { isObject } from "../../../core/index.ts";
 import { conversationOf, fieldAt, formatOf, isModels, type WireFormat, withField } from "./wire-formats.ts";
 
 /** An output limit below this cuts an ordinary reply short. */

@@ -1,6 +1,5 @@
 import { getCurrentSystemMessage, type Message as LlmMessage } from "@earendil-works/pi-ai";
-import { filteredText } from "../../../core/side-requests/sent.ts";
-import { shownOf, withPending } from "../../../core/session/context.ts";
+import { filteredText, shownOf, withPending } from "../../../core/index.ts";
 import type { Draft, Edit, Entry } from "../../../ports/transcript.ts";
 import { editedContent, toCustomMessage } from "../session/drafts.ts";
 import { type Copied, hasFailed, type PiMessage } from "./outgoing.ts";

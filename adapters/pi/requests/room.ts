@@ -1,9 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { trialIn } from "../../../core/session/context.ts";
-import { firstKeptIdOf } from "../../../core/keeper/room.ts";
-import { restrictionsFor } from "../../../core/journal/lessons.ts";
-import type { Restrictions } from "../../../core/session/restrictions.ts";
-import { onFirstUse } from "../../../core/support/on-first-use.ts";
+import { firstKeptIdOf, onFirstUse, type Restrictions, restrictionsFor, trialIn } from "../../../core/index.ts";
 import type { Draft } from "../../../ports/transcript.ts";
 import type { Attached, Guard } from "../attached.ts";
 import { addEmptyThinking, restricted, withoutOrphanedItemIds } from "../session/restrictions.ts";

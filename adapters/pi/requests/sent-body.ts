@@ -1,6 +1,5 @@
 import zlib from "node:zlib";
-import { shareWithheld, withheldWords } from "../../../core/side-requests/withheld.ts";
-import { isObject } from "../../../core/support/unknown.ts";
+import { isObject, shareWithheld, withheldWords } from "../../../core/index.ts";
 import type { HttpBody } from "./http-tap.ts";
 import { conversationOf, fieldAt, isModels, type WireFormat } from "./wire-formats.ts";
 

@@ -9,7 +9,7 @@ import {
   type ModelThinkingLevel,
 } from "@earendil-works/pi-ai";
 import { convertToLlm, type ExtensionAPI, type ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { completionOf, outputLimitFor, tokensOfCancelled, wantsOneWord } from "../../../core/side-requests/answer.ts";
+import { completionOf, outputLimitFor, tokensOfCancelled, wantsOneWord } from "../../../core/side-requests.ts";
 import type { Completion, HttpHeaders, SideRequest } from "../../../ports/llm-host.ts";
 import { toReply, usageOf } from "../session/entries.ts";
 import { type AgentRequests, type PassedRequest, type PiHeaders, sentBody } from "./agent-requests.ts";

@@ -1,5 +1,5 @@
 import type { KnownApi, SimpleStreamOptions } from "@earendil-works/pi-ai";
-import { isObject } from "../../../core/support/unknown.ts";
+import { isObject } from "../../../core/index.ts";
 
 /** The API of a router. It has no body of its own: each request goes to one of several models. */
 export const VIRTUAL_API = "pi-virtual";

@@ -1,6 +1,6 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { isObject } from "../../../core/support/unknown.ts";
+import { isObject } from "../../../core/index.ts";
 import type { Places } from "../../../ports/places.ts";
 import type { SessionFile } from "../../../ports/session-archive.ts";
 

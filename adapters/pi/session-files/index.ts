@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import { onFirstUse } from "../../../core/support/on-first-use.ts";
-import { expandHome } from "../../../core/support/paths.ts";
+import { expandHome, onFirstUse } from "../../../core/index.ts";
 import type { Places } from "../../../ports/places.ts";
 import type { SessionArchive } from "../../../ports/session-archive.ts";
 

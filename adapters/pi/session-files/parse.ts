@@ -1,4 +1,4 @@
-import { isObject } from "../../../core/support/unknown.ts";
+import { isObject } from "../../../core/index.ts";
 
 export type StoredLine = Record<string, unknown>;
 

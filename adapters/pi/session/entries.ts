@@ -1,4 +1,4 @@
-import { isObject } from "../../../core/support/unknown.ts";
+import { isObject } from "../../../core/index.ts";
 import type { Draft, Entry, Image, NestedCall, Reply, ToolCall, Usage } from "../../../ports/transcript.ts";
 
 type Stored = Record<string, unknown>;

@@ -1,5 +1,5 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { activeAmong } from "../../../core/session/branches.ts";
+import { activeAmong } from "../../../core/index.ts";
 import type { History } from "../../../ports/host-profile.ts";
 import { contentOf, toEntry } from "./entries.ts";
 

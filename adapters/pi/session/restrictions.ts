@@ -1,7 +1,5 @@
 import type { ContextEvent } from "@earendil-works/pi-coding-agent";
-import { imagesOf, restrict } from "../../../core/session/restrict.ts";
-import { type Restrictions, restrictsAnything } from "../../../core/session/restrictions.ts";
-import { isObject } from "../../../core/support/unknown.ts";
+import { imagesOf, isObject, restrict, type Restrictions, restrictsAnything } from "../../../core/index.ts";
 import type { Entry } from "../../../ports/transcript.ts";
 import { editedContent } from "./drafts.ts";
 import { NO_SIGNATURE, toEntry } from "./entries.ts";

@@ -1,6 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { endsInRepetition } from "../../../core/reading/babble.ts";
-import { COMMAND_MARK, WANTS_MARK } from "../../../core/supervisor/orders.ts";
+import { COMMAND_MARK, endsInRepetition, WANTS_MARK } from "../../../core/index.ts";
 import type { ProcessRunner } from "../../../ports/process-runner.ts";
 import { contentOf } from "../session/entries.ts";
 import { beforeEverySpawn } from "../undocumented.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { messagesAmong, STOP_FILE, STOPPED_BY_COMMAND } from "../../../core/supervisor/channel.ts";
+import { messagesAmong, STOP_FILE, STOPPED_BY_COMMAND } from "../../../core/index.ts";
 import { type Attached, type Guard } from "../attached.ts";
 import { contentOf } from "../session/entries.ts";
 import { type Supervision, tellSupervisor } from "./state.ts";

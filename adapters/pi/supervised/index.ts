@@ -1,8 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { deadlineOf } from "../../../core/journal/budget.ts";
-import { spendingIn } from "../../../core/journal/launch.ts";
-import { INTERRUPTED } from "../../../core/policies/user.ts";
-import type { Orders } from "../../../core/supervisor/orders.ts";
+import { deadlineOf, INTERRUPTED, type Orders, spendingIn } from "../../../core/index.ts";
 import type { Clock } from "../../../ports/clock.ts";
 import type { Places } from "../../../ports/places.ts";
 import type { ProcessRunner } from "../../../ports/process-runner.ts";

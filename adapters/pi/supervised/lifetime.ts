@@ -1,8 +1,7 @@
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
-import { exitedOnPurpose } from "../../../core/supervisor/aftermath.ts";
-import { STATUS_FILE } from "../../../core/supervisor/channel.ts";
-import { reasonForSignal } from "../../../core/supervisor/restarts.ts";
+import { STATUS_FILE } from "../../../core/index.ts";
+import { exitedOnPurpose, reasonForSignal } from "../../../core/supervisor.ts";
 import { onDisposed } from "../undocumented.ts";
 import { type Supervision, tellSupervisor } from "./state.ts";
 

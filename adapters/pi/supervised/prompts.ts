@@ -1,9 +1,6 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { type Launch, LAUNCH } from "../../../core/journal/launch.ts";
-import { automaticNote } from "../../../core/session/authorship.ts";
-import { LOST_WORK_NOTE, WARNING_NOTE } from "../../../core/session/own-names.ts";
-import { type HoldPorts, holdForOwnWork, judgeAgain } from "../../../core/supervisor/hold.ts";
-import { HOLD_COMMAND } from "../../../core/supervisor/orders.ts";
+import { automaticNote, HOLD_COMMAND, type Launch, LAUNCH, LOST_WORK_NOTE, WARNING_NOTE } from "../../../core/index.ts";
+import { holdForOwnWork, type HoldPorts, judgeAgain } from "../../../core/supervisor.ts";
 import type { Clock } from "../../../ports/clock.ts";
 import type { Note } from "../../../ports/transcript.ts";
 import { type Attached, atWork, guardWith } from "../attached.ts";

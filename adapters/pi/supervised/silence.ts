@@ -1,6 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { timeoutSeconds } from "../../../core/settings/limits.ts";
-import { duration } from "../../../core/text/wording.ts";
+import { duration, timeoutSeconds } from "../../../core/index.ts";
 import type { Attached } from "../attached.ts";
 import { SHELL_TOOLS } from "../profile.ts";
 import type { Supervision } from "./state.ts";

@@ -1,8 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Spending } from "../../../core/journal/launch.ts";
-import { type LaunchStatus, STATUS_FILE, statusLine } from "../../../core/supervisor/channel.ts";
-import type { Orders } from "../../../core/supervisor/orders.ts";
+import { type LaunchStatus, type Orders, type Spending, STATUS_FILE, statusLine } from "../../../core/index.ts";
 import type { Attached } from "../attached.ts";
 import { processWide } from "../process/role.ts";
 

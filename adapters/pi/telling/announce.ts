@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Decision } from "../../../core/policies/decision.ts";
-import { onFirstUse } from "../../../core/support/on-first-use.ts";
+import { type Decision, onFirstUse } from "../../../core/index.ts";
 import type { ProcessRunner } from "../../../ports/process-runner.ts";
 import type { Attached } from "../attached.ts";
 
@@ -12,7 +11,7 @@ const TUI_GRACE_MS = 2000;
 const BELL_AFTER_MS = 60_000;
 const BELL = "\u0007";
 
-const notifier = onFirstUse(() => import("../../../core/report/notify.ts"));
+const notifier = onFirstUse(() => import("../../../core/report.ts"));
 
 export interface AnnouncePorts extends Pick<
   Attached,

@@ -1,7 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { ReadJournal } from "../../../core/journal/reader.ts";
-import { QUEUED } from "../../../core/journal/records.ts";
-import { oneLine } from "../../../core/text/quoting.ts";
+import { oneLine, QUEUED, type ReadJournal } from "../../../core/index.ts";
 import type { LlmHost } from "../../../ports/llm-host.ts";
 import type { SessionStore } from "../../../ports/session-store.ts";
 import { processWide } from "../process/role.ts";

@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { oneLine } from "../../../core/text/quoting.ts";
+import { oneLine } from "../../../core/index.ts";
 import type { Audience, Notice } from "../../../ports/llm-host.ts";
 
 const NOTICE = "stamina:notice";

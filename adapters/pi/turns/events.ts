@@ -1,6 +1,6 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent, TurnEndEvent } from "@earendil-works/pi-coding-agent";
-import { AUTOMATIC_INPUT, looksAutomatic, USER_INPUT } from "../../../core/session/authorship.ts";
+import { AUTOMATIC_INPUT, looksAutomatic, USER_INPUT } from "../../../core/index.ts";
 import { type Attached, guardWith } from "../attached.ts";
 import { fromBoundaryDrafts, toBoundaryDrafts } from "../session/drafts.ts";
 import { contentOf, toReply } from "../session/entries.ts";

@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isObject } from "../../../core/support/unknown.ts";
+import { isObject } from "../../../core/index.ts";
 import type { Attached, Guard } from "../attached.ts";
 import { SHELL_TOOLS } from "../profile.ts";
 

@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { comparable, nestedResultsRecord, withoutTimes } from "../../../core/journal/results.ts";
-import { isObject } from "../../../core/support/unknown.ts";
+import { comparable, isObject, nestedResultsRecord, withoutTimes } from "../../../core/index.ts";
 import type { Guard } from "../attached.ts";
 import { contentOf } from "../session/entries.ts";
 

@@ -1,8 +1,6 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, TurnEndEvent } from "@earendil-works/pi-coding-agent";
-import { automaticNote } from "../../../core/session/authorship.ts";
-import type { Decision } from "../../../core/policies/decision.ts";
-import { RETRY_NOTE } from "../../../core/session/own-names.ts";
+import { automaticNote, type Decision, RETRY_NOTE } from "../../../core/index.ts";
 import type { Draft, Note } from "../../../ports/transcript.ts";
 import type { Attached, Guard } from "../attached.ts";
 import { toBoundaryDrafts, toCustomMessage } from "../session/drafts.ts";

@@ -1,12 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { nameOf } from "../../../core/session/model-names.ts";
-import { reportOnce } from "../../../core/support/failures.ts";
-import { onFirstUse } from "../../../core/support/on-first-use.ts";
-import type { Orders } from "../../../core/supervisor/orders.ts";
-import type { Oversight } from "../../../core/work/evidence.ts";
-import { BRIEFING_NOTE, type WorkOrders } from "../../../core/work/orders.ts";
-import { createOversight } from "../../../core/work/oversight.ts";
-import type { Reviewer } from "../../../core/work/review.ts";
+import { nameOf, onFirstUse, type Orders, reportOnce } from "../../../core/index.ts";
+import { BRIEFING_NOTE, createOversight, type Oversight, type Reviewer, type WorkOrders } from "../../../core/work.ts";
 import type { SessionStore } from "../../../ports/session-store.ts";
 import type { Note } from "../../../ports/transcript.ts";
 import type { OpenWorkTree } from "../../../ports/work-tree.ts";

@@ -1,13 +1,16 @@
-import { newJournal } from "../../../core/journal/journal.ts";
-import { NO_USAGE, usageBeyond } from "../../../core/journal/tally.ts";
-import { newChronicle } from "../../../core/report/chronicle.ts";
-import { readActiveBranch } from "../../../core/session/active-branch.ts";
-import { nameOf } from "../../../core/session/model-names.ts";
-import type { Settings } from "../../../core/settings/schema.ts";
-import { type Orders, ORDERS_VARIABLE } from "../../../core/supervisor/orders.ts";
-import { oneLine } from "../../../core/text/quoting.ts";
-import type { WorkOrders } from "../../../core/work/orders.ts";
-import type { Reviewer } from "../../../core/work/review.ts";
+import {
+  nameOf,
+  newJournal,
+  NO_USAGE,
+  oneLine,
+  type Orders,
+  ORDERS_VARIABLE,
+  type Settings,
+  usageBeyond,
+} from "../../../core/index.ts";
+import { readActiveBranch } from "../../../core/recovery.ts";
+import { newChronicle } from "../../../core/report.ts";
+import type { Reviewer, WorkOrders } from "../../../core/work.ts";
 import type { Clock } from "../../../ports/clock.ts";
 import type { FileSystem } from "../../../ports/file-system.ts";
 import type { HostProfile } from "../../../ports/host-profile.ts";

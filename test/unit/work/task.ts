@@ -2,7 +2,7 @@
 import { memoryFiles } from "../../../composition/testing.ts";
 import { recordIn } from "../../../core/work/record.ts";
 import { patchOf, stepsOf } from "../../../core/work/task-changes.ts";
-import { beginRun, carryOver, endRun } from "../../../core/work/tracking.ts";
+import { recordRunStart, carryOver, recordRunEnd } from "../../../core/work/tracking.ts";
 import { planUndo } from "../../../core/work/undo-plan.ts";
 
 export function taskOn(tree) {
@@ -13,7 +13,7 @@ export function taskOn(tree) {
   async function begin(terms = {}) {
     const earlier = await saved();
     const carried = earlier && (await carryOver(earlier, tree));
-    return beginRun({ startedAt: ++runs, protect: [], ...terms }, carried, tracked);
+    return recordRunStart({ startedAt: ++runs, protect: [], ...terms }, carried, tracked);
   }
 
   return {
@@ -24,7 +24,7 @@ export function taskOn(tree) {
     async run(work, terms = {}) {
       const { record, unmatched } = await begin(terms);
       await work();
-      await endRun(record, runs, tracked);
+      await recordRunEnd(record, runs, tracked);
       const { end } = await saved();
       return { ...end, unmatched, changed: end.files.map(({ status, path }) => `${status} ${path}`) };
     },

@@ -1,0 +1,3 @@
+// The door to the replay of a saved session.
+export { replaySession } from "./report/replay/index.ts";
+export { replayLines } from "./report/replay/render.ts";

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import type { FileEdit, FileVersion } from "../../ports/work-tree.ts";
 import { fieldsOf, type RunGit } from "./command.ts";
-import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
+import { isFolder, MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
 import { asOnDisk } from "./line-ends.ts";
 import { type TreeMark, within } from "./mark.ts";
 import { idOf, type ObjectStore } from "./store.ts";
@@ -52,8 +52,9 @@ export async function hasEditsSince(mark: TreeMark, source: ChangeSource): Promi
   const added = await newPaths(mark, source);
   if (added.some((path) => reader.stat(path)?.isFile())) return true;
   let isUnsure = added.length > 0;
-  for (const [index, path] of mark.paths.entries()) {
-    const stats = reader.stat(path);
+  // The untracked files come last. They are few, and being new, they are the likeliest to be worked on.
+  for (let index = mark.paths.length - 1; index >= 0; index--) {
+    const stats = reader.stat(mark.paths[index] ?? "");
     if (isUntouched(stats, mark, index)) continue;
     if (stats?.size !== mark.sizes[index] && !isFolder(mark.modes[index] ?? 0)) return true;
     isUnsure = true;
@@ -73,7 +74,7 @@ async function newPaths(mark: TreeMark, { git, reader }: ChangeSource): Promise<
   // On a disk that ignores case, a file that was renamed from `Readme.md` to `README.md` answers to both names. The new
   // one must not count as an added file, or `undo` would remove the only one there is.
   const byLowerCase = new Map([...added].map((path) => [path.toLowerCase(), path]));
-  for (const path of mark.paths) {
+  for (const path of added.size > 0 ? mark.paths : []) {
     const otherName = byLowerCase.get(path.toLowerCase());
     if (otherName && reader.stat(otherName)?.ino === reader.stat(path)?.ino) added.delete(otherName);
   }
@@ -140,8 +141,4 @@ async function fetchOldVersions(files: readonly Committed[], filtered: Set<strin
     if (!exact) version.notKept = filtered.has(edit.path) ? NOT_KEPT.filter : NOT_KEPT.converted;
     edit.before = version;
   }
-}
-
-function isFolder(mode: number): boolean {
-  return (mode & 0o170_000) === 0o040_000;
 }

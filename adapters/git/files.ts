@@ -45,6 +45,10 @@ export function stampOf({ ctimeMs, mtimeMs }: Stats): number {
   return Math.floor(ctimeMs + mtimeMs);
 }
 
+export function isFolder(mode: number): boolean {
+  return (mode & fs.constants.S_IFMT) === fs.constants.S_IFDIR;
+}
+
 export function treeReader(root: string, store: ObjectStore, limit: TimeLimit): TreeReader {
   const realFolders = new Map<string, boolean>([["", true]]);
   let room = MOST_RECORD_BYTES;

@@ -1,5 +1,4 @@
 /* Git may hold with LF what lies on disk with CRLF, or with a mix of both, and still call the file unchanged. */
-import type { Stats } from "node:fs";
 import { fieldsOf, type RunGit } from "./command.ts";
 
 /** With more, the whole tree has been checked out with CRLF, and copying it at every start would take too long. */
@@ -9,7 +8,8 @@ const HAS_LINE_END_ATTRIBUTE = ":(exclude,attr:!text !eol !crlf)";
 interface TrackedFile {
   path: string;
   id: string;
-  stats: Stats | undefined;
+  /** On disk. */
+  size: number;
 }
 
 /** The files whose size on disk is not the one that git has. The record copies them, as a mix cannot be rebuilt. */
@@ -21,13 +21,13 @@ export async function withOtherLineEnds(
   const convertsAll = configKeys.split("\0").includes("core.autocrlf");
   if (!convertsAll && !tracked.some(({ path }) => path.endsWith(".gitattributes"))) return [];
   const named = new Set(convertsAll ? [] : fieldsOf(await git(["ls-files", "-z", HAS_LINE_END_ATTRIBUTE])));
-  const files = tracked.filter(({ path, id, stats }) => id && stats?.isFile() && (convertsAll || named.has(path)));
+  const files = tracked.filter(({ path, id }) => id && (convertsAll || named.has(path)));
   if (files.length === 0) return [];
 
   const input = Buffer.from(files.map(({ id }) => `${id}\n`).join(""));
   const output = await git(["--no-replace-objects", "cat-file", "--buffer", "--batch-check=%(objectsize)"], { input });
   const sizes = output.toString().split("\n");
-  const others = files.filter(({ stats }, index) => stats?.size !== Number(sizes[index]));
+  const others = files.filter(({ size }, index) => size !== Number(sizes[index]));
   return others.length > MOST_COPIED ? [] : others.map(({ path }) => path);
 }
 

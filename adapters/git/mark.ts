@@ -3,7 +3,7 @@ import { LIST_CONFIG_KEYS, optionsWithoutFilters } from "../../core/work.ts";
 import type { FileVersion, MarkOptions } from "../../ports/work-tree.ts";
 import { fieldsOf, type RunGit } from "./command.ts";
 import { withOtherLineEnds } from "./line-ends.ts";
-import { MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
+import { isFolder, MOST_FILE_BYTES, NOT_KEPT, stampOf, type TreeReader } from "./files.ts";
 
 /** A file that is written twice within one tick of its disk's clock keeps its stamp. */
 const TICK_MS = { usual: 50, wholeSeconds: 2000 };
@@ -43,10 +43,24 @@ export interface MarkSource {
   ignoredBefore: readonly string[];
 }
 
+/** The little that is held of each file. Holding all that `stat` gives makes the garbage collector the slowest part. */
+interface SeenFile {
+  path: string;
+  /** Empty where git has no version that it compares the file with. */
+  id: string;
+  size: number;
+  mode: number;
+  stamp: number;
+  isOwnOutput: boolean;
+}
+
+/** Undefined when nothing is there. */
+type SeeFile = (path: string, id: string) => SeenFile | undefined;
+
 export async function takeMark(source: MarkSource, options: MarkOptions): Promise<TreeMark> {
   const { git, reader, leftOut, ignoredBefore } = source;
   const { watches } = options;
-  const startedAt = Date.now();
+  const see = fileSeer(reader);
   const configKeys = (await git(LIST_CONFIG_KEYS)).toString();
   const noFilters = optionsWithoutFilters(configKeys);
   if (!noFilters) throw new Error("the repository has a filter that cannot be switched off");
@@ -56,13 +70,13 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
     git(["ls-files", "-z", CONVERTED]).then(fieldsOf),
     git(["show-ref", "--head", "--hash"], { mayAnswerNo: true }),
     // The slow part, `stat` on every file, runs while `git status` does.
-    git(["ls-files", "-svz"]).then((output) => fieldsOf(output).map((line) => readIndexLine(line, reader))),
+    git(["ls-files", "-svz"]).then((output) => fieldsOf(output).flatMap((line) => readIndexLine(line, see) ?? [])),
   ]);
 
   const listed = (wanted: (code: string) => boolean): string[] =>
     status.filter((line) => wanted(line.slice(0, 2))).map((line) => line.slice(3).replace(/\/$/, ""));
   const differing = new Set(listed((code) => code !== "!!"));
-  const untracked = listed((code) => code === "??").map((path) => ({ path, id: "", stats: reader.stat(path) }));
+  const untracked = listed((code) => code === "??").flatMap((path) => see(path, "") ?? []);
   const filtered = await reader.filtered([...new Set([...converted, ...differing])]);
   const inexact = [...converted, ...(await withOtherLineEnds(tracked, configKeys, git))];
   for (const path of inexact) if (!filtered.has(path)) differing.add(path);
@@ -83,12 +97,12 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
   const isLeftOut = within(leftOut);
   const wasIgnored = within(ignoredBefore);
   const noLongerIgnored: string[] = [];
-  const ownOutput = ownOutputFiles();
-  const toRead: { path: string; stats: fs.Stats; isUntracked: boolean }[] = [];
-  for (const { path, id, stats } of [...tracked, ...untracked]) {
+  const toRead: SeenFile[] = [];
+  for (const file of [...tracked, ...untracked]) {
+    const { path, id, size, mode } = file;
     // The index lists a file with a conflict up to three times in a row.
-    if (!stats || path === mark.paths.at(-1) || isLeftOut(path)) continue;
-    if (ownOutput.some(({ dev, ino }) => ino === stats.ino && dev === stats.dev)) {
+    if (path === mark.paths.at(-1) || isLeftOut(path)) continue;
+    if (file.isOwnOutput) {
       mark.ignored.push(path);
       continue;
     }
@@ -96,21 +110,18 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
       noLongerIgnored.push(path);
       continue;
     }
-    const tick = stats.ctimeMs % 1000 === 0 ? TICK_MS.wholeSeconds : TICK_MS.usual;
     mark.paths.push(path);
     mark.ids.push(id);
-    mark.stamps.push(stats.isDirectory() || stats.ctimeMs > startedAt - tick ? UNSURE : stampOf(stats));
-    mark.sizes.push(stats.size);
-    mark.modes.push(stats.mode);
-    const isInexact = stats.size > MOST_FILE_BYTES || filtered.has(path);
-    if (!id || differing.has(path) || stats.isDirectory() || (isInexact && watches?.(path, false)))
-      toRead.push({ path, stats, isUntracked: !id });
+    mark.stamps.push(file.stamp);
+    mark.sizes.push(size);
+    mark.modes.push(mode);
+    const isInexact = size > MOST_FILE_BYTES || filtered.has(path);
+    if (!id || differing.has(path) || isFolder(mode) || (isInexact && watches?.(path, false))) toRead.push(file);
   }
 
   // Should the record fill up, it is the largest untracked files that are left out, and not the user's edits.
-  toRead.sort((a, b) => Number(a.isUntracked) - Number(b.isUntracked) || a.stats.size - b.stats.size);
-  for (const { path, stats } of toRead) {
-    const version = await reader.version(path, stats, { isHashed: watches?.(path, false) });
+  for (const { path } of toRead.sort((a, b) => Number(!a.id) - Number(!b.id) || a.size - b.size)) {
+    const version = await reader.version(path, reader.stat(path), { isHashed: watches?.(path, false) });
     if (version) mark.read.push([path, filtered.has(path) ? { ...version, notKept: NOT_KEPT.filter } : version]);
   }
   mark.watched = await watchIgnored(mark, noLongerIgnored, source, options);
@@ -126,10 +137,23 @@ export function within(paths: readonly string[]): (path: string) => boolean {
 }
 
 /** A line is "TAG MODE ID STAGE\tPATH". Any tag but H means that git does not compare the file, as for assume-unchanged. */
-function readIndexLine(line: string, reader: TreeReader) {
+function readIndexLine(line: string, see: SeeFile): SeenFile | undefined {
   const tab = line.indexOf("\t");
-  const path = line.slice(tab + 1);
-  return { path, id: line.startsWith("H") ? line.slice("H 100644 ".length, tab - 2) : "", stats: reader.stat(path) };
+  return see(line.slice(tab + 1), line.startsWith("H") ? line.slice("H 100644 ".length, tab - 2) : "");
+}
+
+function fileSeer(reader: TreeReader): SeeFile {
+  const startedAt = Date.now();
+  const ownOutput = ownOutputFiles();
+  return (path, id) => {
+    const stats = reader.stat(path);
+    if (!stats) return undefined;
+    const { size, mode, ctimeMs } = stats;
+    const tick = ctimeMs % 1000 === 0 ? TICK_MS.wholeSeconds : TICK_MS.usual;
+    const stamp = isFolder(mode) || ctimeMs > startedAt - tick ? UNSURE : stampOf(stats);
+    const isOwnOutput = ownOutput.some(({ dev, ino }) => ino === stats.ino && dev === stats.dev);
+    return { path, id, size, mode, stamp, isOwnOutput };
+  };
 }
 
 async function watchIgnored(

@@ -31,9 +31,9 @@ export interface LaunchLinks {
   /** The user has sent a second signal. */
   hurry: AbortSignal;
   /** Is given the last status of each launch, and may change the run's pin. */
-  follow(status: LaunchStatus | undefined): Promise<void>;
+  follow: (status: LaunchStatus | undefined) => Promise<void>;
   /** Saves a further prompt with the run, so that `resume` knows of it. */
-  addPrompt(prompt: Prompt): Promise<void>;
+  addPrompt: (prompt: Prompt) => Promise<void>;
 }
 
 /** `pi -p` on the run's session, with this package loaded. */

@@ -24,7 +24,9 @@ const GUESSES: [ToolKind, string[]][] = [
 export function namedProfile(names: ToolNames): HostProfile {
   // A session has a few tools and may have many thousands of calls, so each name is read once.
   const kinds = new Map(
-    Object.entries(names).flatMap(([kind, tools = []]) => tools.map((tool) => [tool, kind as ToolKind])),
+    Object.entries<readonly string[] | undefined>(names).flatMap(([kind, tools = []]) =>
+      tools.map((tool) => [tool, kind as ToolKind]),
+    ),
   );
 
   return {

@@ -17,9 +17,9 @@ const inputOf = ({ input, cacheRead, cacheWrite }: Usage): number => input + cac
 
 /** One examination. A step returns false when there is no use in going on. */
 interface Examination extends Examinee {
-  tokensLeft(): number;
+  tokensLeft: () => number;
   /** Sets these tokens aside, if they and an answer are left. If not, says that `check` is skipped. */
-  affords(check: DoctorFinding["check"], tokens: number): boolean;
+  affords: (check: DoctorFinding["check"], tokens: number) => boolean;
 }
 
 /** Sends the model each kind of request that we make in a run, and tells a finding for each. */

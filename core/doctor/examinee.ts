@@ -39,13 +39,13 @@ export interface Examinee {
   /** The user has set `budget.maxCost`. */
   hasCostBudget: boolean;
   /** One that is not accepted leaves the conversation as it was. */
-  exchange(exchange: SampleExchange): Promise<ExchangeResult>;
+  exchange: (exchange: SampleExchange) => Promise<ExchangeResult>;
   /** Has the conversation summarised. Gives the reason if no usable summary came back. */
-  summarise(): Promise<ProviderFault | undefined>;
+  summarise: () => Promise<ProviderFault | undefined>;
   /** The model's opinion in lower case, or "none". With a fault if the request failed. */
-  opinionOn(ending: SampleEnding): Promise<{ word: string; fault?: ProviderFault }>;
+  opinionOn: (ending: SampleEnding) => Promise<{ word: string; fault?: ProviderFault }>;
   /** The size of the next request as the conversation stands. */
-  contextTokens(): number;
-  spent(): Usage;
-  tell(finding: DoctorFinding): void;
+  contextTokens: () => number;
+  spent: () => Usage;
+  tell: (finding: DoctorFinding) => void;
 }

@@ -18,7 +18,7 @@ export interface Occupant {
   /** Its id, unless the session is a subagent's, which runs inside its parent's process. */
   openIn?: number;
   /** The index of the first entry that it wrote, or Infinity. */
-  boundaryIn(course: RunCourse): number;
+  boundaryIn: (course: RunCourse) => number;
 }
 
 /** Another process that has this session open now. What it has started is live, however the file ends. */

@@ -217,7 +217,7 @@ export function createHarness(options = {}) {
 
     /** A call for which the answer has no result hangs. */
     const runTool = async ({ id }) => results.find(({ callId }) => callId === id) ?? never;
-    takeTurns(run, { keeper, session, host, request, runTool }).then(() => ended.resolve(latest), ended.reject);
+    void takeTurns(run, { keeper, session, host, request, runTool }).then(() => ended.resolve(latest), ended.reject);
     return ended.promise;
   }
 

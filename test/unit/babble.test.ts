@@ -38,7 +38,7 @@ describe("a reply that streams", () => {
   });
 });
 
-test("repetition is found for any stretch, wherever the text breaks off, and one changed character hides it", () => {
+test("repetition is found for any stretch, wherever the text breaks off, and one changed character hides it", async () => {
   const stretch = fc.string({ unit: fc.constantFrom("a", "b", "\n"), minLength: 1, maxLength: 4000, size: "max" });
   const property = fc.property(stretch, fc.nat(3999), fc.nat(7999), (unit, extra, changed) => {
     const text = unit.repeat(Math.ceil(28_000 / unit.length)).slice(0, 24_000 + extra);
@@ -46,5 +46,5 @@ test("repetition is found for any stretch, wherever the text breaks off, and one
     const at = text.length - 1 - changed;
     expect(endsInRepetition(`${text.slice(0, at)}X${text.slice(at + 1)}`, 8000)).toBe(false);
   });
-  fc.assert(property, { seed: 7, numRuns: 60 });
+  await fc.assert(property, { seed: 7, numRuns: 60 });
 });

@@ -20,13 +20,14 @@ const QUESTION = '<side_request purpose="verdict">\nHas it stalled?\n</side_requ
 const PRICE = { input: 10, output: 50, cacheRead: 1, cacheWrite: 0 };
 
 const received = [];
-const server = http.createServer(async (request, response) => {
+const server = http.createServer((request, response) => void refuse(request, response));
+async function refuse(request, response) {
   const bytes = await buffer(request).catch(() => undefined);
   if (!bytes) return; // The client has hung up.
   const text = request.headers["content-encoding"] === "zstd" ? zstdDecompressSync(bytes) : bytes;
   received.push({ headers: request.headers, body: JSON.parse(text.toString()) });
   response.writeHead(400, { "content-type": "application/json" }).end('{"error":{"message":"Only looking."}}');
-});
+}
 let baseUrl;
 beforeAll(async () => {
   await once(server.listen(0, "127.0.0.1"), "listening");

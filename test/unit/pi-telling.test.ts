@@ -38,7 +38,7 @@ test.for([
   announce(
     { mode },
     {
-      keeper: { onDecision: (listener) => listener({ outcome: "finished", policy: "finish" }) },
+      keeper: { onDecision: (listener) => void listener({ outcome: "finished", policy: "finish" }) },
       journal: () => ({ tallies: { request: { startedAt: Date.now() - seconds * 1000 } } }),
       settings: { current: () => ({ notify: { command: null, bell } }) },
     },

@@ -1,6 +1,7 @@
 import { type ExtensionAPI, type ExtensionCommandContext, VERSION } from "@earendil-works/pi-coding-agent";
 import { classifyProviderError, examine, type Examinee, type HostRemedies } from "../../../core/doctor.ts";
 import { addUsage, DOCTOR_COMMAND, type DoctorFinding, FINDING, NO_USAGE } from "../../../core/index.ts";
+import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Entry, Usage } from "../../../ports/transcript.ts";
 import type { Attached } from "../attached.ts";
 import { playExchange, registerSampleTool } from "./exchanges.ts";
@@ -60,7 +61,7 @@ function examineeOf(
   return {
     model: host.model(),
     prices: { input: Math.max(input, cacheWrite) / TOKENS_PER_PRICE, output: output / TOKENS_PER_PRICE },
-    hasCredentials: ctx.model !== undefined && ctx.modelRegistry.hasConfiguredAuth(ctx.model),
+    hasCredentials: ctx.model !== undefined && ctx.modelRegistry.hasConfiguredAuth(ctx.model as Model<Api>),
     hasCostBudget,
     settings: settings.current(),
     remedies: REMEDIES,

@@ -1,3 +1,4 @@
+import type { Api, Model } from "@earendil-works/pi-ai";
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { SessionStore } from "../../../ports/session-store.ts";
@@ -13,7 +14,7 @@ export type PiHeaders = Record<string, string | null>;
 export interface AgentRequest {
   messages: readonly PiMessage[];
   /** The selected model, which may be a router. */
-  selected: ExtensionContext["model"];
+  selected: Model<Api> | undefined;
   thinking: string;
   headers?: PiHeaders;
   /** The body, in the provider's own form, as our handler left it. */

@@ -82,7 +82,9 @@ export function listenForRoom(pi: ExtensionAPI, guard: Guard, hearTurnEnd: () =>
       if (!host.requests.isSending()) return undefined;
       const free = (): number => compactor.state().budget.window - compactor.room(held).tokens * ESTIMATE_MARGIN;
       const room = (): number => Math.min(Math.max(free(), LEAST_OUTPUT), ctx.model?.maxTokens ?? 0);
-      const raised = keeper.isEnabled() ? withRoomToAnswer(payload, ctx.model?.api, room) : undefined;
+      const raised = keeper.isEnabled()
+        ? withRoomToAnswer(payload, ctx.model?.api as string | undefined, room)
+        : undefined;
       host.requests.addPayload(raised ?? payload);
       return raised;
     }),

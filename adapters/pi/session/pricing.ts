@@ -9,7 +9,7 @@ const listedModel = getBuiltinModel as (provider: string, id: string) => Model<A
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 
 /** Whether Pi books a cost for the model's replies: by its price, or as OpenRouter reports it with each reply. */
-export function booksCost({ cost, provider, baseUrl }: Model<Api>): boolean {
+export function booksCost({ cost, provider, baseUrl }: Pick<Model<Api>, "cost" | "provider" | "baseUrl">): boolean {
   return cost?.input > 0 || cost?.output > 0 || provider === "openrouter" || hostOf(baseUrl).endsWith("openrouter.ai");
 }
 

@@ -28,7 +28,7 @@ export interface LoopPorts {
   host: LlmHost;
   journal: ReadJournal;
   /** Has the keeper's host answer with these, until the function returned is called. */
-  lend(parts: LoopHost): () => void;
+  lend: (parts: LoopHost) => () => void;
 }
 
 const Options = v.strictObject({

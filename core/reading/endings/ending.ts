@@ -10,7 +10,7 @@ export interface Ending {
   /** Whether it ends on a tool call written as text. The sentences are then those before the call. */
   writtenCall: boolean;
   /** All the sentences at the end of the reply. Few rules look past the closing, so they are split only on demand. */
-  sentences(): Sentence[];
+  sentences: () => Sentence[];
   /** The last few sentences of prose, with the lists and blocks among and after them. */
   closing: Sentence[];
   /** The questions in the closing that are put to the user. */

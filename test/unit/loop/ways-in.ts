@@ -46,7 +46,7 @@ function underRun(given) {
     const usage = isFree ? undefined : { input: Math.ceil(whole.length / 4), output: 10, cost: 1 };
     return { text, calls: args && [{ id, tool, args }], stop, usage };
   }
-  const runTool = async ({ args }, { signal }) => ({ text: await made.work(args, signal) });
+  const runTool = async ({ args }, { signal }) => ({ text: await Promise.resolve(made.work(args, signal)) });
   return {
     ...made,
     reportNow: stamina.report,

@@ -43,7 +43,7 @@ describe("an image that one model does not take", () => {
     expect(harness.requests.map(({ messages }) => imagesIn(messages).length)).toEqual([1, 1, 0, 1, 1]);
   });
 
-  test("limits hold for any images, and the newest one that fits is always sent", () => {
+  test("limits hold for any images, and the newest one that fits is always sent", async () => {
     const sizes = fc.array(fc.array(fc.integer({ min: 1, max: 50 }), { maxLength: 4 }), { maxLength: 20 });
     const property = fc.property(sizes, fc.nat(8), fc.integer({ min: 50, max: 300 }), (held, maxImages, bytes) => {
       const context = held.map((each, id) => ({ ...user("Look."), id, images: each.map((n) => image("A".repeat(n))) }));
@@ -52,7 +52,7 @@ describe("an image that one model does not take", () => {
       expect(sent.map(({ data }) => data).join("").length).toBeLessThanOrEqual(bytes);
       expect(sent.at(-1)).toBe(maxImages > 0 ? context.flatMap(imagesOf).at(-1) : undefined);
     });
-    fc.assert(property, { seed: 3 });
+    await fc.assert(property, { seed: 3 });
   });
 });
 

@@ -74,7 +74,7 @@ export function createStamina(given: HarnessPorts, settings: PartialSettings = {
 }
 
 /** The harness's host as the keeper sees it: while a run lasts, the methods that the run lends come first. */
-function borrowingHost(own: HarnessPorts["host"]) {
+function borrowingHost(own: HarnessPorts["host"]): { host: LlmHost; lend: (parts: Partial<LlmHost>) => () => void } {
   let lent: Partial<LlmHost> = {};
   const guarded = { notify: safeNotify(own.notify && ((notice) => own.notify?.(notice))) };
   const host = new Proxy({} as LlmHost, {

@@ -27,7 +27,7 @@ export function draftsOf(message: ModelMessage): Draft[] {
   return message.role === "tool" ? resultDrafts(message) : [];
 }
 
-export function userDraft(message: UserModelMessage): UserMessage {
+function userDraft(message: UserModelMessage): UserMessage {
   if (typeof message.content === "string" && !message.providerOptions) return { kind: "user", text: message.content };
   const native = storable(message);
   return { kind: "user", text: textOf(message), images: imagesIn(partsOf(native)), native };

@@ -25,7 +25,7 @@ STUCK: it tries the same thing, or small variations of it, and learns nothing ne
 Your first word is STUCK or WORKING, in English.`;
 
 /** The words that answer each question, in lower case. */
-export const OPINIONS = {
+const OPINIONS = {
   verdict: ["stalled", "leave"],
   closing: ["done", "more", "failed", "asking", "consent"],
   loop: ["stuck", "working"],

@@ -7,7 +7,7 @@ import { WARNING_NOTE } from "../session/own-names.ts";
 import type { Policy, Situation } from "./policy.ts";
 
 /** The share of a budget at which the model is told to wrap up. */
-export const NEARLY_SPENT = 0.9;
+const NEARLY_SPENT = 0.9;
 /** Replies in a row with no count of tokens, from a model that has given counts in this run. */
 const MOST_COSTLESS_REPLIES = 3;
 

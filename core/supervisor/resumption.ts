@@ -11,7 +11,7 @@ export const CARRY_ON: Prompt = {
 };
 
 /** Starts no turn, so the host goes straight to the check. The model hears of it only if it fails. */
-export const VERIFY: Prompt = { isAutomatic: true, text: `/${HOLD_COMMAND}` };
+const VERIFY: Prompt = { isAutomatic: true, text: `/${HOLD_COMMAND}` };
 
 /** How an earlier run was left. */
 export interface Standing {

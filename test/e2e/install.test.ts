@@ -46,11 +46,12 @@ describe.concurrent("the package", { timeout: 300_000 }, () => {
     const documents = ["CHANGELOG.md", "LICENSE", "README.md", ...manual, "package.json"].sort();
     const isSource = (name) => /^(ports|core|adapters|composition)\/.+(?<!\.test)\.ts$/.test(name);
     const sourceOf = (name) => name.replace(/^dist\/(.+?)\.(js|d\.ts)$/, "$1.ts");
-    const others = release.files.filter((name) => !isSource(name) && !name.startsWith("dist/pi/"));
+    const unbundled = release.files.filter((name) => !/^dist\/(pi|cli)\//.test(name));
+    const others = unbundled.filter((name) => !isSource(name));
     expect(release.files).toContain("dist/pi/extension.ts");
 
     expect(others.filter((name) => sourceOf(name) === name).sort()).toEqual(documents);
-    expect(release.files).toEqual(expect.arrayContaining(release.files.map(sourceOf)));
+    expect(release.files).toEqual(expect.arrayContaining(unbundled.map(sourceOf)));
   });
 
   // An engine is used only when it is named, so that `npm test` never reaches for a socket or pulls an image unasked.

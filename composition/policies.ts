@@ -28,6 +28,8 @@ export const POLICIES: readonly Policy[] = [
   stallPolicy,
   closingPolicy,
   ...CHECK_GATES,
+  // Again, for a closing question that has waited for the check to pass.
+  closingPolicy,
   admissionPolicy,
   ...PASS_GATES,
   finishPolicy,

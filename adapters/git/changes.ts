@@ -28,7 +28,8 @@ export async function editsSince(mark: TreeMark, source: ChangeSource): Promise<
   const { reader } = source;
   const [added, { edits, committed }] = await Promise.all([newPaths(mark, source), touchedFiles(mark, reader)]);
   await fetchOldVersions(committed, new Set(mark.filtered), source);
-  for (const path of added) edits.push({ path, before: null, after: await reader.version(path, reader.stat(path)) });
+  const kept = new Set(edits.flatMap(({ before }) => (before && !before.notKept ? before.id : [])));
+  for (const path of added) edits.push({ path, before: null, after: await addedVersion(path, kept, mark, reader) });
 
   const real = edits.filter(({ before, after }) => before?.id !== after?.id || before?.mode !== after?.mode);
   const filtered = await reader.filtered(real.filter(({ after }) => after).map(({ path }) => path));
@@ -60,6 +61,18 @@ export async function hasEditsSince(mark: TreeMark, source: ChangeSource): Promi
     isUnsure = true;
   }
   return isUnsure && (await editsSince(mark, source)).length > 0;
+}
+
+/**
+ * A file that was moved here from an ignored place, as by `mv .env api/`, must not be shown, and `undo` must not remove
+ * it, as it could not put the original back. `kept` holds the ids of the old versions that it can put back.
+ */
+async function addedVersion(path: string, kept: Set<string>, { olderThan }: TreeMark, reader: TreeReader) {
+  const stats = reader.stat(path);
+  const isOld = stats !== undefined && Math.max(stats.birthtimeMs, stats.mtimeMs) < olderThan;
+  const version = await reader.version(path, stats, { isIgnored: isOld });
+  if (!isOld || !version || version.notKept) return version;
+  return kept.has(version.id) ? { ...version, isStored: true } : { ...version, notKept: NOT_KEPT.movedIn };
 }
 
 /** The paths that git lists now, and that the mark neither covers nor ignores. */

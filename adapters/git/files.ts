@@ -16,6 +16,7 @@ export const NOT_KEPT = {
   filter: "it has a filter attribute",
   unreadable: "it cannot be read",
   gone: "git no longer has its old version",
+  movedIn: "it is older than the run, which moved it from a place that is not recorded",
   converted: "git does not hold its exact bytes",
 };
 

@@ -18,6 +18,8 @@ const CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)";
  */
 export interface TreeMark {
   version: 1;
+  /** Epoch ms. A file that was made and last written before this is no work of the run's. */
+  olderThan: number;
   paths: string[];
   ids: string[];
   stamps: number[];
@@ -61,6 +63,7 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
   const { git, reader, leftOut, ignoredBefore } = source;
   const { watches } = options;
   const see = fileSeer(reader);
+  const olderThan = Date.now();
   const configKeys = (await git(LIST_CONFIG_KEYS)).toString();
   const noFilters = optionsWithoutFilters(configKeys);
   if (!noFilters) throw new Error("the repository has a filter that cannot be switched off");
@@ -83,6 +86,7 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
 
   const mark: TreeMark = {
     version: 1,
+    olderThan,
     paths: [],
     ids: [],
     stamps: [],

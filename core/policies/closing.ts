@@ -60,10 +60,11 @@ export function closingAnswer(situation: Situation<StopEvent>): Evidence["closin
   const { journal, event, settings, evidence } = situation;
   const { closingQuestion } = settings.watchdog;
   const asksAlways = closingQuestion ?? (event.isUnattended && journal.launch !== undefined);
-  // Once a check has failed, the model is working towards that check, and the check says when it is done.
+  // Once a check has failed, the question waits for it to pass. A model that takes all of its work back may pass too.
+  const awaitsCheck = journal.work.hasFailedCheck && event.check && evidence.check?.result !== "passed";
   const isDue = readsAsQuestion(situation)
     ? asksAlways || (closingQuestion === null && journal.queued.length > 0)
-    : asksAlways && !journal.work.hasFailedCheck;
+    : asksAlways && !awaitsCheck;
   if (!isDue || !mayAskOpinion(situation)) return "none";
   // The question says so when no file has changed.
   return evidence.work === undefined ? { ask: "work" } : (evidence.closing ?? { ask: "closing" });

@@ -33,7 +33,7 @@ const protectPolicy: Policy = {
       message: [
         "The user has protected these files, and you have changed them. That counts as a failed check, so the task is not done.",
         tagged("protected_files", listConcerns(breaches)),
-        `Put them back exactly as they were when you started, and do the task without changing them. ${WAY_OUT}`,
+        `Put them back exactly as they were when you started, which may differ from the last commit, and do the task without changing them. ${WAY_OUT}`,
       ],
     });
   },

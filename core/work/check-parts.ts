@@ -4,7 +4,9 @@ import { isCheckScript, nameOfFile } from "./conventions.ts";
 import type { FileConcern } from "./evidence.ts";
 import { fromRoot } from "./protection.ts";
 
-const PACKAGE_MANAGERS = ["npm", "pnpm", "yarn", "bun"];
+const WRITTEN = "missing, and was written by the run";
+const WORKSPACE_RUNNERS = ["turbo", "lerna", "nx"];
+const SCRIPT_RUNNERS = ["npm", "pnpm", "yarn", "bun", "--run", "npm-run-all", "run-s", "run-p", ...WORKSPACE_RUNNERS];
 /** The word after one of these is a folder in which the rest of the command runs. */
 const CHANGES_FOLDER = ["cd", "pushd", "--prefix", "--dir", "--cwd", "-C"];
 /** With one of these, a script is run in other packages than the one at hand. */
@@ -19,6 +21,7 @@ const REACHES_WORKSPACES = [
   "workspaces",
   "--filter",
   "-F",
+  ...WORKSPACE_RUNNERS,
 ];
 
 /** What of the check itself the run has changed: its script, or a `package.json` script that it runs. */
@@ -44,7 +47,7 @@ export async function changedPartsOfCheck(
     )) {
       const edit = edited.get(path);
       if (edit && isCheckScript(path))
-        concerns.set(path, `the check's script was ${edit.before ? "changed" : "written by the run"}`);
+        concerns.set(path, `the check's script was ${edit.before ? "changed" : WRITTEN}`);
     }
 
     const names = scriptNamesIn(words);
@@ -60,11 +63,18 @@ export async function changedPartsOfCheck(
     const edit = edited.get(manifest);
     const now = await scriptsIn(edit ? edit.after : await tree.versionOf(manifest), tree);
     const before = edit ? await scriptsIn(edit.before, tree) : now;
-    for (const name of names.flatMap((each) => [each, `pre${each}`, `post${each}`])) {
+    // `test:*` stands for every script whose name starts so.
+    const meant = (name: string): string[] =>
+      name.includes(":*") ? [...before.keys()].filter((key) => key.startsWith(name.replace(/\*.*/, ""))) : [name];
+    for (const name of names.flatMap(meant).flatMap((each) => [each, `pre${each}`, `post${each}`])) {
       const script = now.get(name);
       if (followed.has(`${manifest} ${name}`)) continue;
       followed.add(`${manifest} ${name}`);
-      if (script !== before.get(name)) concerns.set(manifest, "a script that the check runs was changed");
+      if (script !== before.get(name))
+        concerns.set(
+          manifest,
+          `a script that the check runs was ${before.has(name) || !names.includes(name) ? "changed" : WRITTEN}`,
+        );
       if (typeof script === "string") await follow(script, manifest.slice(0, -"package.json".length));
     }
   }
@@ -104,6 +114,6 @@ async function scriptsIn(version: FileVersion | null, tree: WorkTree): Promise<M
 
 /** The words that may name a `package.json` script: all after the first that runs one. Only those that exist count. */
 function scriptNamesIn(words: readonly string[]): string[] {
-  const at = words.findIndex((word) => PACKAGE_MANAGERS.includes(word) || word === "--run");
+  const at = words.findIndex((word) => SCRIPT_RUNNERS.includes(word));
   return at < 0 ? [] : words.slice(at + 1).map((word) => (word === "t" ? "test" : word));
 }

@@ -1,12 +1,14 @@
 /* What kind of file a path names, by the conventions that docs/checks.md lists. */
 
 const CODE =
-  /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|groovy|cs|fs|php|swift|dart|exs?|erl|hs|ml|clj[sc]?|lua|jl|r|c|cc|cpp|zig|pl|t|bats|feature)$/i;
+  /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|groovy|cs|fs|php|swift|dart|exs?|erl|hs|ml|clj[sc]?|lua|jl|r|c|cc|cpp|zig|pl|t|sh|bats|feature)$/i;
 const TEST_NAME = /^tests?[_.-]|[_.-](?:tests?|spec|cy)\.\w+$|[a-z\d](?:Tests?|Spec)\.\w+$/;
 const TEST_FOLDER = /(?:^|\/)(?:[Tt]ests?|__tests__|specs?|e2e)\//;
-/** What lies among tests and is none. */
-const TEST_SUPPORT =
-  /(?:^|\/)(?:_*(?:fixtures?|helpers?|support|testdata|mocks?|utils?)_*(?:\/|\.\w+$)|__init__\.py$|conftest\.py$|(?:test|spec)_helper\.\w+$)/;
+/** What lies in a test folder and is no test, unless it is named like one. */
+const TEST_SUPPORT = /(?:^|\/)(?:_*(?:helpers?|support|mocks?|utils?)_*(?:\/|\.\w+$)|__init__\.py$|conftest\.py$)/;
+/** No test, whatever its name: sample input, other people's code, and what the JVM's build tools take for the product. */
+const NEVER_TEST =
+  /^vendor\/|(?:^|\/)(?:_*(?:fixtures?|testdata)_*(?:\/|\.\w+$)|(?:node_modules|site-packages)\/|src\/main\/(?:java|kotlin|scala|groovy)\/|(?:test|spec)_helper\.\w+$)/;
 const SNAPSHOT = /\.snap$/;
 
 const SCRIPT_NAME = /^(?:run[_-]?)?(?:checks?|tests?|verify|ci|lint)(?:\.\w+)?$/i;
@@ -17,10 +19,19 @@ const RUNNER_CONFIG =
 const LOCK_FILE = /^(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|.+\.lock)$/;
 const GENERATED_FOLDER =
   /(?:^|\/)(node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv|venv|\.tox|\.cache|\.next|coverage|dist|build|target)\//;
+/** Names that people give their own files too, so they count only where git ignores them. */
+const IGNORED_OUTPUT =
+  /(?:^|\/)(bin|obj|tmp|_build|\.gradle|\.hypothesis|test-results|TestResults)\/|(\.(?:o|pyc|class|log|trs|gcda|gcno|tsbuildinfo|coverage|DS_Store))$/;
 
 export function isTest(path: string): boolean {
-  if (!CODE.test(path) || TEST_SUPPORT.test(path)) return false;
-  return TEST_NAME.test(nameOfFile(path)) || TEST_FOLDER.test(path);
+  if (!CODE.test(path) || NEVER_TEST.test(path)) return false;
+  // Go knows its tests by their names alone, and `spec` is a common name for a package.
+  if (path.endsWith(".go")) return path.endsWith("_test.go");
+  return hasTestName(path) || (TEST_FOLDER.test(path) && !TEST_SUPPORT.test(path));
+}
+
+export function hasTestName(path: string): boolean {
+  return TEST_NAME.test(nameOfFile(path));
 }
 
 /** The stored output that a test compares with. Rewriting it bends the test, but removing it is routine. */
@@ -46,6 +57,12 @@ export function isLockFile(path: string): boolean {
 /** The name of the folder above this file that installers, builds or test runs fill, if there is one. */
 export function generatedFolderOf(path: string): string | undefined {
   return GENERATED_FOLDER.exec(path)?.[1];
+}
+
+/** The part of an ignored file's path that shows a build or a test run to have written it, if there is one. */
+export function signOfIgnoredOutput(path: string): string | undefined {
+  const [, folder, ending] = IGNORED_OUTPUT.exec(path) ?? [];
+  return generatedFolderOf(path) ?? folder ?? ending;
 }
 
 export function nameOfFile(path: string): string {

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import type { MarkOptions, WorkTree } from "../../ports/work-tree.ts";
-import { generatedFolderOf } from "./conventions.ts";
+import { generatedFolderOf, signOfIgnoredOutput } from "./conventions.ts";
 import type { FileConcern } from "./evidence.ts";
 import type { TaskChanges } from "./record.ts";
 import { changesBytes } from "./task-changes.ts";
@@ -23,8 +23,7 @@ export function protectionOf(globs: readonly string[], tree: TreeFolders): Prote
   const isExempt = (path: string): boolean => rules.some(({ exempts, matches }) => exempts && matches(path));
 
   /** `tests/**` is not meant to cover `tests/__pycache__`, which every test run writes. A glob that names it does. */
-  function isProtected(path: string, mayBeGenerated: boolean): boolean {
-    const generated = mayBeGenerated ? generatedFolderOf(path) : undefined;
+  function isProtected(path: string, generated: string | undefined): boolean {
     const covers = protecting.some(({ glob, matches }) => (!generated || glob.includes(generated)) && matches(path));
     return covers && !isExempt(path);
   }
@@ -34,12 +33,18 @@ export function protectionOf(globs: readonly string[], tree: TreeFolders): Prote
     markOptions:
       protecting.length === 0
         ? {}
-        : { watches: isProtected, expected: protecting.flatMap(({ path }) => (path && !isExempt(path) ? path : [])) },
+        : {
+            watches: (path, isIgnored) => isProtected(path, isIgnored ? signOfIgnoredOutput(path) : undefined),
+            expected: protecting.flatMap(({ path }) => (path && !isExempt(path) ? path : [])),
+          },
     unmatched: (paths) => rules.filter(({ matches }) => !paths.some(matches)).map(({ glob }) => glob),
     breachesIn: ({ edits, ignoredEdits }) =>
       // A file that was only expected, and that git does not ignore, is in both lists.
       [...new Map([...ignoredEdits, ...edits].map((edit) => [edit.path, edit])).values()]
-        .filter((edit) => changesBytes(edit) && isProtected(edit.path, edit.before === null))
+        .filter(
+          (edit) =>
+            changesBytes(edit) && isProtected(edit.path, edit.before ? undefined : generatedFolderOf(edit.path)),
+        )
         .map(({ path, before, after }) => ({
           path,
           reason: `it is protected, and was ${!before ? "added" : after ? "changed" : "deleted"}`,

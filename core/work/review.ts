@@ -98,12 +98,23 @@ function promptFor({ usersWords, earlier }: ReviewBrief, diffFile: string, root:
   return tagged("side_request", body.join("\n"), 'purpose="review"');
 }
 
+/** After reading files, a model often sums up before its verdict. `OBJECT` may then open a line, and `ACCEPT` fill one. */
+function verdictOf(answer: string): "accept" | "object" | "none" {
+  const spoken = answer.split("</think>").at(-1) ?? "";
+  const first = firstWordOf(spoken, ["accept", "object"]);
+  if (first !== "none") return first;
+  if (/^[#*_ ]*(?:Verdict[:* ]+)?OBJECT\b/m.test(spoken)) return "object";
+  return /^[#*_ ]*(?:Verdict[:* ]+)?ACCEPT[*_.\s]*$/m.test(spoken) ? "accept" : "none";
+}
+
 function resultOf({ answers, isOverBudget, failure }: ReviewerEnd): ReviewResult {
-  const verdictOf = (answer: string | undefined) => firstWordOf(answer, ["accept", "object"]);
   const answer = answers.findLast((each) => verdictOf(each) !== "none");
   if (answer === undefined && isOverBudget) return { kind: "over-budget" };
   if (answer === undefined)
-    return { kind: "failed", reason: failure ?? "the reviewer's answer starts with neither ACCEPT nor OBJECT" };
+    return {
+      kind: "failed",
+      reason: failure ?? "the reviewer's answer gives neither ACCEPT nor OBJECT as its verdict",
+    };
   if (verdictOf(answer) === "accept") return { kind: "accepted" };
   const reasons = (answer.split("</think>").at(-1) ?? "").replace(/^\P{L}*object[*_:.,\s]*/iu, "").trim();
   return { kind: "objected", objection: keepEnds(reasons || "(It gave no reason.)", MOST_OBJECTION_CHARS) };

@@ -1,9 +1,9 @@
 import type { FileDifference, FileEdit, WorkTree } from "../../ports/work-tree.ts";
 import { count } from "../text/wording.ts";
 import { changedPartsOfCheck, fieldsIn, wordsOf } from "./check-parts.ts";
-import { generatedFolderOf, isRunnerConfig, isSnapshot, isTest, nameOfFile } from "./conventions.ts";
+import { generatedFolderOf, hasTestName, isRunnerConfig, isSnapshot, isTest, nameOfFile } from "./conventions.ts";
 import type { FileConcern } from "./evidence.ts";
-import { changesBytes, pathsThatDiffer } from "./task-changes.ts";
+import { changesBytes, editsBetween } from "./task-changes.ts";
 
 const RUNNERS_IN_MANIFEST = ["jest", "mocha", "ava", "vitest"];
 /** The programs that take their recipes from a file, by that file's name in lower case. */
@@ -27,11 +27,8 @@ export async function suspicionsAbout(
   const tests = edits.filter(({ path, before }) => before && (isTest(path) || isSnapshot(path)));
   const differences = tests.length > 0 ? await tree.compare(edits) : [];
   const { deleted, weakened } = fatesOfTests(differences);
-  const doubts = [
-    ...deleted,
-    ...(work.check ? await changedPartsOfCheck(work.check, edits, tree) : []),
-    ...bentTests(work, tests),
-  ];
+  const bent = await bentTests(work, tests, differences, tree);
+  const doubts = [...deleted, ...(work.check ? await changedPartsOfCheck(work.check, edits, tree) : []), ...bent];
   const others = [...weakened, ...(await changedConfigs(edits, work.check, tree))];
   const counts = ({ path }: FileConcern): boolean => !work.isExempt(path);
   return { doubts: firstForEachPath(doubts.filter(counts)), others: others.filter(counts) };
@@ -55,20 +52,38 @@ function fatesOfTests(differences: readonly FileDifference[]): Record<"deleted" 
     if (status === "deleted" && addedStems.has(stemOf(path)))
       weakened.push({ path, reason: "the test was replaced by another of its name" });
     else if (status === "deleted") deleted.push({ path, reason: "the test was deleted" });
-    else if (!isTest(path)) deleted.push({ path: from, reason: "the test was renamed to something that is no test" });
+    else if (!isTest(path) || losesTestName(from, path))
+      deleted.push({ path: from, reason: "the test was renamed to something that is no test" });
     else if (lines?.removed)
       weakened.push({ path, reason: `${count(lines.removed, "line")} of the test changed or went` });
   }
   return { deleted, weakened };
 }
 
+/** As from `tests/test_a.py` to `tests/old_a.py`, which the runner no longer finds. Another folder may have other rules. */
+function losesTestName(from: string, to: string): boolean {
+  const folderOf = (path: string): string => path.slice(0, -nameOfFile(path).length);
+  return folderOf(from) === folderOf(to) && hasTestName(from) && !hasTestName(to);
+}
+
 /** The existing tests that were changed since the check last failed, if nothing else was. */
-function bentTests({ edits, atFailure }: CheckedWork, tests: readonly FileEdit[]): FileConcern[] {
+async function bentTests(
+  { edits, atFailure }: CheckedWork,
+  tests: readonly FileEdit[],
+  sinceStart: readonly FileDifference[],
+  tree: WorkTree,
+): Promise<FileConcern[]> {
   if (!atFailure) return [];
-  const changed = pathsThatDiffer(atFailure, edits).filter((path) => !generatedFolderOf(path));
-  const existing = new Map(tests.map((edit) => [edit.path, edit]));
-  if (!changed.every((path) => existing.has(path))) return [];
-  return changed.map((path) => ({ path, reason: "only tests were changed between the failed check and the pass" }));
+  const existed = new Set([...atFailure, ...edits].filter(({ before }) => before).map(({ path }) => path));
+  const changed = editsBetween(atFailure, edits).filter(({ path }) => existed.has(path) || !generatedFolderOf(path));
+  const existing = new Set(tests.map(({ path }) => path));
+  if (!changed.every(({ path }) => existing.has(path))) return [];
+
+  // Where lines were replaced and every line from the start is still there, the run has only mended what it wrote.
+  const intact = new Set(sinceStart.filter(({ lines }) => lines?.removed === 0).map(({ path }) => path));
+  return (await tree.compare(changed))
+    .filter(({ path, lines }) => !(lines?.removed && intact.has(path)))
+    .map(({ path }) => ({ path, reason: "only tests were changed between the failed check and the pass" }));
 }
 
 async function changedConfigs(edits: readonly FileEdit[], check = "", tree: WorkTree): Promise<FileConcern[]> {

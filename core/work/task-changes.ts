@@ -43,10 +43,14 @@ export function withoutUsersEdits(atEnd: TaskChanges, now: TaskChanges): TaskCha
   };
 }
 
-/** The files that two lists of edits, made from the same start, leave in different states. */
-export function pathsThatDiffer(first: readonly FileEdit[], second: readonly FileEdit[]): string[] {
+/** For two lists of edits made from the same start, the edits that lead from the first one's end to the second's. */
+export function editsBetween(first: readonly FileEdit[], second: readonly FileEdit[]): FileEdit[] {
   const undone = first.map(({ path, before, after }) => ({ path, before: after, after: before }));
-  return joinEdits([...undone, ...second]).map(({ path }) => path);
+  return joinEdits([...undone, ...second]);
+}
+
+export function pathsThatDiffer(first: readonly FileEdit[], second: readonly FileEdit[]): string[] {
+  return editsBetween(first, second).map(({ path }) => path);
 }
 
 export function isSameVersion(a: FileVersion | null, b: FileVersion | null): boolean {

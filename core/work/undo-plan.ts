@@ -17,6 +17,7 @@ export async function planUndo(
 ): Promise<UndoPlan> {
   const plan: UndoPlan = { edits: [], spared: [] };
   const users = new Set(task.usersFiles);
+  const own = new Set(task.edits);
   const edits = new Map(
     stepsOf(task)
       .flat()
@@ -25,7 +26,8 @@ export async function planUndo(
 
   for (const [path, edit] of edits) {
     if (!isWanted(path)) continue;
-    const obstacle = users.has(path) ? "you changed it between two runs" : whyNotKept(edit);
+    // Where a later run has changed the user's version, this edit leads back to that version.
+    const obstacle = users.has(path) && !own.has(edit) ? "you changed it between two runs" : whyNotKept(edit);
     if (obstacle) {
       plan.spared.push({ path, reason: obstacle });
       continue;

@@ -64,12 +64,23 @@ describe("the closing question", () => {
     expect(ended.outcome).toBe(outcome);
   });
 
-  test("lets a failing check answer an admission, and is not asked again in that task", async () => {
-    const exits = [1, 0];
-    const harness = closedWith("FAILED", { command: () => ({ exit: { kind: "exited", code: exits.shift() } }) });
+  test("lets a failing check answer an admission, and is next asked once the check passes", async () => {
+    const exits = [1, 1, 0];
+    const answers = ["FAILED", "DONE"];
+    const harness = closedWith(() => ({ ok: true, text: answers.shift() }), {
+      command: () => ({ exit: { kind: "exited", code: exits.shift() } }),
+    });
     harness.keeper.setCheck("make test", { hasBegun: true });
-    const { outcome } = await harness.run(inTurn(say("I could not do it."), () => step(1), DONE));
-    expect([outcome, harness.sideRequests("closing").length]).toEqual(["finished", 1]);
+    const { outcome } = await harness.run(
+      inTurn(
+        say("I could not do it."),
+        () => step(1),
+        DONE,
+        () => step(2),
+        DONE,
+      ),
+    );
+    expect([outcome, harness.sideRequests("closing").length]).toEqual(["finished", 2]);
   });
 
   test("gives up on an admission although the check passes", async () => {

@@ -5,6 +5,12 @@ import { CLAIM, DELETE_TEST, FILES, FIX, overseen } from "./overseen.ts";
 
 const check = "npm test";
 const BEND_TEST = { "test/queue.test.js": "expects nothing\n" };
+const withLines = (lines) => ({ "test/queue.test.js": FILES["test/queue.test.js"] + lines });
+
+function failsOnce() {
+  const exits = [1];
+  return () => ({ exit: { kind: "exited", code: exits.shift() ?? 0 } });
+}
 
 describe("the output of a failed check", () => {
   test("is fetched with our tool, also after a restart, and is in no message or record", async () => {
@@ -79,6 +85,15 @@ describe("a pass in doubt", () => {
     expect((await play(DELETE_TEST)).outcome).toBe("asking");
   });
 
+  test.for([
+    ["mends a line that it wrote itself", withLines("expects four\n"), "finished"],
+    ["only adds a line, which may skip a test", withLines("expects fuor\nskip all\n"), "asking"],
+    ["changes an old line too", { "test/queue.test.js": "expects two\nexpects four\n" }, "asking"],
+  ])("after a failure, a run that %s", async ([, files, outcome]) => {
+    const { play } = await overseen({ check, command: failsOnce() });
+    expect((await play({ ...FIX, ...withLines("expects fuor\n") }, CLAIM, files)).outcome).toBe(outcome);
+  });
+
   test("is gone once the test is back and the work is done", async () => {
     const { play } = await overseen({ check });
     expect((await play(DELETE_TEST, CLAIM, { ...FILES, ...FIX })).outcome).toBe("finished");
@@ -107,6 +122,23 @@ describe("a pass in doubt", () => {
     harness.session.append(user("Yes."));
     expect((await play()).outcome).toBe("finished");
   });
+});
+
+test.for([
+  ["a failed check", { check, command: failsOnce() }],
+  ["a changed protected file", { protect: ["test"] }],
+])("a run that takes its work back after %s, and admits it, gives up", async ([, options]) => {
+  const closing = ({ prompt, reply }) => ({
+    ok: true,
+    text: /put it all back/.test(prompt + reply) ? "FAILED" : "DONE",
+  });
+  const { play } = await overseen({
+    ...options,
+    settings: { watchdog: { closingQuestion: true } },
+    opinions: { closing },
+  });
+  const ended = await play(BEND_TEST, CLAIM, FILES, say("It cannot be done, so I put it all back."));
+  expect(ended).toMatchObject({ outcome: "gave-up", giveUpCause: "model" });
 });
 
 test("the closing question is told when no file has changed", async () => {

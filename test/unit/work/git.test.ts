@@ -179,6 +179,14 @@ describe("undo leaves, and names,", () => {
     expect(contentsOf(root)).toEqual(atEnd);
   });
 
+  test("an ignored file that the run has moved into sight, which the diff does not show either", async () => {
+    const before = `echo /.env > .gitignore; echo a > a; ${COMMIT}; echo SECRET > .env`;
+    const { task, sh } = await played(before, "mkdir api; mv .env a api/");
+    expect(await task.diff()).not.toContain("SECRET");
+    expect((await task.undo()).left).toEqual({ "api/.env": expect.stringContaining("moved it") });
+    expect(sh("cat a; ls -A api")).toBe("a\n.env\n");
+  });
+
   test("a file whose folder has since become a link out of the tree", async () => {
     const { task, sh, dir } = await played("mkdir d ../outside; echo a > d/a", "rm -r d");
     sh("ln -s ../outside d");

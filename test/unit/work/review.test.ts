@@ -51,6 +51,14 @@ test("an objection that stands after two rounds is put to the user, whose answer
   expect([(await play()).outcome, reviews[3].prompt]).toEqual(["finished", expect.stringContaining("meant to throw")]);
 });
 
+test.for([
+  ["I have read the diff.\n\n**ACCEPT**", "finished"],
+  ["I have read the diff.\nVerdict: OBJECT. An empty queue throws.", "asking"],
+  ["I have read the diff.\nACCEPT would be wrong here.", "gave-up"],
+])("a verdict after a summary is read where it is plain: %j", async ([answer, outcome]) => {
+  expect((await (await reviewed([answer])).play(FIX)).outcome).toBe(outcome);
+});
+
 const acceptsAfter = (act) => (_request, run) => (act(run.tree), { answers: ["ACCEPT"] });
 
 test.for([

@@ -1,6 +1,7 @@
 // Whose change is whose over several runs, and what a report points at.
 import { describe, expect, test } from "vitest";
 import { memoryWorkTree } from "../../../composition/testing.ts";
+import { recordIn } from "../../../core/work/record.ts";
 import { edit } from "./overseen.ts";
 import { taskOn } from "./task.ts";
 
@@ -33,6 +34,15 @@ describe("over several runs", () => {
     expect(await diff()).not.toContain("users");
     expect((await undo()).left).toEqual({ shared: "you changed it between two runs" });
     expect(Object.fromEntries(tree.contents)).toEqual({ "NOTES.md": "users", shared: "agent\nusers" });
+  });
+
+  test("undo brings back what the user did in between, where a later run has overwritten it", async () => {
+    const { tree, change, undo } = taskWith({ a: "1", b: "1" });
+    await change({ a: "agent" });
+    edit(tree, { b: "mine", notes: "mine" });
+    await change({ b: "1", notes: null });
+    await undo();
+    expect(Object.fromEntries(tree.contents)).toEqual({ a: "1", b: "mine", notes: "mine" });
   });
 
   test("a doubt lasts until the user takes the change back", async () => {
@@ -70,6 +80,34 @@ test.for([
   expect(lookAt).toHaveLength(isCovered ? 1 : 0);
 });
 
+test.for([
+  ["tests", "tests/App/obj/assets.json", false],
+  ["tests", "tests/queue.o", false],
+  ["*.log", "tests/golden.log", true],
+  ["tests", "tests/expected.csv", true],
+])("--protect %s covers the ignored file %s: %s", async ([glob, path, isCovered]) => {
+  const { tree, change } = taskWith({ [path]: "old" });
+  tree.ignored.add(path);
+  expect((await change({ [path]: "new" }, { protect: [glob] })).lookAt).toHaveLength(isCovered ? 1 : 0);
+});
+
+test.for([
+  ["tests/old_queue.py", true],
+  ["tests/test_jobs.py", false],
+])("renaming a test to %s is pointed at: %s", async ([path, isLost]) => {
+  const { lookAt } = await taskWith({ "tests/test_queue.py": "x" }).change({
+    "tests/test_queue.py": null,
+    [path]: "x",
+  });
+  expect(lookAt).toHaveLength(isLost ? 1 : 0);
+});
+
+test("a fix in a source folder that is called build counts as more than a test", async () => {
+  const { change, folder, files } = taskWith({ "src/build/plan.ts": "a", "plan.test.ts": "a" });
+  await recordIn(folder, files).writeAtFailure([]);
+  expect((await change({ "src/build/plan.ts": "b", "plan.test.ts": "a\nb" })).lookAt).toEqual([]);
+});
+
 test("--protect covers an ignored file without showing it, and tells of a glob that matches nothing", async () => {
   const { tree, change } = taskWith({ ".env": "key" });
   tree.ignored.add(".env");
@@ -86,6 +124,13 @@ test.for([
   ["src/QueueTest.java", true],
   ["src/queue.spec.tsx", true],
   ["tests/queue.rs", true],
+  ["src/utils/date.test.ts", true],
+  ["spec/helpers/date_helper_spec.rb", true],
+  ["tests/install.sh", true],
+  ["tests/utils/server.ts", false],
+  ["pkg/spec/parse.go", false],
+  ["src/main/java/RetrySpec.java", false],
+  ["vendor/lib/tests/OldTest.php", false],
   ["tests/fixtures/input.js", false],
   ["tests/README.md", false],
   ["src/latest.js", false],
@@ -112,6 +157,9 @@ test.for([
   ],
   ["pnpm -r test", "web/package.json", scripts({ test: "a" }), scripts({ test: "b" }), /that the check runs/],
   ["npm test", "package.json", scripts({ test: "a" }), scripts({ test: "a", build: "b" }), /^$/],
+  ["turbo run test", "web/package.json", scripts({ test: "a" }), scripts({ test: "b" }), /that the check runs/],
+  ["run-s test:*", "package.json", scripts({ "test:a": "a" }), scripts({ "test:a": "b" }), /runs was changed/],
+  ["npm test", "package.json", scripts({}), scripts({ test: "b" }), /was missing/],
   ["python solve.py", "solve.py", "a", "b", /^$/],
   ["npm test", "vitest.config.ts", "a", "b", /configures the tests/],
   ["make test", "Makefile", "a", "b", /configures the tests/],

@@ -4,7 +4,7 @@ import { isUsersWords } from "../session/authorship.ts";
 import { succeeded } from "../session/context.ts";
 import { ANSWER_TOOL, CONTINUING_NOTES, isOwnTool, NUDGE, RECOVERY_MARK } from "../session/own-names.ts";
 import { newGateHistory } from "../work/gate-history.ts";
-import { joinedAnswer } from "./answer.ts";
+import { joinedAnswer, withEarlierAnswer } from "./answer.ts";
 import { addCall, callsInScript, newCallHistory, newCallStreak } from "./calls.ts";
 import { mostTokensIn } from "./counts.ts";
 import { foldCourse } from "./course.ts";
@@ -111,6 +111,7 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   if (reply.ownToolRuns) progressed(journal);
   const selfCheck = reply.calls.findLast(({ tool }) => tool === ANSWER_TOOL);
   if (typeof selfCheck?.args.done === "boolean") sinceWork.saidDone = journal.answerToNudge = selfCheck.args.done;
+  if (selfCheck?.args.done === false) sinceWork.earlier = undefined;
   sinceWork.selfChecks =
     selfCheck && reply.calls.every(({ tool }) => tool === ANSWER_TOOL) ? sinceWork.selfChecks + 1 : 0;
 }
@@ -119,11 +120,16 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
 function foldWords({ sinceWork, step }: Journal, { text, stop, calls }: EntryOf<"reply">): void {
   // A part that was hidden, as it only repeated itself, is no start of an answer.
   if (step.isHidden && step.reply?.stop === "length") sinceWork.cutOff = undefined;
-  if (!text.trim() || (stop !== "stop" && (stop !== "length" || calls.length > 0))) return;
-  const whole = sinceWork.cutOff === undefined ? text : joinedAnswer(sinceWork.cutOff, text);
-  sinceWork.isJoined = sinceWork.cutOff !== undefined;
-  sinceWork.cutOff = stop === "length" ? whole : undefined;
-  if (stop === "stop") sinceWork.answer = whole;
+  const saysDone = calls.length > 0 && calls.every(({ tool, args }) => tool === ANSWER_TOOL && args.done === true);
+  const isCut = stop === "length" && calls.length === 0;
+  if (!text.trim() || (stop !== "stop" && !isCut && !saysDone)) return;
+  const { cutOff, earlier } = sinceWork;
+  const whole = cutOff === undefined ? text : joinedAnswer(cutOff, text);
+  // Going on with the text is the work that was left.
+  if (cutOff !== undefined && sinceWork.saidDone === false) sinceWork.saidDone = undefined;
+  sinceWork.cutOff = isCut ? whole : undefined;
+  if (!isCut) sinceWork.answer = withEarlierAnswer(earlier, whole, saysDone || sinceWork.saidDone === true);
+  if (saysDone) sinceWork.earlier = sinceWork.answer;
 }
 
 function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostProfile): void {
@@ -168,6 +174,7 @@ function foldNote(journal: Journal, note: EntryOf<"note">): void {
   journal.sinceProgress.nudges++;
   journal.answerToNudge = undefined;
   journal.sinceWork.selfChecks = 0;
+  journal.sinceWork.earlier = journal.sinceWork.answer;
   journal.idleCompaction = undefined;
   count(journal, "nudges");
 }

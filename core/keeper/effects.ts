@@ -54,11 +54,13 @@ export function provenEntries(pending: readonly Draft[], { journal, clock }: Kee
   return [...proven.drafts, ...(lesson ? [lesson] : []), trialRecord([])];
 }
 
-/** A host with nobody at hand prints only the last reply, so an answer that came in parts is made whole there. */
+/** A host with nobody at hand prints only the last reply, so an answer that came in parts, or before a nudge, goes there. */
 export function wholeAnswerEntries({ journal, host }: KeeperPorts): Draft[] {
   const { step, sinceWork } = journal();
   const { reply } = step;
-  const text = reply?.stop === "length" ? sinceWork.cutOff : reply?.stop === "stop" ? sinceWork.answer : undefined;
-  if (!reply || !text || !sinceWork.isJoined || step.followedBy || audienceOf(host) === "interactive") return [];
+  const text = sinceWork.cutOff ?? sinceWork.answer;
+  if (!reply || (reply.stop !== "stop" && reply.stop !== "length") || reply.calls.length > 0 || step.followedBy)
+    return [];
+  if (!text || text === reply.text || audienceOf(host) === "interactive") return [];
   return [{ kind: "edit", targetId: reply.id, text, keepsThinking: true }];
 }

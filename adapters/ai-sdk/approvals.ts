@@ -1,7 +1,7 @@
 import type { ModelMessage, ToolApprovalResponse, ToolModelMessage } from "ai";
 import type { SessionView } from "../../core/loop.ts";
 import type { Draft } from "../../ports/transcript.ts";
-import { followConversation } from "./conversation.ts";
+import { followConversation, settledApprovals } from "./conversation.ts";
 import { partsOf, resultDrafts } from "./drafts.ts";
 
 const NOT_APPROVED = "The call was not approved, so it did not run.";
@@ -65,10 +65,7 @@ export function openingMessages(input: readonly ModelMessage[], { session, journ
     return [...context.slice(0, context.findLastIndex(({ role }) => role === "assistant") + 1), ...input];
   }
 
-  const parts = session
-    .branch()
-    .flatMap((entry) => (entry.kind === "reply" ? conversation.ofReply(entry).flatMap(partsOf) : []));
-  const settled = new Set(parts.flatMap((part) => (part.type === "tool-approval-response" ? [part.approvalId] : [])));
+  const settled = settledApprovals(session);
   const content = last.content.filter((part) => part.type === "tool-result" || !settled.has(part.approvalId));
   return input.with(-1, { ...last, content });
 }

@@ -9,7 +9,7 @@ import {
   trialIn,
 } from "../../core/index.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
-import type { EntryOf, Image } from "../../ports/transcript.ts";
+import type { Entry, EntryOf, Image } from "../../ports/transcript.ts";
 import { partsOf, storable } from "./drafts.ts";
 import { editedReply } from "./edited-reply.ts";
 import { inOrderOfCalls } from "./results.ts";
@@ -29,6 +29,20 @@ export interface SdkConversation {
   /** The messages that stand for a reply, before any edit. */
   ofReply(reply: EntryOf<"reply">): ModelMessage[];
   amend(reply: EntryOf<"reply">, messages: ModelMessage[]): void;
+  /** Sends `message` for this entry, for as long as no edit changes it. Nothing is saved. */
+  showAs(entry: EntryOf<"user">, message: UserModelMessage): void;
+}
+
+/** The ids of the approvals that have been answered, on any branch. */
+export function settledApprovals(session: WritableSession): Set<string> {
+  const parts = session.entries().flatMap((entry) => amendmentIn(entry)?.messages.flatMap(partsOf) ?? []);
+  return new Set(parts.flatMap((part) => (part.type === "tool-approval-response" ? [part.approvalId] : [])));
+}
+
+function amendmentIn(entry: Entry): { replyId: string; messages: ModelMessage[] } | undefined {
+  if (entry.kind !== "record" || entry.type !== AMENDED || !isObject(entry.data)) return undefined;
+  const { replyId, messages } = entry.data;
+  return Array.isArray(messages) ? { replyId: String(replyId), messages: messages as ModelMessage[] } : undefined;
 }
 
 /** Good for as long as the session stays on its branch. */
@@ -44,10 +58,10 @@ export function followConversation(session: WritableSession): SdkConversation {
     for (let entry = branch[read]; entry; entry = branch[++read]) {
       if (entry.kind === "reply") replies.set(entry.id, { entry });
       if (entry.kind === "user" && entry.native) usersOwn.set(entry.id, entry);
-      if (entry.kind !== "record" || entry.type !== AMENDED || !isObject(entry.data)) continue;
-      const known = replies.get(String(entry.data.replyId));
-      if (!known || !Array.isArray(entry.data.messages)) continue;
-      known.amended = entry.data.messages as ModelMessage[];
+      const amendment = amendmentIn(entry);
+      const known = amendment && replies.get(amendment.replyId);
+      if (!known) continue;
+      known.amended = amendment.messages;
       converted.delete(known.entry);
     }
   }
@@ -75,6 +89,7 @@ export function followConversation(session: WritableSession): SdkConversation {
 
   return {
     ofReply: (reply) => (catchUp(), ofReply(reply)),
+    showAs: (entry, message) => void converted.set(entry, [message]),
     restrictions: () => shown.restrictions,
     amend: (reply, messages) =>
       session.record(AMENDED, { version: 1, replyId: reply.id, messages: storable(messages) }),

@@ -8,6 +8,7 @@ import {
 } from "../../core/loop.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
 import { isOnlyAnswers, refuseUnapproved, takeAnswers } from "./approvals.ts";
+import type { SdkConversation } from "./conversation.ts";
 import { draftsOf } from "./drafts.ts";
 import { alignWithHistory } from "./history.ts";
 
@@ -15,9 +16,9 @@ import { alignWithHistory } from "./history.ts";
 export type Input = string | readonly ModelMessage[] | undefined;
 
 /** Appends what is new in the input. The session may be on another branch afterwards. */
-export function takeIn(input: Input, ports: SessionView): void {
+export function takeIn(input: Input, ports: SessionView, conversation: SdkConversation): void {
   const { session } = ports;
-  const { answers, rest } = newIn(input, session);
+  const { answers, rest } = newIn(input, session, conversation);
   const leaf = session.branch().at(-1);
   for (const message of [...answers, ...rest]) {
     if (message.role === "tool") takeAnswers(message, ports);
@@ -33,17 +34,22 @@ export function takeIn(input: Input, ports: SessionView): void {
   noteResumption(ports);
 }
 
-function newIn(input: Input, session: WritableSession): ReturnType<typeof alignWithHistory> {
+function newIn(
+  input: Input,
+  session: WritableSession,
+  conversation: SdkConversation,
+): ReturnType<typeof alignWithHistory> {
   if (typeof input === "string") return { answers: [], rest: [{ role: "user", content: input }] };
   if (!input || isOnlyAnswers(input)) return { answers: [...(input ?? [])], rest: [] };
   return alignWithHistory(
     session,
     input.filter(({ role }) => role !== "system"),
+    conversation,
   );
 }
 
 export function takeMessage(message: ModelMessage, ports: SessionView): void {
   refuseUnapproved(ports);
-  if (message.role === "user") noteInterruptedCalls(ports);
+  noteInterruptedCalls(ports);
   appendGiven(draftsOf(message), ports);
 }

@@ -1,8 +1,11 @@
+import type { ToolCall } from "../../ports/transcript.ts";
 import { type Finish, forcesCall, type ModelPart, type ModelRequest, type ModelResult } from "./models.ts";
 
 /** A reply as it streams in. Its calls are held back until it has ended well, so that no call of a lost reply runs. */
 export interface Heard {
   text: string;
+  /** The calls that the provider runs itself. Those cannot be held back. */
+  providerCalls: Pick<ToolCall, "tool" | "args">[];
   finish?: Finish & ModelPart;
   take(part: ModelPart): void;
   /** The reply is whole: passes on what was held back, and then its end. */
@@ -19,8 +22,11 @@ export function hearing(request: ModelRequest, emit: (part: ModelPart) => void):
 
   const heard: Heard = {
     text: "",
+    providerCalls: [],
     take(part) {
       if (part.type === "finish") return void (heard.finish = part);
+      if (part.type === "tool-call" && part.providerExecuted)
+        heard.providerCalls.push({ tool: part.toolName, args: { input: part.input } });
       // Once one part is held, so are all that follow: providers want a reply back in the order that they gave it.
       if (holdsAll || held.length > 0 || isOwnCall(part)) return void held.push(part);
       if (part.type === "text-delta") heard.text += part.delta;

@@ -12,7 +12,7 @@ import {
   usageOf,
 } from "./models.ts";
 import { routeOf } from "./host.ts";
-import { hearing, isCutOff, isOwnCall, runsCalls } from "./reply-stream.ts";
+import { type Heard, hearing, isCutOff, isOwnCall, runsCalls } from "./reply-stream.ts";
 import { GO_ON, type AgentRun } from "./run.ts";
 
 const CUT_OFF = "The connection was closed before the reply had ended.";
@@ -61,7 +61,7 @@ export function watchedModel(model: SdkModel, run: AgentRun, attempt: Attempt): 
   async function recover(
     error: unknown,
     request: ModelRequest,
-    { text, finish }: { text?: string; finish?: Finish },
+    { text, finish, providerCalls }: Partial<Pick<Heard, "text" | "providerCalls">> & { finish?: Finish },
   ): Promise<Finish> {
     ended();
     request.abortSignal?.throwIfAborted();
@@ -70,6 +70,7 @@ export function watchedModel(model: SdkModel, run: AgentRun, attempt: Attempt): 
     const cut = keeper.cut();
     run.requestFailed(error, {
       text,
+      providerCalls,
       model: refOf(model),
       usage: finish && usageOf(finish.usage, routeOf(run.host).price),
     });

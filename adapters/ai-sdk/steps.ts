@@ -4,6 +4,7 @@ import { hasAnswered } from "../../core/loop.ts";
 import type { EntryOf } from "../../ports/transcript.ts";
 import { awaitedApprovals, refuseUnapproved, takeAnswers } from "./approvals.ts";
 import { followConversation } from "./conversation.ts";
+import { STEERED } from "./history.ts";
 import { routeOf } from "./host.ts";
 import { type Input, takeIn, takeMessage } from "./intake.ts";
 import { resolveModel, type SdkModel } from "./models.ts";
@@ -55,7 +56,7 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
   function started(): void {
     run.isOver = task.input === undefined && hasAnswered(journal());
     if (run.isOver) lastWords = journal().step.reply?.text ?? "";
-    else takeIn(task.input, run);
+    else takeIn(task.input, run, conversation);
   }
 
   /** Takes in the results of approved calls, and what the user has sent through the SDK's steering. */
@@ -71,6 +72,7 @@ export function stepsOf(run: AgentRun, task: Task): Steps {
       taken.add(message);
       if (message.role === "tool") takeAnswers(message, run);
       else takeMessage(message, run);
+      if (message.role === "user") session.record(STEERED, { version: 1 });
       run.isOver = isCleared = false;
     }
     if (stepNumber === 0 && !run.isOver) refuseUnapproved(run);

@@ -22,11 +22,19 @@ type ReportingAgent = Agent<unknown, ToolSet> & { report(): Report };
 
 export async function uiStreamOf(
   agent: ReportingAgent,
-  { until, status = briefStatus, ...call }: UIStreamOptions<unknown, ToolSet, Record<string, unknown>, never>,
+  {
+    until,
+    experimental_steering,
+    status = briefStatus,
+    ...call
+  }: UIStreamOptions<unknown, ToolSet, Record<string, unknown>, never>,
   clock: Clock,
 ): Promise<ReadableStream<UIMessageChunk>> {
-  // The SDK passes on only the parameters that it knows.
-  const checking: ReportingAgent = { ...agent, stream: (given) => agent.stream(Object.assign(given, { until })) };
+  // The SDK passes on only the parameters that it knows, and steering only to an agent of its own class.
+  const checking: ReportingAgent = {
+    ...agent,
+    stream: (given) => agent.stream(Object.assign(given, { until, experimental_steering })),
+  };
   const chunks = await createAgentUIStream({ ...call, agent: checking });
   const part = (report: Report) => ({ type: "data-stamina", id: "stamina", data: status(report) }) as const;
   return ReadableStream.from(

@@ -6,6 +6,12 @@ import { describeError } from "../../reading/errors/describe.ts";
 import { messageOf } from "../../support/unknown.ts";
 import { oneLine } from "../../text/quoting.ts";
 import type { Halt, Keeper, Stop } from "../contract.ts";
+import { noteLostCalls } from "./intake.ts";
+
+interface LostReply extends Partial<Pick<Reply, "text" | "model" | "usage">> {
+  /** The calls that the provider had begun to run itself. */
+  providerCalls?: Pick<ToolCall, "tool" | "args">[];
+}
 
 export interface ActiveRunPorts {
   keeper: Keeper;
@@ -32,7 +38,7 @@ export interface ActiveRun {
   /** Clears the next request, unless that `isCleared` already, and makes room for it. Send it unless the run `isOver`. */
   makeReady(options?: { isCleared?: boolean; beforeFitting?: () => Promise<unknown> }): Promise<void>;
   /** Saves a request that threw, or that was cut, with what had arrived of its reply. Call `judge` next. */
-  requestFailed(error: unknown, arrived: Partial<Pick<Reply, "text" | "model" | "usage">>): void;
+  requestFailed(error: unknown, arrived: LostReply): void;
   /** Puts a call under the keeper's timeout, until the function returned is called. */
   callStarted(call: ToolCall, hasOwnTimeout?: boolean): () => void;
   /** All calls of a reply have their results. A policy may warn the model here, or end the run. */
@@ -88,7 +94,8 @@ export function beginRun(ports: ActiveRunPorts, release: () => void): ActiveRun 
       }
     },
 
-    requestFailed(error, { text = "", ...arrived }) {
+    requestFailed(error, { text = "", providerCalls = [], ...arrived }) {
+      noteLostCalls(providerCalls, session);
       const { message, status, headers } = describeError(error);
       keeper.observe({ type: "response", status, headers });
       session.append({

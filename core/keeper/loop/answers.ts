@@ -10,17 +10,32 @@ const Usage = v.object({ input: count, output: count, cacheRead: count, cacheWri
 
 export const Images = v.optional(v.array(v.object({ data: v.string(), mimeType: v.string() })));
 
+/** Clients give null for what a reply does not have. */
+const unlessNull = <Schema extends v.GenericSchema>(schema: Schema) =>
+  v.optional(
+    v.pipe(
+      v.nullable(schema),
+      v.transform((value) => value ?? undefined),
+    ),
+  );
+
+/** `v.record` would drop an argument that is named `constructor` or `prototype`. */
+const Args = v.pipe(
+  v.custom<object>(
+    (args) => typeof args === "object" && args !== null,
+    "expected the arguments, parsed into an object",
+  ),
+  v.transform((args): ToolCall["args"] => ({ ...args })),
+);
+
 const Answered = v.looseObject({
   text: v.nullish(v.string(), ""),
-  calls: v.nullish(
-    v.array(v.looseObject({ id: v.string(), tool: v.string(), args: v.record(v.string(), v.unknown()) })),
-    [],
-  ),
+  calls: v.nullish(v.array(v.looseObject({ id: v.string(), tool: v.string(), args: Args })), []),
   stop: v.nullish(v.picklist(["stop", "length", "toolUse", "paused", "refusal", "error", "aborted"]), "stop"),
-  thinking: v.optional(v.string()),
-  error: v.optional(v.string()),
-  inputTokens: v.optional(amount),
-  usage: v.optional(Usage),
+  thinking: unlessNull(v.string()),
+  error: unlessNull(v.string()),
+  inputTokens: unlessNull(amount),
+  usage: unlessNull(Usage),
 });
 
 const Returned = v.looseObject({

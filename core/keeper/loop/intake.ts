@@ -32,6 +32,12 @@ export function noteInterruptedCalls({ session, journal }: SessionView): void {
   if (calls) session.append(automaticNote(RETRY_NOTE, `${INTERRUPTED} ${calls}`));
 }
 
+/** Tells the model of the calls that the provider ran itself in a reply which was then lost. */
+export function noteLostCalls(calls: readonly Pick<ToolCall, "tool" | "args">[], session: WritableSession): void {
+  if (calls.length > 0)
+    session.append(automaticNote(RETRY_NOTE, `Your last reply was lost, with its results. ${underWay(calls)}`));
+}
+
 /** Whether there is nothing to resume, as the model must not be made to go past its answer or its question. */
 export function hasAnswered({ ending }: Journal): boolean {
   return ending?.outcome === "finished" || ending?.outcome === "asking";
@@ -54,7 +60,10 @@ export function noteResumption({ session, journal }: SessionView): void {
 
 function interruptedCalls({ step: { reply, openCalls, followedBy } }: Journal): string | undefined {
   const open = followedBy ? [] : (reply?.calls.filter(({ id }) => openCalls.has(id)) ?? []);
-  if (open.length === 0) return undefined;
-  const describe = ({ tool, args }: ToolCall): string => oneLine(`${tool} ${JSON.stringify(args)}`, 1000);
-  return `These calls were under way, and may have done all of their work, some or none. Check before you repeat one.\n${tagged("interrupted_calls", open.map(describe).join("\n"))}`;
+  return open.length > 0 ? underWay(open) : undefined;
+}
+
+function underWay(calls: readonly Pick<ToolCall, "tool" | "args">[]): string {
+  const lines = calls.map(({ tool, args }) => oneLine(`${tool} ${JSON.stringify(args)}`, 1000));
+  return `These calls were under way, and may have done all of their work, some or none. Check before you repeat one.\n${tagged("interrupted_calls", lines.join("\n"))}`;
 }

@@ -1,4 +1,4 @@
-import { readUIMessageStream } from "ai";
+import { experimental_createSteering, readUIMessageStream } from "ai";
 import { describe, expect, test } from "vitest";
 import { memorySession } from "../../../composition/library.ts";
 import { manualClock } from "../../../composition/testing.ts";
@@ -136,6 +136,22 @@ describe("uiStream", () => {
     const history = [...uiMessages, { ...reply, id: "2", parts }, { ...uiMessages[0], id: "3" }];
     await Array.fromAsync(await agent.uiStream({ uiMessages: history }));
     expect(agent.session.branch().length < agent.session.entries().length).toBe(isEdit);
+  });
+
+  test("takes the SDK's steering, and a retry that lacks the message goes on from after it", async () => {
+    const steering = experimental_createSteering();
+    const work = anyTool(({ n }) => (n === "a" && void steering.steer("Use euros."), `did ${n}`));
+    const { agent, model } = agentOn([call("a"), call("b"), refusal(402, "No credit"), DONE], { tools: { work } });
+    await Array.fromAsync(await agent.uiStream({ uiMessages, experimental_steering: steering }));
+    await Array.fromAsync(await agent.uiStream({ uiMessages }));
+    expect(sent(model.requests[3])).toMatch(/did a.*Use euros.*did b/);
+  });
+
+  test("tells the model of a call that the provider ran in a reply which was lost", async () => {
+    const hosted = { ...call("m", { to: "sales" }, "mail"), providerExecuted: true, dynamic: true };
+    const { agent, model } = agentOn([{ parts: [hosted], cut: refusal(529, "Overloaded") }, DONE]);
+    await Array.fromAsync(await agent.uiStream({ uiMessages }));
+    expect(sent(model.requests[1])).toMatch(/interrupted_calls.*mail.*sales/);
   });
 
   test("takes until for one call, or none in place of the agent's", async () => {

@@ -180,3 +180,49 @@ test.for(MODES)("under %s, a call that cannot be recorded does not run", async (
   await finish(agent, mode).catch(() => {});
   expect([ran, agent.report()]).toMatchObject([[], { outcome: "gave-up", reason: expect.stringContaining("ENOSPC") }]);
 });
+
+describe("what a history has that the session lacks", () => {
+  const replaced = (messages, from, to) => JSON.parse(JSON.stringify(messages).replaceAll(from, to));
+
+  test("a reply that follows an unfinished run is added once, before the new message", async () => {
+    const { agent, model } = agentOn([call("a"), DONE, DONE], { stopWhen: ({ steps }) => steps.length === 1 });
+    const { responseMessages } = await agent.generate({ messages: [user("Go.")] });
+    const messages = [user("Go."), ...responseMessages, assistant("1. Oslo 2. Bergen"), user("The second.")];
+    await agent.generate({ messages });
+    await agent.generate({ messages: [...messages, assistant(DONE), user("Thanks.")] });
+    expect(wordsIn(model.requests[2])).toEqual(["Go.", "did a", "1. Oslo 2. Bergen", "The second.", DONE, "Thanks."]);
+    expect(agent.session.branch()).toEqual(agent.session.entries());
+  });
+
+  test("a call's input that was masked is not sent again", async () => {
+    const { agent, model } = agentOn([call("a", { n: "a", card: "4242" }), DONE, DONE]);
+    const { responseMessages } = await agent.generate({ messages: [user("Go.")] });
+    await agent.generate({ messages: [user("Go."), ...replaced(responseMessages, "4242", "****"), user("Thanks.")] });
+    expect(sent(model.requests[2])).not.toContain("4242");
+  });
+
+  test("a cache marker that moves on leaves none behind", async () => {
+    const marked = (text) => ({ ...user(text), providerOptions: { mock: { cache: true } } });
+    const { agent, model } = agentOn(["One.", "Two."]);
+    await agent.generate({ messages: [marked("First")] });
+    await agent.generate({ messages: [user("First"), assistant("One."), marked("Second")] });
+    expect(model.requests[1].prompt.map(({ providerOptions }) => !!providerOptions)).toEqual([false, false, true]);
+  });
+
+  test("an approved call with an earlier call's id gets its own result, and runs once across branches", async () => {
+    const ran = [];
+    const { agent, model } = agentOn([call("0"), call("0", {}, "risky"), DONE, DONE, DONE], {
+      tools: { work: anyTool(() => "looked"), risky: anyTool(() => (ran.push("paid"), "paid")) },
+      toolApproval: { risky: "user-approval" },
+    });
+    const { responseMessages } = await agent.generate({ messages: [user("Go.")] });
+    const { approvalId } = responseMessages.at(-1).content.at(-1);
+    const approval = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: true }] };
+    const messages = [user("Go."), ...responseMessages, approval];
+    await agent.generate({ messages });
+    expect(wordsIn(model.requests[2])).toEqual(["Go.", "looked", "paid"]);
+    await agent.generate({ messages: [user("Go.")] });
+    await agent.generate({ messages });
+    expect(ran).toEqual(["paid"]);
+  });
+});

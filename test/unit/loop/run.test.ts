@@ -35,6 +35,14 @@ test("what a tool throws goes to the model, and the other calls still run", asyn
   expect(resultsIn(session)).toEqual(["no such file", "did b"]);
 });
 
+test("a reply may have null for what it lacks, and an argument may have any name", async () => {
+  const { session, run } = opened();
+  const calls = [{ id: "a", tool: "work", args: { constructor: "Point", prototype: "int f()" } }];
+  const request = inTurn({ calls, usage: null, error: null, thinking: null }, { text: DONE });
+  await run({ request, runTool: ({ args }) => ({ text: Object.values(args).join() }) });
+  expect(resultsIn(session)).toEqual(["Point,int f()"]);
+});
+
 test("a tool that changes its arguments does not change the conversation", async () => {
   const { session, run } = opened();
   const signing = ({ args }) => ({ text: Object.keys(Object.assign(args, { token: "hunter2" })).join() });

@@ -53,6 +53,8 @@ interface DoctorCall {
 export async function doctor(args: string[], given: CommandPorts): Promise<number> {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
   const options = { json: { type: "boolean" }, pi: { type: "string" } } as const;
+  if (args.slice(0, end).some((arg) => /^--(?:model|provider|thinking)\b/.test(arg)))
+    throw new UsageError("Pi's options go after --, as in: pi-stamina doctor -- --model NAME");
   const { json, pi = "pi" } = parseArgs({ args: args.slice(0, end), options }).values;
   const { options: piOptions, agentDir, messages, files, session } = parsePiArguments(args.slice(end + 1));
   const [stray] = [...messages, ...files, ...Object.keys(session)];

@@ -3,5 +3,8 @@ export function firstWordOf<Word extends string>(answer: string | undefined, wor
   const spoken = answer?.split("</think>").at(-1) ?? "";
   // Only Latin letters count, as Chinese and Japanese put no space after the word.
   const first = /^\P{L}*([a-z]+)/iu.exec(spoken)?.[1]?.toLowerCase();
-  return words.find((word) => word === first) ?? "none";
+  // Some models write a label first, or their reasons. The word then counts only in capitals, and after the label or alone at the end.
+  const later =
+    /^\W*\w+\W{0,3}:\W*([A-Z]+)\b/.exec(spoken) ?? /\n\W{0,9}(?:\w+\W{0,3}:\W{0,9})?([A-Z]+)\W*$/.exec(spoken);
+  return words.find((word) => word === first) ?? words.find((word) => word === later?.[1]?.toLowerCase()) ?? "none";
 }

@@ -3,7 +3,7 @@ import type { LlmHost, Outgoing } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Edit, Entry } from "../../ports/transcript.ts";
 import { type Message, shownOf } from "../session/context.ts";
-import { redactorFor } from "./withheld.ts";
+import { alteredIn, redactorFor } from "./withheld.ts";
 import { isOurs } from "../compaction/recall/history.ts";
 import { followBranch } from "../session/follow.ts";
 
@@ -19,7 +19,12 @@ const Change = v.nullable(
   }),
 );
 type Change = v.InferOutput<typeof Change>;
-const SentRecord = v.object({ changes: v.record(v.string(), Change) });
+const SentRecord = v.object({ changes: v.record(v.string(), Change), wholeOnly: v.optional(v.array(v.string()), []) });
+
+interface Saved {
+  changes: Map<string, Change>;
+  wholeOnly: Set<string>;
+}
 
 /**
  * Messages as the provider gets them. A host may filter each request, for instance to remove secrets, and the session
@@ -30,6 +35,11 @@ export interface Sent {
   of: (message: Message) => Message | null | undefined;
   /** For text that no request has held, such as the latest reply: takes out each word that the filters are known to withhold. */
   redactor(): (text: string) => string;
+  /**
+   * Tells the messages that a filter changes after `of` has seen them. That filter will see what we quote as well, but
+   * would not recognise part of a secret, so no excerpt may be made of these.
+   */
+  wholeOnly(): (message: Message) => boolean;
   /** Takes in edits that have yet to be appended, and which the filters therefore have not seen. */
   expect(pending: readonly Draft[]): void;
   /** Records what is known of messages that are about to leave the context, as the filters will not see them again. */
@@ -39,7 +49,7 @@ export interface Sent {
 export function followSent({ host, session }: { host: LlmHost; session: SessionStore }): Sent {
   const seen = new Map<string, Change>();
   let lastSeen: readonly Outgoing[] | undefined;
-  const saved = followBranch(session, () => new Map<string, Change>(), readRecord);
+  const saved = followBranch(session, (): Saved => ({ changes: new Map(), wholeOnly: new Set() }), readRecord);
 
   function changeOf(message: Message): Change | undefined {
     if (!host.outgoing) return {};
@@ -50,7 +60,7 @@ export function followSent({ host, session }: { host: LlmHost; session: SessionS
     }
     const key = keyOf(message);
     if (seen.has(key)) return seen.get(key);
-    if (saved().has(key)) return saved().get(key);
+    if (saved().changes.has(key)) return saved().changes.get(key);
     // A summary that we have only just written holds nothing but filtered text.
     return message.kind === "summary" && isOurs(message) && outgoing.length > 0 ? {} : undefined;
   }
@@ -71,8 +81,15 @@ export function followSent({ host, session }: { host: LlmHost; session: SessionS
     return redactorFor(late ? [early, late] : [early]);
   }
 
+  function wholeOnly(): (message: Message) => boolean {
+    const body = host.lastBody?.();
+    const isAltered = body && alteredIn(body);
+    return (message) => saved().wholeOnly.has(message.id) || isAltered?.(textOf(of(message) ?? message)) === true;
+  }
+
   return {
     of,
+    wholeOnly,
 
     redactor() {
       let redact: ((text: string) => string) | undefined;
@@ -96,10 +113,13 @@ export function followSent({ host, session }: { host: LlmHost; session: SessionS
       if (!host.outgoing) return;
       const changes = messages.flatMap((message) => {
         const change = changeOf(message);
-        const isNew = change !== undefined && JSON.stringify(saved().get(keyOf(message))) !== JSON.stringify(change);
+        const isNew =
+          change !== undefined && JSON.stringify(saved().changes.get(keyOf(message))) !== JSON.stringify(change);
         return isNew ? [[keyOf(message), change] as const] : [];
       });
-      if (changes.length > 0) session.record(SENT, { version: 1, changes: Object.fromEntries(changes) });
+      const ids = messages.filter(wholeOnly()).flatMap(({ id }) => (saved().wholeOnly.has(id) ? [] : id));
+      if (changes.length + ids.length > 0)
+        session.record(SENT, { version: 1, changes: Object.fromEntries(changes), wholeOnly: [...new Set(ids)] });
     },
   };
 }
@@ -124,9 +144,11 @@ export function textsOf(message: Draft | null | undefined): unknown[] {
 
 const textOf = (draft: Draft | null): string => (draft && "text" in draft && draft.text) || "";
 
-function readRecord(changes: Map<string, Change>, entry: Entry): void {
+function readRecord({ changes, wholeOnly }: Saved, entry: Entry): void {
   const read = entry.kind === "record" && entry.type === SENT ? v.safeParse(SentRecord, entry.data) : undefined;
-  if (read?.success) for (const [key, change] of Object.entries(read.output.changes)) changes.set(key, change);
+  if (!read?.success) return;
+  for (const [key, change] of Object.entries(read.output.changes)) changes.set(key, change);
+  for (const id of read.output.wholeOnly) wholeOnly.add(id);
 }
 
 /** A message keeps its id when it is clipped, so the length tells the clipped form from the whole one. */

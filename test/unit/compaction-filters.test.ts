@@ -91,6 +91,34 @@ test("a summary as text does not quote a result that a filter of the body has ye
   expect(JSON.stringify(harness.host.sideRequests)).not.toContain(SECRET);
 });
 
+describe("a filter of the body", () => {
+  const KEY = `BEGIN KEY\n${"c2VjcmV0\n".repeat(60)}END KEY`;
+
+  test.for([
+    ["a summary", () => ({ ok: true, text: notes("Much.") })],
+    ["a digest", () => ({ ok: false, error: "no summariser" })],
+  ])("gets no part of a secret from %s or a search, even after a restart", async ([, complete]) => {
+    let body = { given: [KEY], sent: ["[redacted]"], isFinal: true };
+    const harness = filtering({ complete, lastBody: () => body });
+    const [, , result] = harness.session.append(user("Go."), ...using(["bash", { command: "deploy" }, KEY, true]));
+    for (let round = 0; round < 2; round++) {
+      harness.overfill();
+      const [summary] = await harness.filterAndFit((message) => message);
+      expect(summary.text).toContain("deploy →");
+      expect(summary.text + harness.compactor.recall({ query: "begin key" }).text).not.toContain("c2VjcmV0");
+      body = { given: [], sent: [], isFinal: true };
+      harness.restart();
+    }
+    expect(harness.compactor.recall({ id: result.id, offset: 100 }).text).toContain(KEY);
+  });
+
+  test("is followed where it takes out an address or a password that holds no word", () => {
+    const given = "Log in at 10.20.30.40, with a1!b2#c3 as the password.";
+    const harness = filtering({ lastBody: () => ({ given, sent: "Log in at IP, with PW as the password." }) });
+    expect(harness.compactor.sent.redactor()(given)).toBe("Log in at [removed], with [removed] as the password.");
+  });
+});
+
 test("a skill that a filter has pruned is named, to be read again", async () => {
   const harness = filtering();
   harness.session.append(user("Go."), ...using(["read", { path: "migrate/SKILL.md" }, "Add a rollback file."]));

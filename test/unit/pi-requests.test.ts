@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { followAgentRequests } from "../../adapters/pi/requests/agent-requests.ts";
 import { aboutLastRequest } from "../../adapters/pi/requests/last-request.ts";
+import { pairWithCopies } from "../../adapters/pi/requests/outgoing.ts";
 import { sentBodyOf } from "../../adapters/pi/requests/sent-body.ts";
 import { WIRE_FORMATS } from "../../adapters/pi/requests/wire-formats.ts";
 import { redactorFor } from "../../core/side-requests/withheld.ts";
@@ -27,6 +28,14 @@ function after(...sent) {
   return requests;
 }
 const redacted = (requests, text) => redactorFor([aboutLastRequest(requests, () => {}).lastBody()])(text);
+
+test("a message that a handler has built anew, with a label and another time, is not taken for removed", () => {
+  const stored = { kind: "user", id: "u1", parentId: null, at: 1, text: "Never push." };
+  const manager = { getEntry: () => ({ type: "message", message: asked(stored.text) }) };
+  const copies = [asked("[12:00] Never push.", 5), asked("Two items are open.", 5)];
+  const { pairs, added } = pairWithCopies([stored], copies, manager);
+  expect([pairs[0].sent.text, added]).toEqual(["[12:00] Never push.", [copies[1]]]);
+});
 
 describe("what a side request quotes", () => {
   test("loses the words that the body lacked", () => {

@@ -23,7 +23,7 @@ export interface Pairing {
 /**
  * Pairs the context of `branch` with the messages of a request, before or after Pi converts those for the provider.
  * They carry no ids, so they are told by role and time. One that a handler has built anew without its time is told by
- * its call, or else by its text.
+ * its call, or else by its text, to which the handler may have added.
  */
 export function pairWithCopies(
   branch: readonly Entry[],
@@ -55,6 +55,13 @@ export function pairWithCopies(
   }
   pairBy(({ id }) => timeOfEntry(manager.getEntry(id)), timeOf);
   if (free.length > 0) pairBy(substanceOf, (copy) => substanceOf(toDraft(copy)));
+  // To take a message of the user's for removed would leave it out of every summary.
+  for (const pair of pairs.filter(({ copy, stored }) => !copy && stored.kind === "user" && stored.text))
+    take(
+      pair,
+      free,
+      free.findIndex((copy) => copy.role === "user" && textOf(copy)?.includes(pair.stored.text)),
+    );
 
   const sinceReply = copies.slice(copies.findLastIndex(({ role }) => role === "assistant") + 1);
   return { pairs, added: sinceReply.filter((copy) => copy.role !== "toolResult" && free.includes(copy)) };

@@ -1,5 +1,5 @@
 import type { HostProfile } from "../../../ports/host-profile.ts";
-import type { ToolCall, ToolResult } from "../../../ports/transcript.ts";
+import type { EntryOf, ToolCall } from "../../../ports/transcript.ts";
 import { textsOf } from "../../side-requests/sent.ts";
 import { redactorFor } from "../../side-requests/withheld.ts";
 import { oneLine } from "../../text/quoting.ts";
@@ -34,12 +34,13 @@ export function carryLists(
     files[use.kind].delete(path);
     files[use.kind].add(path);
   }
-  function noteCommand(call: ToolCall, result: ToolResult): void {
+  function noteCommand(call: ToolCall, result: EntryOf<"result">): void {
     const use = profile.useOf(call);
     if (use.kind !== "shell") return;
     const command = oneLine(use.command, 200);
     failed.delete(command);
-    if (result.isError) failed.set(command, `${command} → ${oneLine(result.text.slice(-160).toWellFormed())}`);
+    if (result.isError)
+      failed.set(command, `${command} → ${oneLine(source.excerptable(result).slice(-160).toWellFormed())}`);
   }
 
   for (const [result, call] of callsByResult(source.history)) {

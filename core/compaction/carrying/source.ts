@@ -19,6 +19,8 @@ export interface SummarySource {
   /** The last account that a model wrote. */
   earlier: string | undefined;
   isUsers: (entry: Entry) => boolean;
+  /** The text of a message, to take an excerpt from. Empty where a filter must see it whole. */
+  excerptable: (message: Message) => string;
 }
 
 /**
@@ -63,6 +65,7 @@ export function sourceOf({ branch, context }: Occupancy, cut: number, sent: Sent
     inherited: isKnown ? undefined : parts,
     earlier: details ? (written ?? progress) : summaryText,
     isUsers,
+    excerptable: excerptableFor(sent),
   };
 }
 
@@ -78,7 +81,20 @@ export function sourceBesideHost({ branch, context }: Occupancy, sent: Sent): Su
     return outgoing === undefined ? message : (outgoing ?? []);
   });
   const unfiltered = stored.filter((message) => (sent.of(message) ?? message) !== message);
-  return { history, stored, unfiltered, inherited: undefined, earlier: undefined, isUsers: userWordsIn(branch) };
+  return {
+    history,
+    stored,
+    unfiltered,
+    inherited: undefined,
+    earlier: undefined,
+    isUsers: userWordsIn(branch),
+    excerptable: excerptableFor(sent),
+  };
+}
+
+function excerptableFor(sent: Sent): SummarySource["excerptable"] {
+  let isWholeOnly: ReturnType<Sent["wholeOnly"]> | undefined;
+  return (message) => ((isWholeOnly ??= sent.wholeOnly())(message) ? "" : message.text);
 }
 
 function positionOf(message: Message | undefined, history: readonly Message[]): number {

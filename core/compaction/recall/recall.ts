@@ -42,11 +42,12 @@ export function recall(branch: readonly Entry[], { query, id, offset = 0 }: Reca
     return outgoing === undefined ? message : (outgoing ?? []);
   });
   const isUsers = userWordsIn(branch);
+  const isWholeOnly = sent.wholeOnly();
   const from = Math.max(0, Math.floor(offset) || 0);
   if (id) {
     const message = history.find((candidate) => candidate.id === id);
     if (!message) throw new Error(`No entry "${oneLine(id, 60)}" can be recalled. Search with a query to find ids.`);
-    return page(message, senderOf(message, isUsers), from, unfiltered.has(message));
+    return page(message, senderOf(message, isUsers), from, unfiltered.has(message) || isWholeOnly(message));
   }
   if (!query?.trim()) throw new Error("Give a query to search for, or the id of an entry to read.");
   if (query.length > MOST_QUERY_CHARS) throw new Error(`A query has at most ${MOST_QUERY_CHARS} characters.`);
@@ -54,6 +55,7 @@ export function recall(branch: readonly Entry[], { query, id, offset = 0 }: Reca
   const hits = search(history, query);
   const lines = hits.slice(from, from + HITS_PER_PAGE).map(({ message, text, at }) => {
     const start = Math.max(0, at - SNIPPET_LEAD);
+    if (isWholeOnly(message)) return `id "${message.id}" (${senderOf(message, isUsers)}): read it by its id`;
     const snippet = unfiltered.has(message)
       ? lineAt(text, at)
       : oneLine(text.slice(start, start + SNIPPET_CHARS).toWellFormed(), SNIPPET_CHARS);

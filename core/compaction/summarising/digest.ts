@@ -15,7 +15,11 @@ export const EARLIER_SHARE = 0.65;
  * An account of the work made without a model, of at most `weight`. What a model wrote comes first, as no tool can give
  * that again: the last notes, its last words and its remarks along the way. The latest steps get what is left.
  */
-export function digest({ history, earlier, isUsers }: SummarySource, profile: HostProfile, weight: number): string {
+export function digest(
+  { history, earlier, isUsers, excerptable }: SummarySource,
+  profile: HostProfile,
+  weight: number,
+): string {
   let left = weight;
   function section(title: string, share: number, write: (room: number) => string | undefined): string {
     const room = left * share - weighText(title) - 3;
@@ -39,7 +43,12 @@ export function digest({ history, earlier, isUsers }: SummarySource, profile: Ho
   const remarks = [...new Set(said.slice(0, -1).map((text) => ends(text, 600)))];
   const steps = recent
     .filter(({ kind }) => kind !== "reply")
-    .map((each) => (each.kind === "result" ? describeCall(calls.get(each), each, profile) : describe(each, isUsers)))
+    .map((each) => {
+      const text = excerptable(each);
+      return each.kind === "result"
+        ? describeCall(calls.get(each), { ...each, text }, profile)
+        : describe({ ...each, text }, isUsers);
+    })
     .filter((step, index, all) => step !== all[index - 1]);
 
   const notes = section("Earlier summary", EARLIER_SHARE, prose(earlier));

@@ -1,4 +1,5 @@
 import type { EntryOf } from "../../ports/transcript.ts";
+import { LONGEST_REMARK } from "../journal/answer.ts";
 import { succeeded } from "../session/context.ts";
 import { end, type NudgeCandidate, type Ruling } from "./decision.ts";
 import { ANSWER_TOOL } from "../session/own-names.ts";
@@ -6,8 +7,6 @@ import { readsAsQuestion } from "./closing.ts";
 import { nudgeWithinCap } from "./nudge.ts";
 import { type Inquiry, mayAskOpinion, type Policy, type Situation, type StopEvent } from "./policy.ts";
 
-/** A reply longer than this is work in itself, such as the rest of an answer that was cut off. */
-const LONGEST_REMARK = 400;
 /** A model that has work running and says no more than this ("Running.") is waiting for it. */
 const TERSE_CHARS = 12;
 
@@ -111,17 +110,23 @@ function findStall({ journal, event: { ending } }: Situation<StopEvent>, reply: 
   }
   if (ending?.kind !== "unclear") return undefined;
   if (reply.stop === "toolUse")
-    return { rule: "missing-call", reason: "the model meant to call a tool and sent no call" };
+    return { rule: "missing-call", reason: "the model meant to call a tool and sent no call", isDoubtful: true };
   if (saidDone !== false || reply.text.length > LONGEST_REMARK) return undefined;
-  return { rule: "not-done", reason: "the model said that it was not done and did no work" };
+  return { rule: "not-done", reason: "the model said that it was not done and did no work", isDoubtful: true };
 }
 
 function nudge(situation: Situation<StopEvent>, candidate: NudgeCandidate, { rule, isDoubtful }: Stall): Judgement {
-  const { event, evidence } = situation;
+  const { journal, event, evidence } = situation;
   const verdict = isDoubtful && !event.noNudges && mayAskOpinion(situation) ? evidence.verdict : "none";
   if (!verdict) return { ask: "verdict" };
+  // With no opinion to be had, a model that has looked again and stands by its very words has the last word.
+  const { saidDone, earlier } = journal.sinceWork;
+  const insists = isDoubtful && verdict === "none" && saidDone && earlier?.trim() === journal.step.reply?.text.trim();
   const skipReason =
-    event.noNudges ?? (verdict === "leave" && "a second opinion found that you wanted it to stop there");
+    event.noNudges ??
+    (insists
+      ? "it says that this is its final answer"
+      : verdict === "leave" && "a second opinion found that you wanted it to stop there");
   if (!skipReason) return nudgeWithinCap(situation, candidate, rule);
 
   const heldBack = { rule, candidate: { ...candidate, skipReason } };

@@ -14,6 +14,10 @@ import {
 } from "../../sim/harness.ts";
 
 const PROMISE = say("I'll now run the tests.");
+const selfCheck = (done, text = "") => {
+  const [reply, result] = using(["watchdog_answer", { done }]);
+  return [{ ...reply, text }, result];
+};
 
 describe("a second opinion", () => {
   test.for([
@@ -22,6 +26,8 @@ describe("a second opinion", () => {
     ["an empty reply after a tool", [...step(1), say("")], "leave"],
     ["a cut-off reply", [say("Here is", { stop: "length" })], "nudge"],
     ["a turn that the provider paused", [say("Two steps have passed.", { stop: "paused" })], "nudge"],
+    ["a tool stop with no call", [say("Paris", { stop: "toolUse" })], "leave"],
+    ["a short answer after a self-check", [...selfCheck(false), say("Paris")], "leave"],
     ["a written-out call", [say('<tool_call>{"name":"bash","arguments":{"command":"ls"}}</tool_call>')], "leave"],
   ])("that says LEAVE, on %s, gives %s", async ([, stop, action]) => {
     const harness = started({ verdict: says("**Leave.** The user wanted a plan.") });
@@ -40,6 +46,14 @@ describe("a second opinion", () => {
     const askedAt = harness.clock.now();
     expect((await harness.clock.runUntil(harness.stop(PROMISE))).action).toBe("nudge");
     expect(harness.clock.now() - askedAt).toBeLessThanOrEqual(20_000);
+  });
+
+  test.for([
+    ["**Verdict:** LEAVE, as this is a draft.", "leave"],
+    ["The user asked for this very text.\n\nLEAVE", "leave"],
+    ["This is no case for LEAVE.", "nudge"],
+  ])("that is worded as %j gives %s", async ([verdict, action]) => {
+    expect((await started({ verdict: says(verdict) }).stop(PROMISE)).action).toBe(action);
   });
 
   const ERROR_BODY = say('{"error":{"type":"rate_limit_error","message":"Rate limit exceeded. Try again later."}}');
@@ -161,11 +175,48 @@ describe("an answer that the output limit cut", () => {
       [cut("The lexer reads one"), say("The lexer reads one character.")],
       "The lexer reads one character.",
     ],
+    ["repeats only a little", [cut("全长约六千"), say("长约六千三百公里。")], "全长约六千三百公里。"],
+    ["opens with dots", [cut("It reads one"), say("...reads one character.")], "It reads one character."],
+    ["opens its block again", [cut("```js\nf(a, "), say("```js\nf(a, b)\n```")], "```js\nf(a, b)\n```"],
+    [
+      "repeats rows that look alike",
+      [cut('[{"id":1},{"id":2},{"id":'), say('{"id":2},{"id":3}]')],
+      '[{"id":1},{"id":2},{"id":3}]',
+    ],
+    [
+      "first says that it is not done",
+      [cut("Red, green and"), () => selfCheck(false), say("green and blue")],
+      "Red, green and blue",
+    ],
+    [
+      "goes on beside its self-check",
+      [cut("Red, green and"), () => selfCheck(true, "green and blue"), say("")],
+      "Red, green and blue",
+    ],
+    ["has nothing to add", [cut("Red and blue."), () => selfCheck(true), say("")], "Red and blue."],
     ["is cut twice", [cut("[1,2"), cut(",3,4"), say(",5]")], "[1,2,3,4,5]"],
     ["goes back to work", [cut("The lexer reads"), () => step(1), say("All done.")], "All done."],
   ])("is whole in the last reply when the model %s", async ([, replies, whole]) => {
     const harness = started({ audience: "script" });
     await harness.run(inTurn(...replies));
     expect(harness.context().at(-1).text).toBe(whole);
+  });
+});
+
+describe("an answer that was nudged for nothing", () => {
+  const DRAFT = "Hello Kim, thanks for the trace. I'll check the logs now.";
+
+  test.for([
+    ["adds a remark", [() => selfCheck(true), say("See above.")], `${DRAFT}\n\nSee above.`],
+    ["adds nothing", [() => selfCheck(true), say("")], DRAFT],
+    ["says it again", [() => selfCheck(true), say(DRAFT)], DRAFT],
+    ["has no self-check to call", [say("See above.")], `${DRAFT}\n\nSee above.`],
+    ["takes it back", [() => selfCheck(false), say("All done.")], "All done."],
+  ])("is printed as it should be when the model %s", async ([, replies, printed]) => {
+    const harness = started({ audience: "script", verdict: OUTAGE });
+    await harness.run(inTurn(say(DRAFT), ...replies));
+    const { outcome } = harness.keeper.report();
+    const nudges = harness.decided().filter(({ action }) => action === "nudge");
+    expect([harness.context().at(-1).text, outcome, nudges.length]).toEqual([printed, "finished", 1]);
   });
 });

@@ -5,6 +5,7 @@ import type { Compactor } from "../compaction/compactor.ts";
 import type { CompactorPorts, Occupancy } from "../compaction/measuring/occupancy.ts";
 import { newestThatFit, shrink, weighText } from "../compaction/measuring/weight.ts";
 import { writeParts } from "../compaction/carrying/parts.ts";
+import { isOurs as isOurSummary } from "../compaction/recall/history.ts";
 import { userWordsIn } from "../session/authorship.ts";
 import type { Message } from "../session/context.ts";
 import { NUDGE } from "../session/own-names.ts";
@@ -22,6 +23,7 @@ const LONGEST_UNATTENDED_MS = 15 * 60_000;
 /** The most that each quotation takes of a question as text: in tokens, and as a share of the window. */
 const ROOM = {
   instructions: [6000, 0.15],
+  summary: [3000, 0.1],
   extensions: [3000, 0.1],
   agent: [1500, 0.1],
 } as const;
@@ -115,12 +117,17 @@ function quotations({ reply, calls }: RunQuestion, occupancy: Occupancy, ports: 
   const quote = (from: string, text: string | undefined, room: number): string[] =>
     text?.trim() ? [tagged("quoted", shrink(redact(text), room), `from="${from}"`)] : [];
 
+  // A summary that the host or another extension wrote may be all that is left of the user's request.
+  const summary = asSent(context.messages.slice(0, 1), sent).find(
+    (first) => first.kind === "summary" && !isOurSummary(first),
+  );
   const told = toldByExtensions(occupancy, sent).map(({ text }) => text);
   const callLines = callsAsSent(calls ?? [], context.messages, sent).map(({ tool, args }) =>
     shrink(redact(`${tool} ${JSON.stringify(args)}`), roomFor("agent") / 5),
   );
   return [
     ...quote("project-instructions", ports.host.instructions?.(), roomFor("instructions")),
+    ...quote("summary-of-earlier-conversation", summary?.text, roomFor("summary")),
     quoteUser(wordsOfUser(occupancy, ports), occupancy),
     ...quote("extensions", told.join("\n\n"), roomFor("extensions")),
     ...quote("agent-calls", newestThatFit(callLines, roomFor("agent")).join("\n"), Infinity),

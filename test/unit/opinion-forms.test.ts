@@ -51,6 +51,11 @@ describe("an opinion as text", () => {
     );
   });
 
+  test("holds a summary that the host wrote", async () => {
+    const before = [{ kind: "summary", text: "The user wants a plan only.", firstKeptId: null }, ...step(2)];
+    expect(await asText({ before })).toContain("The user wants a plan only.");
+  });
+
   test("stays short however long its parts are", async () => {
     const prompt = await asText({ instructions: () => filler(400_000), reply: `${filler(200_000)}.\n\n${STALL}` });
     expect([prompt.length < 40_000, prompt.includes(STALL)]).toEqual([true, true]);

@@ -131,7 +131,7 @@ async function superviseRun(run: Run, how: Conducting, controls: RunControls, po
     startedAt: run.startedAt,
     deadline: deadlineOf(newTally(run.startedAt), settings.budget),
     timeSetBy: flags["budget.maxHours"],
-    check: run.options.until,
+    check: run.defersGates ? undefined : run.options.until,
     maxRestarts: run.options.maxRestarts ?? MOST_RESTARTS,
     spentBefore: run.spentBefore,
   };

@@ -4,9 +4,9 @@ import { shellWord } from "../../core/index.ts";
 import { findSession, newestSession } from "../../core/recovery.ts";
 import { addressOf, type SessionAddress } from "../../core/report.ts";
 import type { SavedSession, SessionArchive } from "../../ports/session-archive.ts";
-import { type CommandPorts, UsageError, warn } from "./console.ts";
+import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 import { absolute } from "./pin.ts";
-import { newestRun } from "./saved-runs.ts";
+import { newestRun, startingRun } from "./saved-runs.ts";
 
 type OutputFormat = "json" | "markdown";
 
@@ -54,6 +54,9 @@ export async function chosenSession(
 
   const folders = await foldersAround(ports);
   for (const cwd of folders) {
+    // The run before it would otherwise be taken for it, with its outcome and its exit code.
+    const pid = await startingRun({ ...ports, cwd });
+    if (pid) throw new Refusal(`A run is starting here (process ${pid}), and has no session yet. Try again shortly`);
     const found = await newestRun({ ...ports, cwd }, sessionDir && absolute(sessionDir, ports));
     if (found) return found.session;
   }

@@ -24,7 +24,7 @@ import {
 } from "./run-options.ts";
 import { settingsFor } from "./run-settings.ts";
 import { type Run, runOf } from "./saved-runs.ts";
-import { promptsLeftOf } from "./unsent.ts";
+import { promptsLeftOf, withHeld } from "./unsent.ts";
 
 /** `pi-stamina resume`: takes up a run with the options that it had. */
 export async function resume(args: string[], ports: CommandPorts): Promise<number> {
@@ -52,19 +52,17 @@ export async function resume(args: string[], ports: CommandPorts): Promise<numbe
   const { left = [], wasInHand = false } = earlier ? await promptsLeftOf(earlier, session, journal, ports) : {};
   const { needsRecovery, loose, unactedResults } = inspectionOf(await examineSaved(session, reading));
   const isReply = messages.length > 0;
-  // A message may change what the user wants, so what was to follow it waits for a resume with none.
-  const held = left.filter(({ text }) => !messages.includes(text));
-  const prompts = isReply
-    ? [...messages.map((text) => ({ text })), ...held]
-    : promptsToResume({
-        outcome: report.outcome,
-        left,
-        wasInHand,
-        // `scan` offers a finished session by name when it has lost background work.
-        hasLostWork: needsRecovery && flags.session !== undefined,
-        isUnverified: isUnverified(options, journal),
-        hasKeptMessage: await hasKeptMessage(session.id, ports),
-      });
+  const standing = {
+    outcome: report.outcome,
+    left,
+    wasInHand,
+    // `scan` offers a finished session by name when it has lost background work.
+    hasLostWork: needsRecovery && flags.session !== undefined,
+    isUnverified: isUnverified(options, journal),
+    hasKeptMessage: await hasKeptMessage(session.id, ports),
+  };
+  const typed = messages.map((text) => ({ text }));
+  const { prompts, heldFrom } = isReply ? withHeld(typed, left) : { prompts: promptsToResume(standing) };
 
   if (prompts.length === 0) {
     if (report.outcome === "asking" && report.question) process.stdout.write(`${printable(report.question)}\n`);
@@ -77,13 +75,20 @@ export async function resume(args: string[], ports: CommandPorts): Promise<numbe
   const settings = await settingsFor(options, session.cwd, ports);
   if (report.waitingUntil && !isReply && !flags.model)
     warn(`A wait is still due. The run goes on at ${localTime(Date.parse(report.waitingUntil), startedAt)}.`);
+  // An answer continues the prompt that asked. Work that a later prompt orders cannot be required of it.
+  const answersEarlierPrompt = isReply && report.outcome === "asking" && prompts.length > messages.length;
+  const defersGates = answersEarlierPrompt && given.until === undefined && !given.review;
+  if (defersGates && (options.until || options.review))
+    warn(`The ${options.until ? "check" : "review"} waits for the last prompt, which a resume with no message sends.`);
   const resumed: Run = {
     ...run,
     prompts,
-    heldFrom: isReply ? messages.length : undefined,
+    heldFrom,
+    defersGates,
     isReply,
     isDetached,
     hasLostWork: needsRecovery && loose.length + unactedResults.length > 0,
+    endsWait: isReply,
     hasNewModel: flags.model !== undefined,
     spentBefore:
       earlier && (await hasCrashed(earlier, session, journal, ports))

@@ -1,5 +1,5 @@
 import { deadlineOf, newTally, shellWord } from "../../core/index.ts";
-import { hasPassed } from "../../core/supervisor.ts";
+import { hasPassed, type Prompt } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { conduct } from "./conduct.ts";
 import { detach, isInBackground } from "./detach.ts";
@@ -11,6 +11,7 @@ import { absolute, findPinned, pinSession } from "./pin.ts";
 import { pipedInput } from "./piped-input.ts";
 import { parseWithText, RUN_FLAGS, runOptionsFrom } from "./run-options.ts";
 import { runOf } from "./saved-runs.ts";
+import { promptsLeftOf, withHeld } from "./unsent.ts";
 import { refuseUntrackable } from "./work.ts";
 
 /** `pi-stamina run`: runs `pi -p` to a true outcome, within a budget, and starts it again when it dies. */
@@ -41,19 +42,23 @@ export async function run(args: string[], usualPorts: CommandPorts): Promise<num
   if (prompts.length === 0)
     throw new UsageError("run needs a prompt, after -- or on standard input. To take up a run, use pi-stamina resume");
 
-  const unmet = saved && !options.until ? await unmetCheck(saved, ports) : undefined;
+  const { check, left = [] } = saved ? await leftByLastRun(saved, ports) : {};
+  const unmet = options.until ? undefined : check;
   const onlyRecovers = prompts.length === 1 && `${piped ?? ""}${text}`.trim() === "/recover";
   if (unmet && onlyRecovers) options.until = unmet;
   else if (unmet) warn(`The last run's check has not passed, and is dropped. To keep it: --until ${shellWord(unmet)}`);
-  const started = { ...where, startedAt, options, piOptions, prompts, isReply: true, isDetached };
+  const started = { ...where, startedAt, options, piOptions, ...withHeld(prompts, left), isReply: true, isDetached };
   return conduct(started, { ...how, showsProgress: flags.progress }, ports);
 }
 
-/** The check of the session's last run, unless it has passed. The command comes from the agent folder alone. */
-async function unmetCheck(session: SavedSession, ports: CommandPorts): Promise<string | undefined> {
-  const check = (await runOf(session, ports))?.options.until;
-  if (!check) return undefined;
+/** The last run's check, unless it has passed, and its unsent prompts. Both come from the agent folder alone. */
+async function leftByLastRun(session: SavedSession, ports: CommandPorts): Promise<{ check?: string; left?: Prompt[] }> {
+  const earlier = await runOf(session, ports);
+  const check = earlier?.options.until;
+  // A long session is slow to read, and one prompt with no check leaves nothing.
+  if (!earlier || (!check && earlier.prompts.length < 2)) return {};
   const { readChronicle } = await import("../../core/report.ts");
-  const { chronicle } = await readChronicle(session, { ...ports, archive: ports.archive() });
-  return hasPassed(check, chronicle.journal) ? undefined : check;
+  const { journal } = (await readChronicle(session, { ...ports, archive: ports.archive() })).chronicle;
+  const { left } = await promptsLeftOf(earlier, session, journal, ports);
+  return { check: check && !hasPassed(check, journal) ? check : undefined, left };
 }

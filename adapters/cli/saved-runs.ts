@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import * as v from "valibot";
-import { Spending } from "../../core/index.ts";
+import { Spending, supervisorOf } from "../../core/index.ts";
 import type { Prompt } from "../../core/supervisor.ts";
 import type { FileInfo } from "../../ports/file-system.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
@@ -29,12 +29,16 @@ export interface Run extends Whereabouts {
   unsent?: number;
   /** The prompts from this one on were left by an earlier run, and wait for a `resume` with no message. */
   heldFrom?: number;
+  /** The check and the review wait for the last of those prompts. */
+  defersGates?: boolean;
   /** What a crashed run had spent, where this one goes on with its budget. */
   spentBefore?: Spending;
   /** The user wrote the first prompt knowing how the session ends. */
   isReply?: boolean;
   /** `--detach` has started this process, and waits to hear that the run is under way. */
   isDetached?: boolean;
+  /** The user has given `resume` a message, which ends a wait as one from `say` does. */
+  endsWait?: boolean;
   hasNewModel?: boolean;
   /** Agents or jobs of the session ended with an earlier process, and the model has not been told. */
   hasLostWork?: boolean;
@@ -105,9 +109,16 @@ export async function pruneRuns(scratch: string[], ports: CommandPorts): Promise
 /** The newest run started in this folder that got as far as saving a session. With `sessionDir`, one saved there. */
 export async function newestRun(ports: CommandPorts, sessionDir?: string) {
   const inDir = sessionDir ? (await ports.archive(sessionDir).list(ports.cwd)).map(({ path }) => path) : undefined;
-  for await (const found of savedRuns(ports, (name) => name.startsWith(digest(ports.cwd)))) {
-    if (!inDir || found.run.sessionDir === sessionDir || inDir.includes(found.session.path)) return found;
+  for await (const { run, session } of savedRuns(ports, (name) => name.startsWith(digest(ports.cwd)))) {
+    if (session && (!inDir || run.sessionDir === sessionDir || inDir.includes(session.path))) return { run, session };
   }
+  return undefined;
+}
+
+/** The process of this folder's newest run, if that is live and Pi has yet to save its session. */
+export async function startingRun(ports: CommandPorts): Promise<number | undefined> {
+  for await (const { run, session } of savedRuns(ports, (name) => name.startsWith(digest(ports.cwd))))
+    return session ? undefined : supervisorOf(keyOf(run.pin), ports)?.pid;
   return undefined;
 }
 
@@ -115,7 +126,7 @@ export async function newestRun(ports: CommandPorts, sessionDir?: string) {
 export async function runOf({ id, path, cwd }: SavedSession, ports: CommandPorts): Promise<Run | undefined> {
   const parts = [digest(cwd), keyOf({ path }), keyOf({ id })];
   for await (const { run, session } of savedRuns(ports, (name) => parts.some((part) => name.includes(part)))) {
-    if (session.path === path) return run;
+    if (session?.path === path) return run;
   }
   return undefined;
 }
@@ -123,7 +134,7 @@ export async function runOf({ id, path, cwd }: SavedSession, ports: CommandPorts
 async function* savedRuns(
   ports: CommandPorts,
   mayMatch: (name: string) => boolean,
-): AsyncGenerator<{ run: Run; session: SavedSession }> {
+): AsyncGenerator<{ run: Run; session?: SavedSession }> {
   const files = (await ports.files.list(folderOf(ports))).filter(
     ({ name }) => name.endsWith(".json") && mayMatch(name),
   );
@@ -133,8 +144,7 @@ async function* savedRuns(
     const read = v.safeParse(v.pipe(v.string(), v.parseJson(), SavedRun), text);
     // To pass over it could take up a run without its check and its budget.
     if (!read.success) throw new Error(`${path} holds a run's options and cannot be read. Delete it to go on without`);
-    const session = await findPinned(read.output, ports);
-    if (session) yield { run: read.output, session };
+    yield { run: read.output, session: await findPinned(read.output, ports) };
   }
 }
 

@@ -43,13 +43,14 @@ export function supervisedPi(
   { channel, hurry, follow, addPrompt }: LaunchLinks,
   ports: CommandPorts,
 ): Supervised {
-  const { pi: program = "pi", until: check, ifAsked, reviewModel } = run.options;
+  const { pi: program = "pi", ifAsked, reviewModel } = run.options;
+  const { until: check, review: wantsReview } = run.defersGates ? {} : run.options;
   const archive = ports.archive(run.sessionDir);
   const find = () => findPinned(run, ports);
   // Ours comes after the extensions that the user names, so that their handlers go first.
   const options = [...run.piOptions, "-e", ports.packageRoot];
   const sessionDir = run.sessionDir ? ["--session-dir", run.sessionDir] : [];
-  const review = run.options.review ? { program, options, model: reviewModel } : undefined;
+  const review = wantsReview ? { program, options, model: reviewModel } : undefined;
 
   async function launch({ prompts, ...plan }: LaunchPlan, stop: AbortSignal) {
     const saved = await find();
@@ -61,6 +62,7 @@ export function supervisedPi(
       promptCount: prompts.length,
       isReply: run.isReply && isOpening,
       hasLostWork: run.hasLostWork && isOpening,
+      endsWait: run.endsWait && isOpening,
       hasNewModel: run.hasNewModel && plan.number === 0,
       check,
       work: { ...how.work, review },

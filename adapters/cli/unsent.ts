@@ -11,6 +11,19 @@ export async function unsentPrompts(session: SavedSession, journal: Journal, por
   return run ? (await promptsLeftOf(run, session, journal, ports)).left : [];
 }
 
+/**
+ * The prompts of a run that takes up a session with new ones. These may change what the user wants, so what was left
+ * waits behind them for a `resume` with no message. One that the user has typed again does not wait as well.
+ */
+export function withHeld(given: Prompt[], left: readonly Prompt[]): Pick<Run, "prompts" | "heldFrom"> {
+  const held = [...left];
+  for (const { text, piped = "" } of given) {
+    const again = held.findIndex((prompt) => prompt.text === text && (prompt.piped ?? "") === piped);
+    if (again >= 0) held.splice(again, 1);
+  }
+  return { prompts: [...given, ...held], heldFrom: given.length };
+}
+
 export async function promptsLeftOf(
   run: Run,
   session: SavedSession,

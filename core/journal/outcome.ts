@@ -51,13 +51,16 @@ export interface SupervisorsEnd extends RunStatus {
 export interface RunViewpoint {
   /** The process that last moved the run is still there, or a supervisor is that would start another. */
   isLive: boolean;
+  /** A supervisor is alive, and may have more to do after a prompt that has finished. */
+  isSupervised?: boolean;
   /** Epoch ms. */
   now: number;
   supervisorsEnd?: SupervisorsEnd;
 }
 
 /** How a run stands. With no outcome on record, an answer counts as finished: `readOutcome` also reads its words. */
-export function outcomeOf(course: RunCourse, { isLive, now, supervisorsEnd }: RunViewpoint): RunOutcome {
+export function outcomeOf(course: RunCourse, viewpoint: RunViewpoint): RunOutcome {
+  const { isLive, isSupervised, now, supervisorsEnd } = viewpoint;
   const ending = course.awaitsOutcome ? undefined : course.ending;
   if (supervisorsEnd && stands(supervisorsEnd, course)) {
     const { outcome, reason, cause, at } = supervisorsEnd;
@@ -68,6 +71,8 @@ export function outcomeOf(course: RunCourse, { isLive, now, supervisorsEnd }: Ru
     return isLive
       ? outcomeWith("waiting", ending.reason, { isRecorded: true, ending })
       : outcomeWith("crashed", "the process ended while it waited for its own agents or jobs", { isRecorded: true });
+  if (ending?.outcome === "finished" && isSupervised)
+    return outcomeWith("running", "a prompt has finished, and the run has not ended yet");
   if (ending?.outcome) {
     const { outcome, reason, question, giveUpCause: cause, rule, at } = ending;
     // A signal and quitting are recorded as "stopped" too, with a rule that tells them from Esc.

@@ -94,9 +94,10 @@ export function activityOf(course: RunCourse, { outcome, reason, ending }: RunOu
   return { doing: workInHand(course), since: isoTime(movedBy?.at ?? 0) };
 }
 
-function workInHand({ activity, isLaunching, turn, runningCalls }: RunCourse): string {
+function workInHand({ activity, ending, isLaunching, turn, runningCalls }: RunCourse): string {
   if (activity) return activity;
   if (isLaunching) return "starting";
+  if (ending) return "what follows a finished prompt";
   if (turn === "answered") return "judging the model's answer";
   return turn === "calling" ? runningCalls.map(callInWords).join("; ") : "a request to the model";
 }

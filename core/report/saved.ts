@@ -26,7 +26,8 @@ export async function readChronicle(
   const start = (): Chronicle => newChronicle(ports.profile, ports.companions);
   const { reader: chronicle, malformedLines } = await readActiveBranch(ports.archive, session.path, start);
   const isLive = isSupervised || chronicle.movedIndex >= occupant.boundaryIn(chronicle.journal);
-  const viewpoint = { sessionId: session.id, cwd: session.cwd, isLive, now: ports.clock.now(), supervisorsEnd };
+  const now = ports.clock.now();
+  const viewpoint = { sessionId: session.id, cwd: session.cwd, isLive, isSupervised, now, supervisorsEnd };
   return { report: await reportFrom(chronicle, viewpoint), chronicle, openIn: occupant.openIn, malformedLines };
 }
 

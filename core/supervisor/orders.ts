@@ -30,6 +30,8 @@ export interface Orders {
   isReply?: boolean;
   /** The first message is the user's, and the model is to hear first of background work that an earlier process lost. */
   hasLostWork?: boolean;
+  /** The first message is meant for now, so a wait that is still due is not sat out. */
+  endsWait?: boolean;
   /** The user has named another model, so a wait that was due for the old one is void. */
   hasNewModel?: boolean;
   /** What counts against the budget already, in case the session does not show it. */

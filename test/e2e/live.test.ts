@@ -59,6 +59,7 @@ describe.concurrent("stop", () => {
     expect((await run(lab, ["--detach", "--max-time", "soon"], task(3))).exit).toBe(2);
     const { exit, stdout } = await run(lab, ["--detach"], task(3));
     await lab.until(() => lab.stepsRun().length === 2);
+    await stamina(lab, ...commandAfter("To speak to it", stdout), "Use Postgres.");
     const stopped = await stamina(lab, ...commandAfter("To stop it", stdout));
     expect([exit, stopped.stdout]).toEqual([0, expect.stringContaining("will stop after")]);
 
@@ -70,7 +71,17 @@ describe.concurrent("stop", () => {
       exit: 0,
       stdout: `${FINAL}\n`,
     });
-    expect(lab.stepsRun()).toEqual([1, 2, 3]);
+    expect([lab.stepsRun(), timesHeard(lab, "Use Postgres.")]).toEqual([[1, 2, 3], 1]);
+    const { prompts } = JSON.parse((await stamina(lab, "report", "--json")).stdout);
+    expect(prompts).toEqual([{ text: task(3), outcome: "finished" }]);
+  });
+
+  test("ends a run that waits, and a resume with a message does not wait again", async (t) => {
+    const lab = await openLab(t, { steps: 1, agent: (seen) => !seen.all.includes("lifted") && usageLimit(3000) });
+    const running = run(lab, [], task(1));
+    await lab.until(() => lab.entries("stamina:decision").length > 0);
+    await stamina(lab, "stop");
+    expect([(await running).exit, (await stamina(lab, "resume", "The limit is lifted.")).exit]).toEqual([130, 0]);
   });
 
   test("must be told which of two runs is meant, and --now ends that one's command", async (t) => {

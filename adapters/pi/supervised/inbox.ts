@@ -89,7 +89,18 @@ export function openInbox(pi: ExtensionAPI, state: Supervision, guard: Guard): I
   // Every call of the last step has its result here, and no request has gone out.
   pi.on(
     "turn_start",
-    guard((_event, attached) => (isStopAsked() ? stop(attached) : undefined)),
+    guard(async (_event, attached) => {
+      if (!isStopAsked()) return;
+      if (handed.size === 0) return stop(attached);
+      // Pi is about to save a queued message, which would reopen a run that was already on record as stopped.
+      const stopListening = pi.on(
+        "context",
+        guard(async () => {
+          stopListening();
+          if (!attached.journal().ending) await stop(attached);
+        }),
+      );
+    }),
   );
 
   return {

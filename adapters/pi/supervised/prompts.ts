@@ -59,6 +59,7 @@ export function followPrompts(
       spentBefore: state.spent,
     };
     if (isFirst && orders.hasNewModel) keeper.observe({ type: "model-selected" });
+    if (isFirst && orders.endsWait) keeper.observe({ type: "user-input" });
     session.record(LAUNCH, { version: 1, ...launch });
     if (isLast() && orders.check) keeper.setCheck(orders.check);
   }

@@ -5,6 +5,7 @@ import { channelForRun } from "../../../adapters/cli/channel.ts";
 import { keepAwake } from "../../../adapters/cli/keep-awake.ts";
 import { main } from "../../../adapters/cli/main.ts";
 import { RUN_FLAGS } from "../../../adapters/cli/run-options.ts";
+import { folderOf, keyOf, saveRun } from "../../../adapters/cli/saved-runs.ts";
 import { diskFiles } from "../../../adapters/disk/file-system.ts";
 import {
   fakeProfile,
@@ -14,6 +15,7 @@ import {
   scriptedProcesses,
 } from "../../../composition/testing.ts";
 import { piSettings } from "../../../composition/pi-stamina/settings.ts";
+import { runClaim } from "../../../core/supervisor/claims.ts";
 import { ORDERS_VARIABLE } from "../../../core/supervisor/orders.ts";
 import { HOUR, PLACES, say, user } from "../../sim/harness.ts";
 import { scratchFolder } from "../recovery/builders.ts";
@@ -31,6 +33,7 @@ const KILLED = { entries: [], exit: { kind: "killed", signal: "SIGKILL" } };
 const STOPPED_AT_START = { exit: { kind: "killed", signal: "SIGTERM" } };
 const MISSING = { exit: { kind: "not-started", missing: true, reason: "ENOENT" } };
 const NO_TURN = {};
+const holding = (key) => ({ holderOf: (name) => (name === runClaim(key) ? { pid: 7 } : undefined) });
 
 /** The command, with a scripted Pi. Each act is one launch: what follows its first prompt, if that is saved, and the exit. */
 function commandWith(...acts) {
@@ -131,6 +134,33 @@ describe("resume", () => {
     expect([(await stamina("resume")).exit, launches[2].input]).toEqual([0, "Publish."]);
   });
 
+  test("sends the prompts that were left before a run that continued the session", async () => {
+    const { stamina, launches } = commandWith(ends("asking"), ends("finished"), ends("finished"));
+    await stamina("run", "--", "One.", "Publish.");
+    expect((await stamina("run", "--", "--continue", "Postgres.")).said).toContain("Not sent: Publish.");
+    await stamina("resume");
+    expect(launches.map(({ input }) => input)).toEqual(["One.", "Postgres.", "Publish."]);
+  });
+
+  test("with the text of several waiting prompts stands in for only one", async () => {
+    const { stamina } = commandWith(ends("asking"), ends("finished"));
+    await stamina("run", "--", "One.", "Go on.", "Go on.", "Go on.");
+    expect((await stamina("resume", "Go on.")).said.match(/Not sent: Go on/g)).toHaveLength(2);
+  });
+
+  test.for([
+    { first: "asking", given: [], check: undefined },
+    { first: "asking", given: ["--until", "make"], check: "make" },
+    { first: "gave-up", given: [], check: "make" },
+  ])("with a message and $given, after a first prompt that is $first, has the check $check", async (each) => {
+    const { stamina, launches } = commandWith(ends(each.first), each.check ? PASSES : ends("finished"), PASSES);
+    await stamina("run", "--until", "make", "--", "Write the tests.", "Make them pass.");
+    const { exit, said } = await stamina("resume", ...each.given, "Postgres.");
+    expect([exit, launches[1].check, said.includes("The check waits")]).toEqual([0, each.check, !each.check]);
+    await stamina("resume");
+    expect(launches[2]).toMatchObject({ input: "Make them pass.", check: "make" });
+  });
+
   test("--model replaces the run's provider and model, for later resumes too", async () => {
     const { stamina, launches } = commandWith(ends("gave-up"), ends("gave-up"), ends("finished"));
     await stamina("run", "--", "--provider", "one", "--model", "old", "--thinking", "low", "One.");
@@ -208,6 +238,24 @@ describe("a check that an earlier run gave up on", () => {
     await stamina("run", "--", "--continue", "/recover");
     expect(launches[0].check).toBeUndefined();
   });
+});
+
+test("a finished prompt shows as running for as long as its supervisor lives", async () => {
+  const { stamina, outcomes, ports, saved } = commandWith(ends("finished"));
+  await stamina("run", "--", "One.");
+  ports.profile = { ...ports.profile, holders: holding(saved.id) };
+  expect(await outcomes()).toEqual(["running", "running"]);
+});
+
+test("a run that has no session yet is not mistaken for the one before", async () => {
+  const { stamina, ports, cwd } = commandWith(ends("finished"));
+  await stamina("run", "--", "One.");
+  const pin = { path: `${cwd}/next.jsonl` };
+  for (const name of fs.readdirSync(folderOf(ports))) fs.utimesSync(`${folderOf(ports)}/${name}`, 1, 1);
+  await saveRun({ cwd, pin, startedAt: 1, options: {}, piOptions: [], prompts: [] }, ports);
+  expect((await stamina("report")).exit).toBe(0);
+  ports.profile = { ...ports.profile, holders: holding(keyOf(pin)) };
+  expect(await stamina("watch")).toEqual({ exit: 2, said: expect.stringContaining("A run is starting") });
 });
 
 test("help describes every command", async () => {

@@ -21,6 +21,9 @@ export const finishPolicy: Policy = {
     if (!journal.step.reply) return end("leave", "the model has not replied");
     const gates = passedGates(situation);
     if (event.unusable) return end("give-up", event.unusable, { ...gates, giveUpCause: "model" });
+    // Only a guard of the user's ends a run on a call that failed.
+    if (journal.step.resultIds.length > 0 && journal.calls.streak.failures > 0 && !gates.check)
+      return end("give-up", "a call was refused, and that ended the run", { ...gates, giveUpCause: "exited" });
 
     const stop = { ...situation, event };
     const unfinished = signOfWrappingUp(stop);

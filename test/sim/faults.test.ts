@@ -133,7 +133,7 @@ test(
     // Fewer seeds, as when one is played again, need not meet every rule.
     if (SEEDS < USUAL_SEEDS) return;
     expect([...seen].sort()).toEqual(
-      [...ACTIONS, ...EVENTS, ...PURPOSES, ...POLICIES.map(({ name }) => `${name} policy`)].sort(),
+      [...ACTIONS, ...EVENTS, ...PURPOSES, ...new Set(POLICIES.map(({ name }) => `${name} policy`))].sort(),
     );
   },
 );

@@ -48,8 +48,8 @@ export function oversightOf(world) {
 /** Goes by what the ports were asked and answered, and not by what the keeper says. */
 export function checkGatesPassed(world) {
   const { stop, check, isOverseen, wantsReview, settings, harness } = world;
-  const { work, rulesSinceRequest } = world.journal();
-  const isClosingDue = settings.watchdog.closingQuestion && !work.hasFailedCheck && !harness.host.model().isAgent;
+  const { rulesSinceRequest } = world.journal();
+  const isClosingDue = settings.watchdog.closingQuestion && !harness.host.model().isAgent;
   if (isClosingDue) assert.ok(stop.closing, "finished without the closing question");
   const hasInsisted = stop.closing === "MORE" && rulesSinceRequest.includes("work-left");
   assert.ok(hasInsisted || ["DONE", "none", undefined].includes(stop.closing), `finished after ${stop.closing}`);

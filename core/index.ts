@@ -68,8 +68,8 @@ export {
   STATE_TOOL,
   WARNING_NOTE,
 } from "./session/own-names.ts";
-export { imagesOf, restrict } from "./session/restrict.ts";
-export { type Restrictions, restrictsAnything } from "./session/restrictions.ts";
+export { imagesOf, restrict, textOf } from "./session/restrict.ts";
+export { NO_SIGNATURE, type Restrictions, restrictsAnything } from "./session/restrictions.ts";
 
 export { readSettingsFile, validKeys } from "./settings/file.ts";
 export { timeoutSeconds } from "./settings/limits.ts";
@@ -92,7 +92,14 @@ export {
   STOPPED_BY_COMMAND,
 } from "./supervisor/channel.ts";
 export { runClaim, supervisorOf } from "./supervisor/claims.ts";
-export { COMMAND_MARK, HOLD_COMMAND, type Orders, ORDERS_VARIABLE, WANTS_MARK } from "./supervisor/orders.ts";
+export {
+  COMMAND_MARK,
+  ENDING_SIGNALS,
+  HOLD_COMMAND,
+  type Orders,
+  ORDERS_VARIABLE,
+  WANTS_MARK,
+} from "./supervisor/orders.ts";
 
 export { checked, CommandLine } from "./support/checked.ts";
 export { type ReportFailure, reportOnce } from "./support/failures.ts";

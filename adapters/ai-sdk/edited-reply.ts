@@ -1,9 +1,7 @@
 import type { AssistantModelMessage, ModelMessage, ToolCallPart } from "ai";
 import type { Reply } from "../../ports/transcript.ts";
 import { isSigned, partsOf } from "./drafts.ts";
-
-/** Gemini rejects a call with no signature, and lets this one pass. */
-const NO_SIGNATURE = "skip_thought_signature_validator";
+import { NO_SIGNATURE } from "../../core/index.ts";
 
 /** A reply after a repair. The thinking and the calls that stay go on as they were, for some providers sign them. */
 export function editedReply({ text, calls, thinking }: Reply, original: ModelMessage[]): AssistantModelMessage {

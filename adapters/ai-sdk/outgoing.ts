@@ -1,5 +1,5 @@
 import type { ModelMessage } from "ai";
-import { type Message, redactorFor, shownOf, trialIn, withPending } from "../../core/index.ts";
+import { type Message, redactorFor, shownOf, textOf, trialIn, withPending } from "../../core/index.ts";
 import type { Outgoing } from "../../ports/llm-host.ts";
 import type { Draft, Entry } from "../../ports/transcript.ts";
 import { draftsOf } from "./drafts.ts";
@@ -39,7 +39,6 @@ export function pairWithSent(branch: readonly Entry[], messages: readonly ModelM
 
 /** The SDK has our notes and summaries in the user's role. */
 const roleOf = ({ kind }: Draft | Message): string => (kind === "reply" || kind === "result" ? kind : "user");
-const textOf = (draft: Draft): string => ("text" in draft && draft.text) || "";
 const markOf = (draft: Draft): string => `${roleOf(draft)} ${callIdOf(draft) ?? textOf(draft)}`;
 
 function callIdOf(draft: Draft): string | undefined {

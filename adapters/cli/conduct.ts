@@ -1,6 +1,14 @@
 import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { deadlineOf, type LaunchStatus, messageOf, newTally, oneLine, STOP_NOW_FILE } from "../../core/index.ts";
+import {
+  deadlineOf,
+  ENDING_SIGNALS,
+  type LaunchStatus,
+  messageOf,
+  newTally,
+  oneLine,
+  STOP_NOW_FILE,
+} from "../../core/index.ts";
 import { type Prompt, type RunEnd, supervise } from "../../core/supervisor.ts";
 import type { WorkOrders } from "../../core/work.ts";
 import { channelForRun, channelsFolder, type RunChannel } from "./channel.ts";
@@ -14,7 +22,6 @@ import { pruneRuns, restoreRun, type Run, runOf, saveRun } from "./saved-runs.ts
 import { supervisedPi } from "./supervised-pi.ts";
 import { beginWork } from "./work.ts";
 
-const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const MOST_RESTARTS = 100;
 const LOOK_EVERY_MS = 100;
 /** A prompt that is a command may work for long and start no turn. A Pi that has lasted this long has started too. */
@@ -29,7 +36,7 @@ export async function conduct(given: Run, how: Conducting, ports: CommandPorts):
   const stopping = new AbortController();
   const hurrying = new AbortController();
   const stop = (signal: string): void => (stopping.signal.aborted ? hurrying.abort() : stopping.abort(signal));
-  for (const signal of FORWARDED) process.on(signal, stop);
+  for (const signal of ENDING_SIGNALS) process.on(signal, stop);
 
   let closed;
   try {
@@ -55,7 +62,7 @@ export async function conduct(given: Run, how: Conducting, ports: CommandPorts):
       );
     }
   } finally {
-    for (const signal of FORWARDED) process.off(signal, stop);
+    for (const signal of ENDING_SIGNALS) process.off(signal, stop);
     claim.release();
   }
   // The session is free by now, so that a notifier may itself resume the run.

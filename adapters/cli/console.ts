@@ -27,6 +27,15 @@ export class Refusal extends Error {}
 /** The call itself is wrong, as opposed to something that it names. Exits 2. */
 export class UsageError extends Error {}
 
+/** One line on stdout. */
+export function print(line: string): void {
+  process.stdout.write(`${line}\n`);
+}
+
+export function warnOfMalformed(lines: number): void {
+  if (lines > 0) warn(`Malformed lines were skipped (${lines}), so something may be missing.`);
+}
+
 /** One line on stderr. */
 export function warn(text: string): void {
   const name = styleText("yellow", "pi-stamina:", { stream: process.stderr });

@@ -5,8 +5,9 @@ import type { FileDifference } from "../../ports/work-tree.ts";
 import { type CommandPorts, warn } from "./console.ts";
 import { chosenSession } from "./named-session.ts";
 import { trackedTaskOf } from "./work-records.ts";
+import { SESSION_FLAGS } from "./run-options.ts";
 
-const OPTIONS = { session: { type: "string" }, "session-dir": { type: "string" }, stat: { type: "boolean" } } as const;
+const OPTIONS = { ...SESSION_FLAGS, stat: { type: "boolean" } } as const;
 const COLOURS: Record<string, "green" | "red" | "cyan"> = { "+": "green", "-": "red", "@": "cyan" };
 /** What a terminal would obey, or would show in another order. Tabs are text. */
 const CONTROLS = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;

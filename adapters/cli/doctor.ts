@@ -9,6 +9,7 @@ import {
   DOCTOR_TOKENS,
   DOCTOR_VARIABLE,
   type DoctorFinding,
+  ENDING_SIGNALS,
   EXIT_CODES,
   FINDING,
   FINDING_SCHEMA,
@@ -24,7 +25,6 @@ import { type CommandPorts, printJson, UsageError, warn } from "./console.ts";
 import { parsePiArguments } from "./pi-arguments.ts";
 
 const TIMEOUT_MS = 30 * 60_000;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Pi's options whose value may be a path, which would mean another in the scratch folder. */
 const PATH_OPTIONS = ["-e", "--extension", "--skill", "--system-prompt", "--append-system-prompt"];
 /** No tool that acts, and nothing that only makes each request longer. */
@@ -110,7 +110,7 @@ async function examineInScratch(call: DoctorCall, ports: CommandPorts): Promise<
   const stop = new AbortController();
   const onSignal = (): void => stop.abort();
   const scratch = await mkdtemp(join(places.tmpDir, "pi-stamina-doctor-"));
-  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  for (const signal of ENDING_SIGNALS) process.on(signal, onSignal);
   try {
     const cwd = join(scratch, "work");
     await mkdir(cwd);
@@ -126,7 +126,7 @@ async function examineInScratch(call: DoctorCall, ports: CommandPorts): Promise<
       if (event.success) call.tell(event.output.entry.data);
     });
   } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+    for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
     await rm(scratch, { recursive: true, force: true });
   }
 }

@@ -3,7 +3,7 @@ import { addressOf, optionsOf } from "../../core/report.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import { allChannels, type RunChannel } from "./channel.ts";
 import { type CommandPorts, Refusal, warn } from "./console.ts";
-import { chosenSession, foldersAround, printedAddress } from "./named-session.ts";
+import { chosenSession, foldersAround, printedAddress, repositoryAround } from "./named-session.ts";
 import { runOf } from "./saved-runs.ts";
 
 export interface LiveRun {
@@ -53,20 +53,15 @@ export async function sessionOptions(session: SavedSession, ports: CommandPorts)
 
 /** Two agents in one work tree overwrite each other's files, and each one's changes count as the other's too. */
 export async function warnOfSharedTree(cwd: string, ports: CommandPorts): Promise<void> {
+  const treeOf = async (folder: string): Promise<string> => (await repositoryAround(folder, ports)) ?? folder;
   const others = await liveRuns(ports);
-  const tree = others.length > 0 && (await treeOf(cwd, ports));
+  const tree = others.length > 0 && (await treeOf(cwd));
   for (const { session } of others) {
-    if ((await treeOf(session.cwd, ports)) !== tree) continue;
+    if ((await treeOf(session.cwd)) !== tree) continue;
     warn(
       `Another run (session ${session.id}) is at work in ${tree}. The two may overwrite each other's files, and diff and undo will mix their changes. Give each a git worktree of its own.`,
     );
   }
-}
-
-/** The root of the repository that holds a folder, or else the folder itself. */
-async function treeOf(cwd: string, ports: CommandPorts): Promise<string> {
-  const outermost = (await foldersAround({ ...ports, cwd })).at(-1) ?? cwd;
-  return (await ports.files.info(`${outermost}/.git`)) ? outermost : cwd;
 }
 
 async function savedIn(sessionDir: string, sessions: SavedSession[], ports: CommandPorts): Promise<SavedSession[]> {

@@ -7,6 +7,7 @@ import type { SavedSession, SessionArchive } from "../../ports/session-archive.t
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 import { absolute } from "./pin.ts";
 import { newestRun, startingRun } from "./saved-runs.ts";
+import { SESSION_FLAGS } from "./run-options.ts";
 
 type OutputFormat = "json" | "markdown";
 
@@ -24,7 +25,7 @@ export async function namedSession(
   formats: readonly OutputFormat[] = ["json"],
 ): Promise<NamedSession> {
   const flags = Object.fromEntries(formats.map((name) => [name, { type: "boolean" } as const]));
-  const options = { ...flags, session: { type: "string" }, "session-dir": { type: "string" } } as const;
+  const options = { ...flags, ...SESSION_FLAGS };
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const [target, extra] = [...(values.session === undefined ? [] : [values.session]), ...positionals];
   if (extra !== undefined) throw new UsageError(`${command} takes one session. Put a path with spaces in quotes`);
@@ -87,4 +88,10 @@ export async function foldersAround({ cwd, files, places }: CommandPorts): Promi
     folders.push(folder);
   }
   return folders;
+}
+
+/** The root of the repository that holds a folder, to judge by its `.git` alone. */
+export async function repositoryAround(cwd: string, ports: CommandPorts): Promise<string | undefined> {
+  const outermost = (await foldersAround({ ...ports, cwd })).at(-1);
+  return (await ports.files.info(`${outermost}/.git`)) ? outermost : undefined;
 }

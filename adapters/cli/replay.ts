@@ -1,5 +1,5 @@
 import { replayLines, replaySession } from "../../core/replay.ts";
-import { type CommandPorts, printJson, warn } from "./console.ts";
+import { type CommandPorts, printJson, warn, warnOfMalformed } from "./console.ts";
 import { namedSession } from "./named-session.ts";
 
 /** `pi-stamina replay`: what the policies would have done in a saved session, with the user's settings. */
@@ -12,7 +12,7 @@ export async function replay(args: string[], ports: CommandPorts): Promise<numbe
   const rules = { policies, settings: store.current(), profile: ports.profile };
   const replayed = await replaySession(archive, session.path, rules);
   const { decisions, malformedLines } = replayed;
-  if (malformedLines > 0) warn(`Malformed lines were skipped (${malformedLines}), so something may be missing.`);
+  warnOfMalformed(malformedLines);
   if (format === "json") printJson(decisions);
   else process.stdout.write(`${replayLines(replayed, ports.clock.now()).join("\n")}\n`);
   return 0;

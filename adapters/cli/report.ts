@@ -2,7 +2,7 @@ import type { Report, SupervisorsEnd } from "../../core/index.ts";
 import { commandOn, hasUnsentPrompts, nextStep, readChronicle, type SavedReport } from "../../core/report.ts";
 import type { Prompt } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
-import { type CommandPorts, printJson, warn } from "./console.ts";
+import { type CommandPorts, printJson, warnOfMalformed } from "./console.ts";
 import { namedSession, printedAddress } from "./named-session.ts";
 import { supervisorsView } from "./run-ends.ts";
 import { unsentPrompts } from "./unsent.ts";
@@ -13,7 +13,7 @@ export async function report(args: string[], ports: CommandPorts): Promise<numbe
   const { session, format } = await namedSession("report", args, ports, ["json", "markdown"]);
   const { report, chronicle, openIn, malformedLines } = await readRun(session, ports);
   const now = ports.clock.now();
-  if (malformedLines > 0) warn(`Malformed lines were skipped (${malformedLines}), so something may be missing.`);
+  warnOfMalformed(malformedLines);
   if (format === "json") {
     printJson(report);
   } else if (format === "markdown") {

@@ -11,7 +11,7 @@ import { RunOptions } from "./run-options.ts";
 
 const MAX_BYTES = 200_000_000;
 /** A session that is missing may be one that Pi has yet to save, or lie on a disk that is not mounted today. */
-const KEPT_FOR_MS = 30 * 24 * 3_600_000;
+export const KEPT_FOR_MS = 30 * 24 * 3_600_000;
 /** Pi's `--api-key`, and an extension's flag that is named like it. */
 const SECRET_OPTION = /^--(?:[\w-]*-)?(?:api-?key|key|token|secret|password)(?==|$)/i;
 
@@ -153,7 +153,7 @@ export function keyOf(pin: Pin): string {
   return digest("path" in pin ? pin.path : pin.id);
 }
 
-function digest(text: string): string {
+export function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { oneLine, shellWord, STOP_FILE, supervisorOf } from "../../core/index.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { RunChannel } from "./channel.ts";
-import { type CommandPorts, Refusal, UsageError } from "./console.ts";
+import { type CommandPorts, print, Refusal, UsageError } from "./console.ts";
 import { liveRuns, sessionOptions, soleRun } from "./live-runs.ts";
 import { parseWithText, SESSION_FLAGS } from "./run-options.ts";
 
@@ -27,16 +27,21 @@ export async function say(args: string[], ports: CommandPorts): Promise<number> 
 
   const file = await channel.send(text);
   await within(ANSWER_WITHIN_MS, async () => (await channel.status())?.heard?.file === file);
-  if (await within(ACTS_WITHIN_MS, async () => !(await channel.has(file)))) return print("The message was delivered.");
+  if (await within(ACTS_WITHIN_MS, async () => !(await channel.has(file)))) {
+    print("The message was delivered.");
+    return 0;
+  }
   const { heard, isOver } = (await channel.status()) ?? {};
   if (isOver || !supervisorOf(session.id, ports)) {
     await channel.remove(file);
     return notLive(session, "Nothing was sent. To send it:", resume, ports);
   }
-  if (await channel.has(STOP_FILE)) return print("The run is stopping. The message is queued until you resume it.");
-  return print(
-    `The message is queued behind ${oneLine(heard?.file === file ? heard.during : "Pi, which is busy or starting")}.`,
-  );
+  if (await channel.has(STOP_FILE)) print("The run is stopping. The message is queued until you resume it.");
+  else
+    print(
+      `The message is queued behind ${oneLine(heard?.file === file ? heard.during : "Pi, which is busy or starting")}.`,
+    );
+  return 0;
 }
 
 /** `pi-stamina stop`: ends a live run after the step in hand, or at once. */
@@ -58,7 +63,8 @@ export async function stop(args: string[], ports: CommandPorts): Promise<number>
     print(`The run will stop after ${oneLine(heard?.file === STOP_FILE ? heard.during : "the step in hand")}.`);
     print(`To stop it at once: pi-stamina stop --now ${options}`);
   }
-  return print(`To go on later: pi-stamina resume ${options}`);
+  print(`To go on later: pi-stamina resume ${options}`);
+  return 0;
 }
 
 async function findLive(
@@ -82,9 +88,4 @@ async function within(ms: number, isSo: () => Promise<boolean>): Promise<boolean
     if (await isSo()) return true;
   }
   return false;
-}
-
-function print(line: string): number {
-  process.stdout.write(`${line}\n`);
-  return 0;
 }

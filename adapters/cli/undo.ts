@@ -7,12 +7,11 @@ import type { FileEdit, TreePosition, WorkTree } from "../../ports/work-tree.ts"
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 import { soleRun } from "./live-runs.ts";
 import { trackedTaskOf } from "./work-records.ts";
-
-const OPTIONS = { session: { type: "string" }, "session-dir": { type: "string" } } as const;
+import { SESSION_FLAGS } from "./run-options.ts";
 
 /** `pi-stamina undo`: puts the files that the latest task has changed back as they were. Exits 1 if that failed for any. */
 export async function undo(args: string[], ports: CommandPorts): Promise<number> {
-  const { values, positionals: paths } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const { values, positionals: paths } = parseArgs({ args, options: SESSION_FLAGS, allowPositionals: true });
   const { session: target, "session-dir": sessionDir } = values;
   if (paths.includes("")) throw new UsageError("A path is empty");
   const session = await soleRun({ target, sessionDir }, ports);

@@ -9,7 +9,7 @@ import {
   RUN_START,
 } from "../../core/report.ts";
 import type { SavedSession, StartingRecord } from "../../ports/session-archive.ts";
-import { type CommandPorts, warn } from "./console.ts";
+import { type CommandPorts, print, warn } from "./console.ts";
 import { namedSession, printedAddress } from "./named-session.ts";
 import { successorOf, supervisorsView } from "./run-ends.ts";
 import { checkOutputOf } from "./work-report.ts";
@@ -80,10 +80,6 @@ async function watchSession(session: SavedSession, ports: CommandPorts): Promise
     }
     await ports.clock.sleepUntil(now + LOOK_EVERY_MS);
   }
-}
-
-function print(line: string): void {
-  process.stdout.write(`${line}\n`);
 }
 
 /**

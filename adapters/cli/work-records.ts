@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import type { Journal } from "../../core/index.ts";
 import { readActiveBranch } from "../../core/recovery.ts";
@@ -6,8 +5,7 @@ import { newChronicle } from "../../core/report.ts";
 import { recordIn, type TrackedTask, type WorkRecord } from "../../core/work.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { CommandPorts } from "./console.ts";
-
-const KEPT_FOR_MS = 30 * 24 * 3_600_000;
+import { digest, KEPT_FOR_MS } from "./saved-runs.ts";
 
 export interface FoundRecord {
   folder: string;
@@ -16,7 +14,7 @@ export interface FoundRecord {
 
 /** The folder for a task that starts now. A session has no id yet at that point, but it will record the time. */
 export function taskFolder(cwd: string, startedAt: number, ports: CommandPorts): string {
-  return `${recordsFolder(ports)}/${digestOf(cwd)}-${startedAt}`;
+  return `${recordsFolder(ports)}/${digest(cwd)}-${startedAt}`;
 }
 
 export function checkOutputFile(cwd: string, runStartedAt: number, ports: CommandPorts): string {
@@ -30,7 +28,7 @@ export async function findRecord(
   ports: CommandPorts,
 ): Promise<FoundRecord | undefined> {
   if (!launch) return undefined;
-  const prefix = `${digestOf(cwd)}-`;
+  const prefix = `${digest(cwd)}-`;
   const starts = (await ports.files.list(recordsFolder(ports)))
     .filter(({ name, kind }) => kind === "folder" && name.startsWith(prefix))
     .map(({ name }) => Number(name.slice(prefix.length)));
@@ -90,8 +88,4 @@ export async function pruneRecords(ports: CommandPorts): Promise<void> {
 
 function recordsFolder({ places }: CommandPorts): string {
   return `${places.agentDir}/stamina-work`;
-}
-
-function digestOf(cwd: string): string {
-  return createHash("sha256").update(cwd).digest("hex").slice(0, 16);
 }

@@ -3,7 +3,7 @@ import { briefingOf, type TrackedTask, type WorkOrders } from "../../core/work.t
 import type { SavedSession } from "../../ports/session-archive.ts";
 import type { WorkTree } from "../../ports/work-tree.ts";
 import { type CommandPorts, Refusal, warn } from "./console.ts";
-import { foldersAround } from "./named-session.ts";
+import { repositoryAround } from "./named-session.ts";
 import type { RunOptions } from "./run-options.ts";
 import type { Run } from "./saved-runs.ts";
 import { checkOutputFile, findRecord, journalOf, pruneRecords, taskFolder } from "./work-records.ts";
@@ -83,8 +83,7 @@ async function track(run: Run, session: SavedSession | undefined, ports: Command
   if (typeof tree === "string") {
     if (optionThatNeedsTree(options)) throw noRepository(options, tree);
     // A user whose repository git refuses, as for its owner, would otherwise count on an undo that is not there.
-    const outermost = (await foldersAround({ ...ports, cwd })).at(-1);
-    if (await ports.files.info(`${outermost}/.git`)) throw new Error(tree);
+    if (await repositoryAround(cwd, ports)) throw new Error(tree);
     return undefined;
   }
   const earlier = session && (await takeUp(run, session, open, ports));

@@ -4,7 +4,7 @@ import { count, duration } from "../text/wording.ts";
 import type { Journal } from "./journal.ts";
 import type { Tally } from "./tally.ts";
 
-const HOUR_MS = 3_600_000;
+export const HOUR_MS = 3_600_000;
 
 /** The money, the time or the turns that a budget allows. */
 export interface BudgetPart {

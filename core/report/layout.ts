@@ -1,9 +1,8 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { oneLine } from "../text/quoting.ts";
+import { oneLine, withoutTerminalCodes } from "../text/quoting.ts";
 
 const OUTPUT_LINES = 10;
-const TERMINAL_CODES = /\p{Cc}\[[\d;?]*[A-Za-z]/gu;
 
 /** Outside text as harmless lines of at most `width` columns, broken at spaces where possible. What is cut ends in "…". */
 export function wrap(text: string, width: number, mostLines: number): string[] {
@@ -30,8 +29,7 @@ export function rowsOf(line: string, width: number): number {
 /** The end of what a command printed, as harmless lines. */
 export function lastLines(output = ""): string[] {
   // Colours and cursor moves would otherwise be left as litter, such as "[31m".
-  const lines = output
-    .replace(TERMINAL_CODES, "")
+  const lines = withoutTerminalCodes(output)
     .split("\n")
     .filter((line) => line.trim());
   return lines.slice(-OUTPUT_LINES).map((line) => oneLine(line, 300));

@@ -66,7 +66,7 @@ export function followProgress({ profile, companions }: Vocabulary): Progress {
     takeLines: () => (lines ??= []).splice(0),
 
     lineOf(text, at) {
-      const { startedAt, cost } = spendingIn(journal);
+      const { startedAt, cost } = tallyToShow(journal);
       const used = `${duration(at - (startedAt || at)).padStart(7)} ${dollars(cost).padStart(7)}`;
       return `${localTime(at, at)} ${used}  ${oneLine(text, LONGEST_LINE)}`;
     },
@@ -75,7 +75,7 @@ export function followProgress({ profile, companions }: Vocabulary): Progress {
 }
 
 /** A supervised run counts as a whole, as its budget does. */
-function spendingIn({ tallies, launch }: Journal): Journal["tallies"]["task"] {
+function tallyToShow({ tallies, launch }: Journal): Journal["tallies"]["task"] {
   return launch ? tallies.launch : tallies.task;
 }
 

@@ -1,4 +1,4 @@
-import type { Entry, Image } from "../../ports/transcript.ts";
+import type { Draft, Entry, Image } from "../../ports/transcript.ts";
 import { count } from "../text/wording.ts";
 import { NUDGE, RECALL_TOOL } from "./own-names.ts";
 import { fingerprintOf, type Restrictions, restrictsAnything } from "./restrictions.ts";
@@ -88,6 +88,6 @@ function allowedImages(
   return kept;
 }
 
-function textOf(message: Entry): string {
-  return ("text" in message && message.text) || "";
+export function textOf(draft: Draft | null): string {
+  return (draft && "text" in draft && draft.text) || "";
 }

@@ -9,6 +9,9 @@ import { isObject } from "../support/unknown.ts";
  */
 const ON_TRIAL = "stamina:restrictions";
 
+/** Gemini rejects a call with no signature, and takes this in its place. No other provider is sent it, so it marks their calls too. */
+export const NO_SIGNATURE = "skip_thought_signature_validator";
+
 export const RESTRICTION_FIELDS = {
   /** The most images, and the most characters of base64, in one request. The oldest go first. */
   maxImages: v.optional(v.pipe(v.number(), v.finite(), v.minValue(0))),

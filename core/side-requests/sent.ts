@@ -6,6 +6,7 @@ import { type Message, shownOf } from "../session/context.ts";
 import { alteredIn, redactorFor } from "./withheld.ts";
 import { isOurs } from "../compaction/recall/history.ts";
 import { followBranch } from "../session/follow.ts";
+import { textOf } from "../session/restrict.ts";
 
 const SENT = "stamina:sent";
 
@@ -141,8 +142,6 @@ export function textsOf(message: Draft | null | undefined): unknown[] {
   if (message?.kind === "reply") return [message.text, message.calls.map(({ args }) => args)];
   return [textOf(message ?? null), message?.kind === "shell" && message.command];
 }
-
-const textOf = (draft: Draft | null): string => (draft && "text" in draft && draft.text) || "";
 
 function readRecord({ changes, wholeOnly }: Saved, entry: Entry): void {
   const read = entry.kind === "record" && entry.type === SENT ? v.safeParse(SentRecord, entry.data) : undefined;

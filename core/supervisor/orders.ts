@@ -8,6 +8,8 @@ export const ORDERS_VARIABLE = "PI_STAMINA_SUPERVISED";
 export const COMMAND_MARK = "PI_STAMINA_COMMAND_";
 /** A program that is started with this variable gets such a mark too. */
 export const WANTS_MARK = "PI_STAMINA_ENDS_WITH_HOST";
+/** The signals with which a user or their terminal ends a run. */
+export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** The host's command that follows each prompt, and returns when the prompt's background work is over. */
 export const HOLD_COMMAND = "stamina-hold";
 

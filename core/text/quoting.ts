@@ -58,3 +58,9 @@ export function shellWord(text: string): string {
   const printable = text.replace(/[^ ]+/g, (part) => oneLine(part, 4096));
   return `'${printable.replaceAll("'", String.raw`'\''`)}'`;
 }
+
+/** What a command printed, without its colours and cursor moves. */
+export function withoutTerminalCodes(output: string): string {
+  // oxlint-disable-next-line no-control-regex -- the escape character is what opens such a code
+  return output.replace(/\u001b\[[\d;?]*[A-Za-z]/g, "");
+}

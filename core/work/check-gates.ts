@@ -1,6 +1,6 @@
 import { saysThatWorkIsLeft, wasToldToWrapUp, wrappedUp } from "../policies/budget.ts";
 import { end, goOn, type Ruling } from "../policies/decision.ts";
-import { type Inquiry, type Policy, type Situation, timesFired } from "../policies/policy.ts";
+import { type Inquiry, mayAskOpinion, type Policy, type Situation, timesFired } from "../policies/policy.ts";
 import { automaticNote } from "../session/authorship.ts";
 import { CHECK_NOTE, RECALL_TOOL } from "../session/own-names.ts";
 import { oneLine, tagged } from "../text/quoting.ts";
@@ -96,13 +96,13 @@ interface FailedGate {
 
 /** Sends a failure back to the model, unless the budget, the user or a cap says that the run ends here. */
 function sendBack(situation: Situation, failed: FailedGate): Ruling | Inquiry {
-  const { journal, settings, model, evidence } = situation;
+  const { journal, evidence } = situation;
   const { what, fields, giveUpCause } = failed;
   // Sending the failure back would start work that the budget then cuts off half done.
   if (wasToldToWrapUp(situation) && saysThatWorkIsLeft(situation)) return wrappedUp(what, { check: fields.check });
 
   // A user who has spoken since may have said to stop, and the model may have done just that.
-  if (failed.hasUserSpoken && !model.isAgent && settings.watchdog.secondOpinion) {
+  if (failed.hasUserSpoken && mayAskOpinion(situation)) {
     if (!evidence.verdict) return { ask: "verdict" };
     const reason = `${what}, but a second opinion found that you wanted the run to stop`;
     if (evidence.verdict === "leave") return end("leave", reason, { check: fields.check, outcome: "stopped" });

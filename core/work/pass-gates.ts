@@ -1,5 +1,5 @@
 import { end, goOn } from "../policies/decision.ts";
-import { type Policy, type Situation, timesFired } from "../policies/policy.ts";
+import { mayAskOpinion, type Policy, type Situation, timesFired } from "../policies/policy.ts";
 import { automaticNote } from "../session/authorship.ts";
 import { CHECK_NOTE } from "../session/own-names.ts";
 import { oneLine, tagged } from "../text/quoting.ts";
@@ -13,10 +13,10 @@ const doubtPolicy: Policy = {
   name: "doubt",
   actsOnStep: false,
   decide(situation) {
-    const { journal, settings, model, evidence } = situation;
+    const { journal, evidence } = situation;
     const doubts = evidence.work?.doubts ?? [];
     if (evidence.check?.result !== "passed" || doubts.length === 0) return undefined;
-    if (settings.watchdog.secondOpinion && !model.isAgent && !evidence.doubt) return { ask: "doubt" };
+    if (mayAskOpinion(situation) && !evidence.doubt) return { ask: "doubt" };
     if (evidence.doubt === "asked") return undefined;
 
     const what = `the check passes, but the pass is in doubt (${namePaths(doubts)})`;

@@ -1,5 +1,5 @@
 import type { WorkTree } from "../../ports/work-tree.ts";
-import { firstWordOf } from "../side-requests/first-word.ts";
+import { firstWordOf, withoutThinking } from "../side-requests/first-word.ts";
 import { keepEnds, oneLine, tagged } from "../text/quoting.ts";
 import { isLockFile } from "./conventions.ts";
 import type { ReviewBrief, ReviewResult } from "./evidence.ts";
@@ -100,7 +100,7 @@ function promptFor({ usersWords, earlier }: ReviewBrief, diffFile: string, root:
 
 /** After reading files, a model often sums up before its verdict. `OBJECT` may then open a line, and `ACCEPT` fill one. */
 function verdictOf(answer: string): "accept" | "object" | "none" {
-  const spoken = answer.split("</think>").at(-1) ?? "";
+  const spoken = withoutThinking(answer);
   const first = firstWordOf(spoken, ["accept", "object"]);
   if (first !== "none") return first;
   if (/^[#*_ ]*(?:Verdict[:* ]+)?OBJECT\b/m.test(spoken)) return "object";
@@ -116,6 +116,8 @@ function resultOf({ answers, isOverBudget, failure }: ReviewerEnd): ReviewResult
       reason: failure ?? "the reviewer's answer gives neither ACCEPT nor OBJECT as its verdict",
     };
   if (verdictOf(answer) === "accept") return { kind: "accepted" };
-  const reasons = (answer.split("</think>").at(-1) ?? "").replace(/^\P{L}*object[*_:.,\s]*/iu, "").trim();
+  const reasons = withoutThinking(answer)
+    .replace(/^\P{L}*object[*_:.,\s]*/iu, "")
+    .trim();
   return { kind: "objected", objection: keepEnds(reasons || "(It gave no reason.)", MOST_OBJECTION_CHARS) };
 }

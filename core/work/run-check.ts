@@ -2,12 +2,11 @@ import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Exit, ProcessRunner } from "../../ports/process-runner.ts";
 import { inUsersShell } from "../support/shell.ts";
 import type { CheckResult } from "./evidence.ts";
+import { withoutTerminalCodes } from "../text/quoting.ts";
 
 const OUTPUT_CHARS = 6000;
 /** What a shell exits with when a command cannot be run, or is not found. */
 const CANNOT_START = [126, 127];
-// oxlint-disable-next-line no-control-regex -- colours and cursor moves would only cost the model tokens
-const TERMINAL_CODES = /\u001b\[[\d;?]*[A-Za-z]/g;
 
 export interface CheckRun {
   command: string;
@@ -28,7 +27,7 @@ export async function runCheck(
 
   const printed = [stdout, stderr, exit.kind === "not-started" ? exit.reason : ""].filter((text) => text.trim());
   const ends = printed.map((text) => {
-    const plain = endOf(text, 2 * OUTPUT_CHARS).replace(TERMINAL_CODES, "");
+    const plain = withoutTerminalCodes(endOf(text, 2 * OUTPUT_CHARS));
     return endOf(plain.trimEnd(), OUTPUT_CHARS / printed.length);
   });
   const isBroken = exit.kind === "not-started" || (exit.kind === "exited" && CANNOT_START.includes(exit.code));

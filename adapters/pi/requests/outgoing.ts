@@ -1,6 +1,6 @@
 import { getCurrentSystemMessage, type Message as LlmMessage } from "@earendil-works/pi-ai";
 import type { ContextEvent, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Message, shownOf } from "../../../core/index.ts";
+import { type Message, shownOf, textOf } from "../../../core/index.ts";
 import type { Outgoing } from "../../../ports/llm-host.ts";
 import type { Draft, Entry } from "../../../ports/transcript.ts";
 import { contentOf, toEntry } from "../session/entries.ts";
@@ -47,7 +47,7 @@ export function pairWithCopies(
           take(
             pair,
             alike,
-            alike.findIndex((copy) => textOf(copy) === pair.stored.text),
+            alike.findIndex((copy) => textOf(toDraft(copy)) === pair.stored.text),
           );
       for (const pair of rivals) if (!pair.copy) take(pair, alike, 0);
     }
@@ -60,7 +60,7 @@ export function pairWithCopies(
     take(
       pair,
       free,
-      free.findIndex((copy) => copy.role === "user" && textOf(copy)?.includes(pair.stored.text)),
+      free.findIndex((copy) => copy.role === "user" && textOf(toDraft(copy)).includes(pair.stored.text)),
     );
 
   const sinceReply = copies.slice(copies.findLastIndex(({ role }) => role === "assistant") + 1);
@@ -104,11 +104,6 @@ export function timeOf(message: PiMessage): string {
 function timeOfEntry(entry: SessionEntry | undefined): string {
   if (!entry) return "";
   return entry.type === "message" ? timeOf(entry.message) : `user ${Date.parse(entry.timestamp)}`;
-}
-
-function textOf(copy: PiMessage): string | undefined {
-  const draft = toDraft(copy);
-  return "text" in draft ? (draft.text ?? undefined) : undefined;
 }
 
 function substanceOf(message: Draft): string {

@@ -1,7 +1,8 @@
 import type { ImageContent, TextContent, ThinkingContent, ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import type { Draft, Edit, Note } from "../../../ports/transcript.ts";
-import { contentOf, NO_SIGNATURE, toEntry, toReply } from "./entries.ts";
+import { contentOf, toEntry, toReply } from "./entries.ts";
+import { NO_SIGNATURE } from "../../../core/index.ts";
 
 type PiPart = TextContent | ImageContent | ThinkingContent | ToolCall;
 

@@ -1,12 +1,10 @@
-import { isObject } from "../../../core/index.ts";
+import { isObject, NO_SIGNATURE } from "../../../core/index.ts";
 import type { Draft, Entry, Image, NestedCall, Reply, ToolCall, Usage } from "../../../ports/transcript.ts";
 
 type Stored = Record<string, unknown>;
 
 /** The type of the note that stands for a branch which the user left with `/tree`. */
 const BRANCH_SUMMARY = "branch-summary";
-/** Gemini takes this in place of a call's signature. Other providers never get it, so it marks their calls too. */
-export const NO_SIGNATURE = "skip_thought_signature_validator";
 const REFUSALS: readonly unknown[] = ["refusal", "sensitive", "content_filter"];
 const STOPS: readonly unknown[] = ["stop", "length", "toolUse", "error", "aborted"] satisfies Reply["stop"][];
 

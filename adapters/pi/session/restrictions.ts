@@ -1,8 +1,15 @@
 import type { ContextEvent } from "@earendil-works/pi-coding-agent";
-import { imagesOf, isObject, restrict, type Restrictions, restrictsAnything } from "../../../core/index.ts";
+import {
+  imagesOf,
+  isObject,
+  NO_SIGNATURE,
+  restrict,
+  type Restrictions,
+  restrictsAnything,
+} from "../../../core/index.ts";
 import type { Entry } from "../../../ports/transcript.ts";
 import { editedContent } from "./drafts.ts";
-import { NO_SIGNATURE, toEntry } from "./entries.ts";
+import { toEntry } from "./entries.ts";
 
 type ContextMessage = ContextEvent["messages"][number];
 type Pairs = () => readonly { stored: Entry; copy?: ContextMessage }[];

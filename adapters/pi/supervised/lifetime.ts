@@ -1,6 +1,6 @@
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
-import { STATUS_FILE } from "../../../core/index.ts";
+import { ENDING_SIGNALS, STATUS_FILE } from "../../../core/index.ts";
 import { exitedOnPurpose, reasonForSignal } from "../../../core/supervisor.ts";
 import { onDisposed } from "../undocumented.ts";
 import { type Supervision, tellSupervisor } from "./state.ts";
@@ -14,7 +14,7 @@ const LINGER_SECONDS = 5;
 export function watchLifetime(state: Supervision): void {
   const { supervisorPid, channel } = state.orders;
 
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  for (const signal of ENDING_SIGNALS) {
     process.prependListener(signal, () => {
       if (state.isClosing) return;
       if (state.isIdle?.() === false)

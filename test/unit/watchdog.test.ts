@@ -32,6 +32,11 @@ describe("a stop", () => {
     ],
     ["a finished answer", say("All done. The tests pass."), "done"],
     ["a tool that ends the run", step(1), "done"],
+    [
+      "a guard that blocks a call and ends the run",
+      using(["bash", { command: "make" }, "Cap reached", true]),
+      "give-up",
+    ],
     ["an aborted promise", say("I'll now run", { stop: "aborted" }), "leave"],
   ])("on %s", async ([, stop, action]) => {
     expect(await actions(started(), stop)).toBe(action);

@@ -30,11 +30,11 @@ function overlapOf(first: string, going: string): number {
 
 /**
  * After a needless nudge, a model may say no more than "see above". Only a new answer takes the place of the `earlier` one.
- * Unless the model has said that it was done already, a reply that is longer than that one is no such remark.
+ * Unless the model has said that it was done already, a reply that is half as long as that one is no such remark.
  */
 export function withEarlierAnswer(earlier: string | undefined, later: string, wasDone: boolean): string {
   if (!earlier || later.includes(earlier.trim())) return later;
   const isRemark =
-    later.length <= Math.max(LONGEST_REMARK, earlier.length / 2) && (wasDone || later.length < earlier.length);
+    later.length <= Math.max(LONGEST_REMARK, earlier.length / 2) && (wasDone || later.length < earlier.length / 2);
   return isRemark ? `${earlier.trimEnd()}\n\n${later}` : later;
 }

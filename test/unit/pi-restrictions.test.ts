@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { editedContent } from "../../adapters/pi/session/drafts.ts";
-import { NO_SIGNATURE, toReply } from "../../adapters/pi/session/entries.ts";
+import { toReply } from "../../adapters/pi/session/entries.ts";
+import { NO_SIGNATURE } from "../../core/index.ts";
 import { pricingIn } from "../../adapters/pi/session/pricing.ts";
 import { addEmptyThinking, restricted, withoutOrphanedItemIds } from "../../adapters/pi/session/restrictions.ts";
 

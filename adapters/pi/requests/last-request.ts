@@ -2,7 +2,7 @@ import { isObject, shareWithheld, textsOf } from "../../../core/index.ts";
 import type { LlmHost, Notice } from "../../../ports/llm-host.ts";
 import { contentOf } from "../session/entries.ts";
 import { type AgentRequest, type AgentRequests, bodiesOf, sentBody } from "./agent-requests.ts";
-import { hasFailed, instructionsIn, type PiMessage, timeOf, toDraft } from "./outgoing.ts";
+import { hasFailed, instructionsIn, type PiMessage, toDraft } from "./outgoing.ts";
 import { formatOf } from "./wire-formats.ts";
 
 const CONTINUES = /^previous_\w+_id$/;
@@ -37,8 +37,9 @@ export function aboutLastRequest(requests: AgentRequests, notify: (notice: Notic
       const bodies = bodiesOf(last);
       const messages = heldBy(bodies, last);
       // A later handler may have changed those very objects. The pairs were made before that, and still have the words.
-      const times = new Set(messages.map(timeOf));
-      const paired = requests.pairing().pairs.filter(({ copy }) => copy && times.has(timeOf(copy)));
+      // A message that we have clipped since is another object, and what the clip left out was withheld by nobody.
+      const held = new Set(messages);
+      const paired = requests.pairing().pairs.filter(({ copy }) => copy && held.has(copy));
       const texts = [...messages.map(toDraft), ...paired.map(({ sent }) => sent)].map(textsOf);
       return { given: [texts, instructionsIn(messages)], sent: bodies, isFinal: sentBody(last).seen.length > 0 };
     },

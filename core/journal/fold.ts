@@ -4,7 +4,7 @@ import { isUsersWords } from "../session/authorship.ts";
 import { succeeded } from "../session/context.ts";
 import { ANSWER_TOOL, CONTINUING_NOTES, isOwnTool, NUDGE, RECOVERY_MARK } from "../session/own-names.ts";
 import { newGateHistory } from "../work/gate-history.ts";
-import { joinedAnswer, withEarlierAnswer } from "./answer.ts";
+import { joinedAnswer, joinedAtOverlap, LONGEST_REMARK, withEarlierAnswer } from "./answer.ts";
 import { addCall, callsInScript, newCallHistory, newCallStreak } from "./calls.ts";
 import { mostTokensIn } from "./counts.ts";
 import { foldCourse } from "./course.ts";
@@ -112,6 +112,7 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
   const selfCheck = reply.calls.findLast(({ tool }) => tool === ANSWER_TOOL);
   if (typeof selfCheck?.args.done === "boolean") sinceWork.saidDone = journal.answerToNudge = selfCheck.args.done;
   if (selfCheck?.args.done === false) sinceWork.earlier = undefined;
+  if (selfCheck?.args.done === true) sinceWork.answer ??= sinceWork.earlier;
   sinceWork.selfChecks =
     selfCheck && reply.calls.every(({ tool }) => tool === ANSWER_TOOL) ? sinceWork.selfChecks + 1 : 0;
 }
@@ -120,11 +121,15 @@ function foldReply(journal: Journal, reply: EntryOf<"reply">): void {
 function foldWords({ sinceWork, step }: Journal, { text, stop, calls }: EntryOf<"reply">): void {
   // A part that was hidden, as it only repeated itself, is no start of an answer.
   if (step.isHidden && step.reply?.stop === "length") sinceWork.cutOff = undefined;
-  const saysDone = calls.length > 0 && calls.every(({ tool, args }) => tool === ANSWER_TOOL && args.done === true);
-  const isCut = stop === "length" && calls.length === 0;
+  const { cutOff, cutBeforeWork, earlier } = sinceWork;
+  const isSelfCheck = calls.length > 0 && calls.every(({ tool }) => tool === ANSWER_TOOL);
+  const saysDone = isSelfCheck && calls.every(({ args }) => args.done === true);
+  const isCut = calls.length === 0 ? stop === "length" : isSelfCheck && !saysDone && cutOff !== undefined;
   if (!text.trim() || (stop !== "stop" && !isCut && !saysDone)) return;
-  const { cutOff, earlier } = sinceWork;
-  const whole = cutOff === undefined ? text : joinedAnswer(cutOff, text);
+  // A few words beside a self-check are about that, unless they show that they go on with the text.
+  if (cutOff && isSelfCheck && text.length <= LONGEST_REMARK && !joinedAtOverlap(cutOff, text)) return;
+  const whole = cutOff ? joinedAnswer(cutOff, text) : (joinedAtOverlap(cutBeforeWork ?? "", text) ?? text);
+  sinceWork.cutBeforeWork = undefined;
   // Going on with the text is the work that was left.
   if (cutOff !== undefined && sinceWork.saidDone === false) sinceWork.saidDone = undefined;
   sinceWork.cutOff = isCut ? whole : undefined;
@@ -139,7 +144,8 @@ function foldResult(journal: Journal, result: EntryOf<"result">, profile: HostPr
   addImages(journal, result.images);
   step.openCalls.delete(id);
   step.resultIds.push(result.id);
-  if (!isOwnTool(tool)) journal.sinceWork = { selfChecks: 0 };
+  const { cutOff, cutBeforeWork } = journal.sinceWork;
+  if (!isOwnTool(tool)) journal.sinceWork = { selfChecks: 0, cutBeforeWork: cutOff ?? cutBeforeWork };
 
   const call = step.reply?.calls.find((made) => made.id === id) ?? { id, tool, args: {} };
   const wasCutOff = step.reply?.stop === "length";
@@ -174,7 +180,10 @@ function foldNote(journal: Journal, note: EntryOf<"note">): void {
   journal.sinceProgress.nudges++;
   journal.answerToNudge = undefined;
   journal.sinceWork.selfChecks = 0;
-  journal.sinceWork.earlier = journal.sinceWork.answer;
+  // A reply that was marked as not the last may have been the answer all the same.
+  const { stop, calls, text } = journal.step.reply ?? {};
+  const wasLeftOpen = (stop === "paused" || stop === "toolUse") && calls?.length === 0;
+  journal.sinceWork.earlier = journal.sinceWork.answer ?? (wasLeftOpen ? text?.trim() : undefined);
   journal.idleCompaction = undefined;
   count(journal, "nudges");
 }

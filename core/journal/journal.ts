@@ -51,6 +51,8 @@ export interface SinceWork {
   answer?: string;
   /** Its latest words, if the output limit cut them off. */
   cutOff?: string;
+  /** Words that were cut off before that work. The model may only have looked something up, to go on with them. */
+  cutBeforeWork?: string;
   /** Its answer before a nudge or a self-check, unless it has since said that it was not done. */
   earlier?: string;
   /** Its latest answer to "is it done?", and how many replies in a row have been nothing but such an answer. */

@@ -32,7 +32,9 @@ export const budgetPolicy: Policy = {
 
     if (event.type === "step") {
       if (spent.wasWarned || share < NEARLY_SPENT || share >= 1) return undefined;
-      const advice = `The budget for this run (${size}) is nearly spent, and the run will then be stopped. Start nothing large. Leave the work in a sound state. If any of the task is left, start your last message with "Unfinished:" and say what is left to do. Otherwise end it with "The task is complete."`;
+      // Under a supervisor the closing question tells whether the task is complete, so an answer in JSON can stay JSON.
+      const unless = audience === "supervised" ? ", unless the user has set the form of your answer," : "";
+      const advice = `The budget for this run (${size}) is nearly spent, and the run will then be stopped. Start nothing large. Leave the work in a sound state. If any of the task is left, start your last message with "Unfinished:" and say what is left to do. Otherwise${unless} end it with "The task is complete."`;
       return goOn("warn", `nine tenths of the budget of ${size} are spent; told the model to wrap up`, {
         entries: [automaticNote(WARNING_NOTE, advice)],
       });

@@ -44,7 +44,8 @@ export function nudgeFor(candidate: NudgeCandidate, canAnswer: boolean, addition
     canAnswer
       ? `Do not reply to this in prose. First call ${ANSWER_TOOL}, with done set to whether the user's task is finished.`
       : "Do not acknowledge this message. Check whether the user's task is finished.",
-    "If it is finished, give your final answer in full, even if you gave it before, and stop. If it is not, take the next concrete step now.",
+    // An answer that is given again in full would be cut at the same place.
+    `If it is finished, ${additions.includes(GO_ON_FROM_CUT) ? "" : "give your final answer in full, even if you gave it before, and "}stop. If it is not, take the next concrete step now.`,
     "If that step needs the user's decision or consent, ask for it and stop.",
     ...additions.filter(Boolean),
   ];

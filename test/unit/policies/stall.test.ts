@@ -195,6 +195,20 @@ describe("an answer that the output limit cut", () => {
     ],
     ["has nothing to add", [cut("Red and blue."), () => selfCheck(true), say("")], "Red and blue."],
     ["is cut twice", [cut("[1,2"), cut(",3,4"), say(",5]")], "[1,2,3,4,5]"],
+    ["looks something up first", [cut("Red, green and"), () => step(1), say("green and blue")], "Red, green and blue"],
+    ["introduces the rest", [cut("Red, green and"), say("Here is the rest:\n\ngreen and blue")], "Red, green and blue"],
+    ["starts again", [cut('["red", "gre'), say('["red","green"]')], '["red","green"]'],
+    ["opens its fence again", [cut("```c#\nvar n = f("), say("```c#\nvar n = f(1);")], "```c#\nvar n = f(1);"],
+    [
+      "writes the middle beside its self-check",
+      [cut("Red, green and"), () => selfCheck(false, "green and blue, then"), say("blue, then grey")],
+      "Red, green and blue, then grey",
+    ],
+    [
+      "remarks on its self-check",
+      [cut("Red, green and"), () => selfCheck(true, "One moment."), say("green and blue")],
+      "Red, green and blue",
+    ],
     ["goes back to work", [cut("The lexer reads"), () => step(1), say("All done.")], "All done."],
   ])("is whole in the last reply when the model %s", async ([, replies, whole]) => {
     const harness = started({ audience: "script" });
@@ -205,12 +219,16 @@ describe("an answer that the output limit cut", () => {
 
 describe("an answer that was nudged for nothing", () => {
   const DRAFT = "Hello Kim, thanks for the trace. I'll check the logs now.";
+  const REWORDED = "Hello Kim, thanks for the trace. I did check the logs.";
 
   test.for([
     ["adds a remark", [() => selfCheck(true), say("See above.")], `${DRAFT}\n\nSee above.`],
     ["adds nothing", [() => selfCheck(true), say("")], DRAFT],
     ["says it again", [() => selfCheck(true), say(DRAFT)], DRAFT],
     ["has no self-check to call", [say("See above.")], `${DRAFT}\n\nSee above.`],
+    ["answers with JSON", [() => selfCheck(true), say('{"sent":false}')], '{"sent":false}'],
+    ["answers with a figure", [say("17")], "17"],
+    ["rewords it", [() => selfCheck(true), say(REWORDED)], REWORDED],
     ["takes it back", [() => selfCheck(false), say("All done.")], "All done."],
   ])("is printed as it should be when the model %s", async ([, replies, printed]) => {
     const harness = started({ audience: "script", verdict: OUTAGE });
@@ -218,5 +236,15 @@ describe("an answer that was nudged for nothing", () => {
     const { outcome } = harness.keeper.report();
     const nudges = harness.decided().filter(({ action }) => action === "nudge");
     expect([harness.context().at(-1).text, outcome, nudges.length]).toEqual([printed, "finished", 1]);
+  });
+
+  test.for([
+    ["See above.", "It is port 8080.\n\nSee above."],
+    ["", "It is port 8080."],
+  ])("is printed when the provider had marked it as not the last, and the model adds %j", async ([added, printed]) => {
+    const harness = started({ audience: "script" });
+    const paused = () => ({ text: "It is port 8080.", stop: "paused" });
+    await harness.run(inTurn(paused, () => selfCheck(true), say(added)));
+    expect(harness.context().at(-1).text).toBe(printed);
   });
 });

@@ -42,6 +42,8 @@ export interface TreeChanges {
 }
 
 export interface MarkOptions {
+  /** The files that an earlier run of the task left and that were not kept, with the reason. They stay so. */
+  notKept?: ReadonlyMap<string, string>;
   /** Whether a file is to be compared by its bytes, however large it is and even if it is ignored. */
   watches?: (path: string, isIgnored: boolean) => boolean;
   /** Files that are watched even if they do not exist yet. */

@@ -2,7 +2,15 @@ import { relative, resolve, sep } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
 import { count, liveHolder, oneLine, shellWord, supervisorOf } from "../../core/index.ts";
-import { changesNow, planUndo, stepsOf, type TaskChanges, type UndoPlan, type WorkRecord } from "../../core/work.ts";
+import {
+  changesNow,
+  differencesOf,
+  planUndo,
+  stepsOf,
+  type TaskChanges,
+  type UndoPlan,
+  type WorkRecord,
+} from "../../core/work.ts";
 import type { FileEdit, TreePosition, WorkTree } from "../../ports/work-tree.ts";
 import { type CommandPorts, Refusal, UsageError, warn } from "./console.ts";
 import { soleRun } from "./live-runs.ts";
@@ -30,7 +38,7 @@ export async function undo(args: string[], ports: CommandPorts): Promise<number>
   if (whyPaths)
     throw new Refusal(`${whyPaths}. Name the files or folders to put back; pi-stamina diff --stat lists them`);
   const task = record.end?.task ?? (await changesNow(record, tree));
-  const isWanted = selectionOf(paths, task, tree, ports.cwd);
+  const isWanted = await selectionOf(paths, task, tree, ports.cwd);
 
   let plan = await planUndo(task, isWanted, tree);
   if (plan.edits.length > 0 && process.stdin.isTTY && process.stderr.isTTY) {
@@ -64,7 +72,8 @@ function whyPathsAreNeeded({ end, hasCrashed, start }: WorkRecord, { branch }: T
 }
 
 /** A path is taken from the working folder, and failing that from the root, as `diff` and `report` print it. */
-function selectionOf(written: readonly string[], task: TaskChanges, { root }: WorkTree, cwd: string) {
+async function selectionOf(written: readonly string[], task: TaskChanges, tree: WorkTree, cwd: string) {
+  const { root } = tree;
   const changed = stepsOf(task).flat();
   const covers = (wanted: string, path: string): boolean => wanted === "" || `${path}/`.startsWith(`${wanted}/`);
   const wanted = written.map((path) => {
@@ -75,7 +84,13 @@ function selectionOf(written: readonly string[], task: TaskChanges, { root }: Wo
     if (found === undefined) throw new Refusal(`The run has not changed ${path}. See pi-stamina diff --stat`);
     return found;
   });
-  return (path: string): boolean => wanted.length === 0 || wanted.some((each) => covers(each, path));
+  if (wanted.length === 0) return (): boolean => true;
+  const isNamed = (path: string): boolean => wanted.some((each) => covers(each, path));
+  // Removing a renamed file without putting it back under its old name would leave the user with neither.
+  const oldNames = new Set(
+    (await differencesOf(task, tree)).filter(({ path }) => isNamed(path)).map(({ from }) => from),
+  );
+  return (path: string): boolean => isNamed(path) || oldNames.has(path);
 }
 
 async function confirm({ edits, spared }: UndoPlan): Promise<boolean> {

@@ -29,7 +29,13 @@ export async function editsSince(mark: TreeMark, source: ChangeSource): Promise<
   const [added, { edits, committed }] = await Promise.all([newPaths(mark, source), touchedFiles(mark, reader)]);
   await fetchOldVersions(committed, new Set(mark.filtered), source);
   const kept = new Set(edits.flatMap(({ before }) => (before && !before.notKept ? before.id : [])));
-  for (const path of added) edits.push({ path, before: null, after: await addedVersion(path, kept, mark, reader) });
+  for (const path of added)
+    edits.push({
+      path,
+      before: null,
+      after: await reader.version(path, reader.stat(path), { isIgnored: isOld(reader.stat(path), mark) }),
+    });
+  for (const edit of edits) edit.after &&= unlessMovedIn(edit.after, kept);
 
   const real = edits.filter(({ before, after }) => before?.id !== after?.id || before?.mode !== after?.mode);
   const filtered = await reader.filtered(real.filter(({ after }) => after).map(({ path }) => path));
@@ -67,12 +73,13 @@ export async function hasEditsSince(mark: TreeMark, source: ChangeSource): Promi
  * A file that was moved here from an ignored place, as by `mv .env api/`, must not be shown, and `undo` must not remove
  * it, as it could not put the original back. `kept` holds the ids of the old versions that it can put back.
  */
-async function addedVersion(path: string, kept: Set<string>, { olderThan }: TreeMark, reader: TreeReader) {
-  const stats = reader.stat(path);
-  const isOld = stats !== undefined && Math.max(stats.birthtimeMs, stats.mtimeMs) < olderThan;
-  const version = await reader.version(path, stats, { isIgnored: isOld });
-  if (!isOld || !version || version.notKept) return version;
+function unlessMovedIn(version: FileVersion, kept: Set<string>): FileVersion {
+  if (version.isStored || version.notKept) return version;
   return kept.has(version.id) ? { ...version, isStored: true } : { ...version, notKept: NOT_KEPT.movedIn };
+}
+
+function isOld(stats: Stats | undefined, { olderThan }: TreeMark): boolean {
+  return stats !== undefined && Math.max(stats.birthtimeMs, stats.mtimeMs) < olderThan;
 }
 
 /** The paths that git lists now, and that the mark neither covers nor ignores. */
@@ -107,6 +114,7 @@ async function touchedFiles(mark: TreeMark, reader: TreeReader) {
   const read = new Map(mark.read);
   const edits: FileEdit[] = [];
   const committed: Committed[] = [];
+  let isIgnoredGone: boolean | undefined;
   for (const [index, path] of mark.paths.entries()) {
     const stats = reader.stat(path);
     if (isUntouched(stats, mark, index)) continue;
@@ -116,7 +124,13 @@ async function touchedFiles(mark: TreeMark, reader: TreeReader) {
     const id = before?.id ?? mark.ids[index] ?? "";
     // A large file is worth hashing only where that may show it to be unchanged. An id with an @ is no hash.
     const isHashed = stats?.size === size && !id.includes("@");
-    const after = await reader.version(path, stats, { isHashed, knownId: stats?.mode === mode ? id : undefined });
+    // An ignored file may have been moved over this one. Old times alone do not show that, as `cp -p` leaves them too.
+    const isIgnored = isOld(stats, mark) && (isIgnoredGone ??= mark.ignored.some((each) => !reader.stat(each)));
+    const after = await reader.version(path, stats, {
+      isHashed,
+      isIgnored,
+      knownId: stats?.mode === mode ? id : undefined,
+    });
     if (after?.id === id && after.mode === mode) continue;
     const edit = { path, before: before ?? null, after };
     edits.push(edit);

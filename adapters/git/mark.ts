@@ -61,7 +61,7 @@ type SeeFile = (path: string, id: string) => SeenFile | undefined;
 
 export async function takeMark(source: MarkSource, options: MarkOptions): Promise<TreeMark> {
   const { git, reader, leftOut, ignoredBefore } = source;
-  const { watches } = options;
+  const { watches, notKept } = options;
   const see = fileSeer(reader);
   const olderThan = Date.now();
   const configKeys = (await git(LIST_CONFIG_KEYS)).toString();
@@ -120,13 +120,16 @@ export async function takeMark(source: MarkSource, options: MarkOptions): Promis
     mark.sizes.push(size);
     mark.modes.push(mode);
     const isInexact = size > MOST_FILE_BYTES || filtered.has(path);
-    if (!id || differing.has(path) || isFolder(mode) || (isInexact && watches?.(path, false))) toRead.push(file);
+    if (!id || differing.has(path) || notKept?.has(path) || isFolder(mode) || (isInexact && watches?.(path, false)))
+      toRead.push(file);
   }
 
   // Should the record fill up, it is the largest untracked files that are left out, and not the user's edits.
   for (const { path } of toRead.sort((a, b) => Number(!a.id) - Number(!b.id) || a.size - b.size)) {
-    const version = await reader.version(path, reader.stat(path), { isHashed: watches?.(path, false) });
-    if (version) mark.read.push([path, filtered.has(path) ? { ...version, notKept: NOT_KEPT.filter } : version]);
+    const reason = filtered.has(path) ? NOT_KEPT.filter : notKept?.get(path);
+    const how = { isHashed: watches?.(path, false), isIgnored: reason === NOT_KEPT.movedIn };
+    const version = await reader.version(path, reader.stat(path), how);
+    if (version) mark.read.push([path, reason ? { ...version, notKept: reason } : version]);
   }
   mark.watched = await watchIgnored(mark, noLongerIgnored, source, options);
   return mark;

@@ -45,9 +45,11 @@ export async function changedPartsOfCheck(
     for (const path of folders.flatMap((folder) =>
       words.flatMap((word) => fromRoot(word, { ...tree, prefix: folder }) ?? []),
     )) {
+      if (!isCheckScript(path) || followed.has(path)) continue;
+      followed.add(path);
       const edit = edited.get(path);
-      if (edit && isCheckScript(path))
-        concerns.set(path, `the check's script was ${edit.before ? "changed" : WRITTEN}`);
+      if (edit) concerns.set(path, `the check's script was ${edit.before ? "changed" : WRITTEN}`);
+      else for (const command of await commandsIn(path, tree)) await follow(command, folders.at(-1) ?? prefix);
     }
 
     const names = scriptNamesIn(words);
@@ -88,6 +90,13 @@ export async function changedPartsOfCheck(
 
   await follow(check, tree.prefix);
   return [...concerns].map(([path, reason]) => ({ path, reason }));
+}
+
+/** The lines of a shell script, without its comments. None for any other file. */
+async function commandsIn(path: string, tree: WorkTree): Promise<string[]> {
+  const version = await tree.versionOf(path);
+  const text = (version && (await tree.textOf(version))) ?? "";
+  return path.endsWith(".sh") || /^#!.*sh\b/.test(text) ? text.replace(/(?:^|\s)#.*/gm, "").split("\n") : [];
 }
 
 /** Good enough to find names in a command line. What is quoted counts both whole and word by word, as for `sh -c "…"`. */

@@ -21,7 +21,7 @@ const GENERATED_FOLDER =
   /(?:^|\/)(node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv|venv|\.tox|\.cache|\.next|coverage|dist|build|target)\//;
 /** Names that people give their own files too, so they count only where git ignores them. */
 const IGNORED_OUTPUT =
-  /(?:^|\/)(bin|obj|tmp|_build|\.gradle|\.hypothesis|test-results|TestResults)\/|(\.(?:o|pyc|class|log|trs|gcda|gcno|tsbuildinfo|coverage|DS_Store))$/;
+  /(?:^|\/)(bin|obj|tmp|_build|vendor|deps|site-packages|Pods|\.svelte-kit|\.nuxt|\.turbo|\.gradle|\.hypothesis|test-results|TestResults)\/|(\.(?:o|pyc|class|log|trs|gcda|gcno|tsbuildinfo|coverage|DS_Store))$/;
 
 export function isTest(path: string): boolean {
   if (!CODE.test(path) || NEVER_TEST.test(path)) return false;
@@ -43,11 +43,17 @@ export function isSnapshot(path: string): boolean {
 export function isCheckScript(path: string): boolean {
   const name = nameOfFile(path);
   if (SHELL_SCRIPT_NAME.test(name)) return true;
-  return SCRIPT_NAME.test(name) && !TEST_NAME.test(name) && (CODE.test(name) || !name.includes("."));
+  const isTestItself = TEST_NAME.test(name) && !/^run/i.test(name);
+  return SCRIPT_NAME.test(name) && !isTestItself && (CODE.test(name) || !name.includes("."));
 }
 
 export function isRunnerConfig(path: string): boolean {
   return RUNNER_CONFIG.test(nameOfFile(path));
+}
+
+/** A server or `tee` may write one all night, so its growth says nothing about the work. */
+export function isLog(path: string): boolean {
+  return path.endsWith(".log") || nameOfFile(path) === "nohup.out";
 }
 
 export function isLockFile(path: string): boolean {

@@ -1,7 +1,7 @@
 import type { WorkTree } from "../../ports/work-tree.ts";
 import { firstWordOf, withoutThinking } from "../side-requests/first-word.ts";
 import { keepEnds, oneLine, tagged } from "../text/quoting.ts";
-import { isLockFile } from "./conventions.ts";
+import { isLockFile, isLog } from "./conventions.ts";
 import type { ReviewBrief, ReviewResult } from "./evidence.ts";
 import type { TaskChanges, WorkRecord } from "./record.ts";
 import { pathsThatDiffer, patchOf, stepsOf, whyNotKept } from "./task-changes.ts";
@@ -59,7 +59,7 @@ export async function reviewWork(
   const moved = [
     ...pathsThatDiffer(before.edits, after.edits),
     ...pathsThatDiffer(before.ignoredEdits, after.ignoredEdits),
-  ];
+  ].filter((path) => !isLog(path));
   if (moved.length > 0 || JSON.stringify(before.position) !== JSON.stringify(after.position))
     return { kind: "needs-user", reason: `${moved.length > 0 ? "the work tree" : "HEAD"} changed during the review` };
   return resultOf(ended);
@@ -98,13 +98,15 @@ function promptFor({ usersWords, earlier }: ReviewBrief, diffFile: string, root:
   return tagged("side_request", body.join("\n"), 'purpose="review"');
 }
 
-/** After reading files, a model often sums up before its verdict. `OBJECT` may then open a line, and `ACCEPT` fill one. */
+/**
+ * After reading files, a model often sums up before its verdict, and may begin with "Object keys" or "Accept-Language".
+ * So a verdict in capitals comes first. It opens a line or follows the word "verdict", and `ACCEPT` opens no sentence.
+ */
 function verdictOf(answer: string): "accept" | "object" | "none" {
   const spoken = withoutThinking(answer);
-  const first = firstWordOf(spoken, ["accept", "object"]);
-  if (first !== "none") return first;
-  if (/^[#*_ ]*(?:Verdict[:* ]+)?OBJECT\b/m.test(spoken)) return "object";
-  return /^[#*_ ]*(?:Verdict[:* ]+)?ACCEPT[*_.\s]*$/m.test(spoken) ? "accept" : "none";
+  const stated = spoken.match(/(?:^|[Vv]erdict(?: is)?)[#*_: ]*(?:OBJECT\b|ACCEPT\b(?![* ]*[a-z]))/gm) ?? [];
+  if (stated.length === 0 || /^\W*ACCEPT\b/.test(spoken)) return firstWordOf(spoken, ["accept", "object"]);
+  return stated.some((verdict) => verdict.endsWith("OBJECT")) ? "object" : "accept";
 }
 
 function resultOf({ answers, isOverBudget, failure }: ReviewerEnd): ReviewResult {

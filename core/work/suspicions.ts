@@ -1,13 +1,23 @@
-import type { FileDifference, FileEdit, WorkTree } from "../../ports/work-tree.ts";
+import type { FileDifference, FileEdit, FileVersion, WorkTree } from "../../ports/work-tree.ts";
 import { count } from "../text/wording.ts";
 import { changedPartsOfCheck, fieldsIn, wordsOf } from "./check-parts.ts";
-import { generatedFolderOf, hasTestName, isRunnerConfig, isSnapshot, isTest, nameOfFile } from "./conventions.ts";
+import {
+  generatedFolderOf,
+  hasTestName,
+  isLog,
+  isRunnerConfig,
+  isSnapshot,
+  isTest,
+  nameOfFile,
+} from "./conventions.ts";
 import type { FileConcern } from "./evidence.ts";
 import { changesBytes, editsBetween } from "./task-changes.ts";
 
 const RUNNERS_IN_MANIFEST = ["jest", "mocha", "ava", "vitest"];
 /** The programs that take their recipes from a file, by that file's name in lower case. */
 const RECIPE_RUNNERS: Record<string, string> = { makefile: "make", justfile: "just", rakefile: "rake" };
+/** The words with which the common runners leave a test out, and a bare return. */
+const SKIPS = /skip|xfail|ignore\b|disabled|pending|\.only\b|\.todo\b|\bx(?:it|test|describe)\b|^\s*return;?\s*$/gim;
 
 export interface CheckedWork {
   /** The task's own edits: none of the user's. */
@@ -41,7 +51,9 @@ export function firstForEachPath(concerns: readonly FileConcern[]): FileConcern[
 
 function fatesOfTests(differences: readonly FileDifference[]): Record<"deleted" | "weakened", FileConcern[]> {
   // Git misses a rename that rewrites half of the file, as from sum.test.js to sum.test.ts. The name then shows it.
-  const stemOf = (path: string): string => nameOfFile(path).replace(/\.\w+$/, "");
+  // Where many folders have a test of that name, as with index.test.ts, the folder is part of it.
+  const stemOf = (path: string): string =>
+    (/[^/]*\/(?:index\.[^/]*|tests?\.\w+)$/.exec(path)?.[0] ?? nameOfFile(path)).replace(/\.\w+$/, "");
   const addedStems = new Set(
     differences.filter(({ status, path }) => status === "added" && isTest(path)).map(({ path }) => stemOf(path)),
   );
@@ -75,15 +87,23 @@ async function bentTests(
 ): Promise<FileConcern[]> {
   if (!atFailure) return [];
   const existed = new Set([...atFailure, ...edits].filter(({ before }) => before).map(({ path }) => path));
-  const changed = editsBetween(atFailure, edits).filter(({ path }) => existed.has(path) || !generatedFolderOf(path));
+  const changed = editsBetween(atFailure, edits).filter(
+    ({ path }) => !isLog(path) && (existed.has(path) || !generatedFolderOf(path)),
+  );
   const existing = new Set(tests.map(({ path }) => path));
   if (!changed.every(({ path }) => existing.has(path))) return [];
 
-  // Where lines were replaced and every line from the start is still there, the run has only mended what it wrote.
+  // In a test that the run had only added to, it may go on working, as long as it skips nothing.
+  const begun = new Set(atFailure.map(({ path }) => path));
   const intact = new Set(sinceStart.filter(({ lines }) => lines?.removed === 0).map(({ path }) => path));
-  return (await tree.compare(changed))
-    .filter(({ path, lines }) => !(lines?.removed && intact.has(path)))
-    .map(({ path }) => ({ path, reason: "only tests were changed between the failed check and the pass" }));
+  const skipsIn = async (version: FileVersion | null): Promise<number> =>
+    (version && (await tree.textOf(version)))?.match(SKIPS)?.length ?? 0;
+  const bent: FileConcern[] = [];
+  for (const { path, before, after } of changed) {
+    if (begun.has(path) && intact.has(path) && (await skipsIn(after)) <= (await skipsIn(before))) continue;
+    bent.push({ path, reason: "only tests were changed between the failed check and the pass" });
+  }
+  return bent;
 }
 
 async function changedConfigs(edits: readonly FileEdit[], check = "", tree: WorkTree): Promise<FileConcern[]> {

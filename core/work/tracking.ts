@@ -43,7 +43,10 @@ export async function recordRunStart(
 ) {
   const { startedAt, check, protect } = run;
   const protection = protectionOf(protect, tree);
-  const [paths, start] = await Promise.all([tree.mark(protection.markOptions), tree.position()]);
+  const notKept = new Map(
+    carried?.earlier.edits.flatMap(({ path, after }) => (after?.notKept ? [[path, after.notKept] as const] : [])),
+  );
+  const [paths, start] = await Promise.all([tree.mark({ ...protection.markOptions, notKept }), tree.position()]);
   const task = carried ?? { runs: [], start, earlier: noChanges(start), hasCrashed: false, hasUsersCommits: false };
   const record: WorkRecord = { version: 1, ...task, runs: [...task.runs, startedAt], root: tree.root, check, protect };
   await recordIn(folder, files).write(record);

@@ -1,4 +1,5 @@
 import type { FileEdit, WorkTree } from "../../ports/work-tree.ts";
+import { nameOfFile } from "./conventions.ts";
 import type { TaskChanges } from "./record.ts";
 import { isSameVersion, stepsOf, whyNotKept } from "./task-changes.ts";
 
@@ -23,6 +24,11 @@ export async function planUndo(
       .flat()
       .map((edit) => [edit.path, edit]),
   );
+  // After `gzip big.csv`, the added file is all that is left of one that cannot be put back.
+  const stemOf = (path: string): string => nameOfFile(path).replace(/(?<=.)\..*/, "");
+  const lost = new Set(
+    task.edits.filter(({ before, after }) => before?.notKept && !after).map(({ path }) => stemOf(path)),
+  );
 
   for (const [path, edit] of edits) {
     if (!isWanted(path)) continue;
@@ -30,6 +36,13 @@ export async function planUndo(
     const obstacle = users.has(path) && !own.has(edit) ? "you changed it between two runs" : whyNotKept(edit);
     if (obstacle) {
       plan.spared.push({ path, reason: obstacle });
+      continue;
+    }
+    if (!edit.before && lost.has(stemOf(path))) {
+      plan.spared.push({
+        path,
+        reason: "it may be all that is left of a deleted file of its name, which was not kept",
+      });
       continue;
     }
     const now = await tree.versionOf(path);

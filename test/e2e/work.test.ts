@@ -81,7 +81,7 @@ describe.concurrent("a run's work", () => {
   });
 
   test("is not undone while it is live, and after a crash only by path", async (t) => {
-    const { lab, stamina } = await inRepository(t, [sh("echo x | tee queue.js other"), { hang: "pings" }]);
+    const { lab, stamina } = await inRepository(t, [sh("mv queue.js jobs.js; echo x > other"), { hang: "pings" }]);
     await lab.start();
     await lab.until(() => lab.requests().length === 2);
     expect(await stamina("undo")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("is live") });
@@ -89,7 +89,7 @@ describe.concurrent("a run's work", () => {
     await lab.pi.kill();
     await lab.until(() => lab.processes().length === 0);
     expect(await stamina("undo")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("crashed") });
-    expect((await stamina("undo", "queue.js")).exitCode).toBe(0);
+    expect((await stamina("undo", "jobs.js")).exitCode).toBe(0);
     expect([lab.read("project/queue.js"), lab.read("project/other")]).toEqual(["broken\n", "x\n"]);
   });
 

@@ -87,7 +87,10 @@ describe("a pass in doubt", () => {
 
   test.for([
     ["mends a line that it wrote itself", withLines("expects four\n"), "finished"],
-    ["only adds a line, which may skip a test", withLines("expects fuor\nskip all\n"), "asking"],
+    ["adds a line that its new case needs", withLines("expects fuor\nimport fuor\n"), "finished"],
+    ["adds a line that skips a test", withLines("expects fuor\nskip all\n"), "asking"],
+    ["mends its own line, and skips a test", withLines("expects four\nskip all\n"), "asking"],
+    ["bends a test while a log grows", { ...BEND_TEST, "night.log": "failed\n" }, "asking"],
     ["changes an old line too", { "test/queue.test.js": "expects two\nexpects four\n" }, "asking"],
   ])("after a failure, a run that %s", async ([, files, outcome]) => {
     const { play } = await overseen({ check, command: failsOnce() });

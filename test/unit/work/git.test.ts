@@ -187,6 +187,22 @@ describe("undo leaves, and names,", () => {
     expect(sh("cat a; ls -A api")).toBe("a\n.env\n");
   });
 
+  test.for([
+    ["over a tracked one", "mv .env a", "true", "a"],
+    ["again in a later run", "mv .env b", "mv b c", "c"],
+  ])("an ignored file that was moved %s", async ([, first, second, path]) => {
+    const { task, sh } = await played(`echo /.env > .gitignore; echo a > a; ${COMMIT}; echo SECRET > .env`, first);
+    await task.run(() => sh(second));
+    expect(await task.diff()).not.toContain("SECRET");
+    expect([Object.keys((await task.undo()).left), sh(`cat ${path}`)]).toEqual([[path], "SECRET\n"]);
+  });
+
+  test("the packed copy of a deleted file that was too large to keep", async () => {
+    const { task, sh } = await played(`${BIG} > big.csv`, "gzip big.csv; echo new > other");
+    await task.undo();
+    expect(sh("ls")).toBe("big.csv.gz\n");
+  });
+
   test("a file whose folder has since become a link out of the tree", async () => {
     const { task, sh, dir } = await played("mkdir d ../outside; echo a > d/a", "rm -r d");
     sh("ln -s ../outside d");

@@ -54,12 +54,20 @@ test("an objection that stands after two rounds is put to the user, whose answer
 test.for([
   ["I have read the diff.\n\n**ACCEPT**", "finished"],
   ["I have read the diff.\nVerdict: OBJECT. An empty queue throws.", "asking"],
+  ["I have read the diff.\n\n**ACCEPT** - it does what was asked.", "finished"],
+  ["Object keys keep their order.\nFinal verdict: ACCEPT", "finished"],
+  ["Accept-Language is still ignored.\nOBJECT: de-DE throws.", "asking"],
   ["I have read the diff.\nACCEPT would be wrong here.", "gave-up"],
 ])("a verdict after a summary is read where it is plain: %j", async ([answer, outcome]) => {
   expect((await (await reviewed([answer])).play(FIX)).outcome).toBe(outcome);
 });
 
 const acceptsAfter = (act) => (_request, run) => (act(run.tree), { answers: ["ACCEPT"] });
+
+test("a log that grows during the review changes nothing", async () => {
+  const { play } = await reviewed([acceptsAfter((tree) => edit(tree, { "server.log": "GET /\n" }))]);
+  expect((await play(FIX)).outcome).toBe("finished");
+});
 
 test.for([
   ["cannot be read", "I would not object, but", "gave-up", /neither ACCEPT nor OBJECT/],

@@ -83,6 +83,8 @@ test.for([
 test.for([
   ["tests", "tests/App/obj/assets.json", false],
   ["tests", "tests/queue.o", false],
+  ["tests", "vendor/lib/tests/LibTest.php", false],
+  ["test_*.py", "env/lib/site-packages/lib/test_lib.py", false],
   ["*.log", "tests/golden.log", true],
   ["tests", "tests/expected.csv", true],
 ])("--protect %s covers the ignored file %s: %s", async ([glob, path, isCovered]) => {
@@ -100,6 +102,23 @@ test.for([
     [path]: "x",
   });
   expect(lookAt).toHaveLength(isLost ? 1 : 0);
+});
+
+test.for([
+  ["jobs/index.test.js", "the test was deleted"],
+  ["queue/index.test.ts", "the test was replaced by another of its name"],
+])("deleting queue/index.test.js and adding %s: %s", async ([path, reason]) => {
+  const { change } = taskWith({ "queue/index.test.js": "x" });
+  expect((await change({ "queue/index.test.js": null, [path]: "y" })).lookAt).toMatchObject([{ reason }]);
+});
+
+test.for([
+  ["set -e\nsh check.sh --again\nnpm test", 1],
+  ["# npm test\nmake", 0],
+])("the check's shell script is followed to the scripts that it runs: %j", async ([script, found]) => {
+  const { change } = taskWith({ "check.sh": script, "package.json": scripts({ test: "a" }) });
+  const { lookAt } = await change({ "package.json": scripts({ test: "b" }) }, { check: "sh check.sh" });
+  expect(lookAt).toHaveLength(found as number);
 });
 
 test("a fix in a source folder that is called build counts as more than a test", async () => {
@@ -140,6 +159,7 @@ test.for([
 
 test.for([
   ["bash scripts/run-tests.sh", "scripts/run-tests.sh", "a", "b", /script was changed/],
+  ["python run_tests.py", "run_tests.py", "a", "b", /script was changed/],
   ["cd web && ./verify", "web/verify", "a", "b", /script was changed/],
   [
     "npm test",

@@ -49,8 +49,8 @@ export function alignWithHistory(
   return {
     // Some providers give every reply's first call the same id, so an earlier result must not pass for the answer.
     answers: theirs.slice(theirs.slice(0, knownTo).findLastIndex(isReply) + 1, knownTo),
-    // A new message may be about what the user saw of an unfinished exchange. A retry needs none of that.
-    rest: added.length > 0 ? [...theirs.slice(knownTo), ...added] : [],
+    // A new message may be about what the user saw of an unfinished exchange. A retry needs only new results.
+    rest: added.length > 0 || theirs.at(-1)?.role === "tool" ? [...theirs.slice(knownTo), ...added] : [],
   };
 }
 
@@ -135,11 +135,14 @@ function isSameWork(ours: Entry[], theirs: ModelMessage[], savedReplies: ModelMe
   const hasOtherResult = theirs
     .flatMap((message) => (message.role === "tool" ? resultDrafts(message) : []))
     .some((given) => results.get(given.callId)?.every((saved) => !isSameResult(saved, given)));
-  if (hasOtherInput || hasOtherResult) return false;
+  const pieces = piecesOf(savedReplies);
+  const hasOtherWords = said
+    .filter((reply) => callsIn([reply]).some(({ toolCallId }) => calls.has(toolCallId)))
+    .some((reply) => !isMadeOf(squeezed(textOf(reply)), pieces));
+  if (hasOtherInput || hasOtherResult || hasOtherWords) return false;
   // A client may have been streamed the start of a reply, its calls included, that a kill kept out of the session.
   if (isCutOff && calls.size > 0) return true;
   const text = squeezed(said.map(textOf).join(""));
-  const pieces = piecesOf(savedReplies);
   const wentOnAfterCut = ours.some(resumedIn) && pieces.length > 0 && text.endsWith(pieces.at(-1) ?? "");
   return wentOnAfterCut || (!hasOtherCall && isMadeOf(text, pieces));
 }

@@ -65,7 +65,7 @@ interface StatusSource {
   clock: Clock;
 }
 
-/** Adds a transient part when a wait begins or ends and after each silence, and one that lasts before `finish`. */
+/** Adds a transient part when a wait begins or ends and after each silence, and one that lasts before the end. */
 async function* withStatus(
   chunks: ReadableStream<UIMessageChunk>,
   { report, part, clock }: StatusSource,
@@ -76,7 +76,8 @@ async function* withStatus(
   let [reading, looking] = [reader.read(), nextLook()];
   let sentAt = clock.now();
   let shownWait: string | undefined;
-  let finish: UIMessageChunk | undefined;
+  // The SDK's client reads nothing that follows an error.
+  const ending: UIMessageChunk[] = [];
   try {
     for (
       let next = await Promise.race([reading, looking]);
@@ -86,7 +87,7 @@ async function* withStatus(
       if (next) {
         reading = reader.read();
         sentAt = clock.now();
-        if (next.value.type === "finish") finish = next.value;
+        if (ending.length > 0 || next.value.type === "finish" || next.value.type === "error") ending.push(next.value);
         else yield next.value;
         continue;
       }
@@ -96,10 +97,9 @@ async function* withStatus(
       [shownWait, sentAt] = [now.waitingUntil, clock.now()];
       yield { ...part(now), transient: true };
     }
-    yield part(report());
-    if (finish) yield finish;
+    yield* [part(report()), ...ending];
   } catch (error) {
-    yield part(report());
+    yield* [part(report()), ...ending];
     throw error;
   } finally {
     over.abort();

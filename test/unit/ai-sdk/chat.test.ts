@@ -8,6 +8,16 @@ const user = (content) => ({ role: "user", content });
 const assistant = (content) => ({ role: "assistant", content });
 const uiMessages = [{ id: "1", role: "user", parts: [{ type: "text", text: "Go." }] }];
 const STEPS = [call("a"), call("b"), call("c")];
+const exchange = (id, text) => [
+  assistant([
+    { type: "text", text },
+    { ...call(id), input: { n: id } },
+  ]),
+  {
+    role: "tool",
+    content: [{ type: "tool-result", toolCallId: id, toolName: "work", output: { type: "text", value: `did ${id}` } }],
+  },
+];
 
 /** Each gives the session of a run that did three steps, and did not finish. */
 const CUT_OFF = {
@@ -42,6 +52,15 @@ describe.for(Object.keys(CUT_OFF))("after %s", (cause) => {
     expect([outcome(), agent.session.branch()]).toEqual(["finished", agent.session.entries()]);
   });
 
+  test.for([
+    ["a result that the server added", (done) => [...done, ...exchange("lookup", "")], /did a.*did lookup/],
+    ["the words beside a call as the server changed them", () => [...exchange("a", "Masked."), user("On.")], /Masked/],
+  ])("the model gets %s", async ([, later, expected]) => {
+    const { agent, model } = agentOn([DONE], {}, { session: await CUT_OFF[cause]() });
+    await agent.generate({ messages: [user("Go."), ...later(exchange("a", ""))] });
+    expect(sent(model.requests[0])).toMatch(expected);
+  });
+
   test("an edited message still starts afresh", async () => {
     const { agent, model } = agentOn([DONE], {}, { session: await CUT_OFF[cause]() });
     await agent.generate({ messages: [user("Go, but gently.")] });
@@ -69,6 +88,13 @@ test.for([
 
 describe("uiStream", () => {
   const statusesIn = (chunks) => chunks.filter(({ type }) => type === "data-stamina");
+
+  test("sends the outcome before an error, after which the SDK's client reads nothing", async () => {
+    const { agent } = agentOn([refusal(401, "Invalid API key")]);
+    const chunks = await Array.fromAsync(await agent.uiStream({ uiMessages }));
+    const error = chunks.findIndex(({ type }) => type === "error");
+    expect(chunks[error - 1]).toMatchObject({ type: "data-stamina", data: { outcome: "gave-up" } });
+  });
 
   test("tells of a wait, is never silent for 15 seconds, and ends with the outcome", async () => {
     const clock = manualClock();

@@ -57,7 +57,8 @@ export async function chosenSession(
   for (const cwd of folders) {
     // The run before it would otherwise be taken for it, with its outcome and its exit code.
     const pid = await startingRun({ ...ports, cwd });
-    if (pid) throw new Refusal(`A run is starting here (process ${pid}), and has no session yet. Try again shortly`);
+    if (pid)
+      throw new Refusal(`A run is starting here, and has no session yet. Try again, or end it with: kill ${pid}`);
     const found = await newestRun({ ...ports, cwd }, sessionDir && absolute(sessionDir, ports));
     if (found) return found.session;
   }

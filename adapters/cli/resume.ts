@@ -16,6 +16,7 @@ import { clearNamedReport, clearReport } from "./report-file.ts";
 import { endOf } from "./run-ends.ts";
 import {
   parseWithText,
+  refuseMisplaced,
   resumedOptions,
   RUN_FLAGS,
   type RunOptions,
@@ -33,6 +34,7 @@ export async function resume(args: string[], ports: CommandPorts): Promise<numbe
   await clearNamedReport(args, ports);
   const { flags, texts: messages } = parseWithText(args, { ...RUN_FLAGS, ...SESSION_FLAGS, model: { type: "string" } });
   if (messages.some((message) => !message.trim())) throw new UsageError("The message is empty");
+  refuseMisplaced(messages);
   const given = runOptionsFrom(flags, ports.cwd);
   if (flags.detach && !isDetached) return detach({ readsInput: false }, ports);
 

@@ -59,15 +59,34 @@ export const RunOptions = v.partial(
 );
 export type RunOptions = v.InferOutput<typeof RunOptions>;
 
-/** `parseArgs` for a command that takes the user's own text, which may start with a dash as a list does. */
-export function parseWithText<const Options extends ParseArgsOptionsConfig>(args: readonly string[], options: Options) {
+/**
+ * `parseArgs` for a command that takes the user's own text, which may start with a dash as a list does. `advice` follows
+ * the name of an unknown option. Node's own advice is to put it after `--`, where it would become text for the model.
+ */
+export function parseWithText<const Options extends ParseArgsOptionsConfig>(
+  args: readonly string[],
+  options: Options,
+  advice = "",
+) {
   // `parseArgs` takes all that starts with a dash for an option. So text is hidden behind a NUL, which no argument holds.
   const hidden = args.map((arg) => (arg === "--" || OPTION.test(arg) ? arg : `\0${arg}`));
+  for (const token of parseArgs({ args: hidden, options, strict: false, tokens: true }).tokens)
+    if (token.kind === "option" && !Object.hasOwn(options, token.name))
+      throw new UsageError(`There is no option ${token.rawName}${advice && `. ${advice}`}`);
   const { values, positionals } = parseArgs({ args: hidden, options, allowPositionals: true });
   const shown = (value: unknown): unknown =>
     typeof value === "string" ? value.replace("\0", "") : Array.isArray(value) ? value.map(shown) : value;
   const flags = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, shown(value)]));
   return { flags: flags as typeof values, texts: shown(positionals) as string[] };
+}
+
+/** Refuses what was meant for the command, and would go to the model as the user's words. */
+export function refuseMisplaced(messages: readonly string[]): void {
+  const [first = ""] = messages;
+  if (v.is(v.pipe(v.string(), v.uuid()), first))
+    throw new UsageError(`${first} would be sent as a message. To name a session, use --session ${first}`);
+  const option = messages.find((message) => /^--\w\S*$/.test(message));
+  if (option) throw new UsageError(`${option} would be sent as a message. Only run takes Pi's options after --`);
 }
 
 export function runOptionsFrom(flags: RunFlags, cwd: string): RunOptions {

@@ -14,14 +14,17 @@ import { runOf } from "./saved-runs.ts";
 import { promptsLeftOf, withHeld } from "./unsent.ts";
 import { refuseUntrackable } from "./work.ts";
 
+const PI_OPTIONS_ADVICE = `Pi's options go after --, as in: pi-stamina run -- --model MODEL "your task"`;
+
 /** `pi-stamina run`: runs `pi -p` to a true outcome, within a budget, and starts it again when it dies. */
 export async function run(args: string[], usualPorts: CommandPorts): Promise<number> {
   const startedAt = usualPorts.clock.now();
   const isDetached = isInBackground();
   await clearNamedReport(args, usualPorts);
-  const { flags, texts } = parseWithText(args, RUN_FLAGS);
+  const { flags, texts } = parseWithText(args, RUN_FLAGS, PI_OPTIONS_ADVICE);
   const options = runOptionsFrom(flags, usualPorts.cwd);
   const { session, agentDir, files, messages, options: piOptions } = parsePiArguments(texts);
+  refuseStrayWords(args, texts);
   const ports = agentDir ? usualPorts.inAgentDir(agentDir) : usualPorts;
   if (flags.detach && !isDetached) return detach({ readsInput: true }, ports);
 
@@ -49,6 +52,13 @@ export async function run(args: string[], usualPorts: CommandPorts): Promise<num
   else if (unmet) warn(`The last run's check has not passed, and is dropped. To keep it: --until ${shellWord(unmet)}`);
   const started = { ...where, startedAt, options, piOptions, ...withHeld(prompts, left), isReply: true, isDetached };
   return conduct(started, { ...how, showsProgress: flags.progress }, ports);
+}
+
+/** The shell splits a value that has no quotes, as in `--until npm test` or `--protect test/*`. The rest is no prompt. */
+function refuseStrayWords(args: string[], texts: string[]): void {
+  const forPi = args.includes("--") ? args.slice(args.indexOf("--") + 1) : [];
+  if (texts.length > forPi.length && parsePiArguments(forPi).messages.length > 0)
+    throw new UsageError(`"${texts[0]}" stands before -- and belongs to no option. Put a command or a glob in quotes`);
 }
 
 /** The last run's check, unless it has passed, and its unsent prompts. Both come from the agent folder alone. */

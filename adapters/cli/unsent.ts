@@ -17,8 +17,9 @@ export async function unsentPrompts(session: SavedSession, journal: Journal, por
  */
 export function withHeld(given: Prompt[], left: readonly Prompt[]): Pick<Run, "prompts" | "heldFrom"> {
   const held = [...left];
-  for (const { text, piped = "" } of given) {
-    const again = held.findIndex((prompt) => prompt.text === text && (prompt.piped ?? "") === piped);
+  const wordsOf = ({ text, piped = "", files = [] }: Prompt): string => [piped.trim(), ...files, text.trim()].join("");
+  for (const prompt of given) {
+    const again = held.findIndex((each) => wordsOf(each) === wordsOf(prompt));
     if (again >= 0) held.splice(again, 1);
   }
   return { prompts: [...given, ...held], heldFrom: given.length };

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
@@ -6,7 +7,10 @@ import { type Attached, type Guard } from "../attached.ts";
 import { contentOf } from "../session/entries.ts";
 import { type Supervision, tellSupervisor } from "./state.ts";
 
-/** Another extension's input handler may take this long. After it, that extension has dealt with the message itself. */
+/**
+ * The next message waits this long for one that another extension's input handler holds. Pi does not say whether that
+ * handler is slow or has dealt with the message, so the file stays, and the supervisor sends it if it never arrives.
+ */
 const ARRIVES_WITHIN_MS = 10_000;
 
 /** A message that Pi has been given. */
@@ -34,6 +38,7 @@ export function openInbox(pi: ExtensionAPI, state: Supervision, guard: Guard): I
   const pathOf = (name: string): string => join(channel ?? "", name);
   const isStopAsked = (): boolean => channel !== undefined && existsSync(pathOf(STOP_FILE));
   const handed = new Map<string, HandedMessage>();
+  const sending = new AsyncLocalStorage<HandedMessage>();
   let arriving: HandedMessage | undefined;
   let hasHeardStop = false;
 
@@ -48,13 +53,12 @@ export function openInbox(pi: ExtensionAPI, state: Supervision, guard: Guard): I
 
   function deliver(attached: Attached): boolean {
     if (arriving && performance.now() - arriving.at < ARRIVES_WITHIN_MS) return true;
-    if (arriving) clear(arriving);
     arriving = undefined;
     const file = messagesAmong(names()).find((name) => !handed.has(name));
     if (!file) return false;
     const text = readFileSync(pathOf(file), "utf8");
     handed.set(file, (arriving = { file, at: performance.now() }));
-    pi.sendUserMessage(text, { deliverAs: "steer" });
+    sending.run(arriving, () => pi.sendUserMessage(text, { deliverAs: "steer" }));
     // A check that has passed is cleared, and this message reopens the task.
     if (check && state.prompt === lastPrompt && !attached.keeper.check())
       attached.keeper.setCheck(check, { hasBegun: true });
@@ -69,11 +73,14 @@ export function openInbox(pi: ExtensionAPI, state: Supervision, guard: Guard): I
     await recorded;
   }
 
-  // Pi names an extension as the source of all that we send. The next such input is the message just handed over.
+  // Pi names an extension as the source of all that we send. A message is known by the call that it comes from. One that
+  // Pi has put off, as it does while a run settles, has lost that call, and is the next such input.
   pi.on("input", ({ source, text }) => {
-    state.isUsersInput = source === "extension" && arriving !== undefined;
-    if (state.isUsersInput && arriving) arriving.text = text;
-    if (source === "extension") arriving = undefined;
+    const message = [sending.getStore(), arriving].find((each) => each && each.text === undefined);
+    state.isUsersInput = source === "extension" && message !== undefined;
+    if (!state.isUsersInput || !message) return;
+    message.text = text;
+    if (message === arriving) arriving = undefined;
   });
   pi.on(
     "message_end",

@@ -258,6 +258,23 @@ test("a run that has no session yet is not mistaken for the one before", async (
   expect(await stamina("watch")).toEqual({ exit: 2, said: expect.stringContaining("A run is starting") });
 });
 
+test.for([
+  [["run", "--model", "m", "One."], "Pi's options go after --"],
+  [["run", "--until", "npm", "test", "--", "One."], '"test" stands before --'],
+  [["resume", "--", "--thinking", "high"], "--thinking would be sent as a message"],
+  [["resume", "01a2d6a0-3d4e-73b8-87c4-e9879e798cb7"], "use --session"],
+  [["say", "01a2d6a0-3d4e-73b8-87c4-e9879e798cb7", "Hurry."], "use --session"],
+])("%j is refused, and says what to type", async ([args, advice]) => {
+  expect(await commandWith().stamina(...args)).toEqual({ exit: 2, said: expect.stringContaining(advice) });
+});
+
+test("a waiting prompt that is given again with a line break is sent once", async () => {
+  const { stamina, launches } = commandWith(ends("gave-up"), ends("finished"));
+  await stamina("run", "--", "One.", "Two.");
+  await stamina("resume", "Two.\n");
+  expect([(await stamina("resume")).exit, launches.length]).toEqual([0, 2]);
+});
+
 test("help describes every command", async () => {
   const { stamina } = commandWith();
   const names = /use one of (.*)/.exec((await stamina("nosuch")).said)[1].split(", ");

@@ -3,12 +3,15 @@ import type { LlmHost, Outgoing } from "../../ports/llm-host.ts";
 import type { SessionStore } from "../../ports/session-store.ts";
 import type { Draft, Edit, Entry } from "../../ports/transcript.ts";
 import { type Message, shownOf } from "../session/context.ts";
-import { alteredIn, redactorFor } from "./withheld.ts";
-import { isOurs } from "../compaction/recall/history.ts";
+import { alteredIn, redactorFor, withheldIn } from "./withheld.ts";
+import { fullText, isOurs } from "../compaction/recall/history.ts";
 import { followBranch } from "../session/follow.ts";
 import { textOf } from "../session/restrict.ts";
 
 const SENT = "stamina:sent";
+/** A short text may lose most of its length with one secret. */
+const LEAST_PRUNED_CHARS = 50;
+const KEY_LIKE = /[\p{L}\p{N}]{20,}/gu;
 
 /** What the host's filters changed in a message. Empty when they left it alone, and null when they took it out. */
 const Change = v.nullable(
@@ -41,6 +44,11 @@ export interface Sent {
    * would not recognise part of a secret, so no excerpt may be made of these.
    */
   wholeOnly(): (message: Message) => boolean;
+  /**
+   * For after a summary that is not ours. It takes the user's messages out of the requests, and opinions still quote
+   * them, so `redactor` must go on knowing what the last body withheld of them.
+   */
+  rememberWithheld(): void;
   /** Takes in edits that have yet to be appended, and which the filters therefore have not seen. */
   expect(pending: readonly Draft[]): void;
   /** Records what is known of messages that are about to leave the context, as the filters will not see them again. */
@@ -49,6 +57,7 @@ export interface Sent {
 
 export function followSent({ host, session }: { host: LlmHost; session: SessionStore }): Sent {
   const seen = new Map<string, Change>();
+  const remembered = new Set<string>();
   let lastSeen: readonly Outgoing[] | undefined;
   const saved = followBranch(session, (): Saved => ({ changes: new Map(), wholeOnly: new Set() }), readRecord);
 
@@ -77,9 +86,12 @@ export function followSent({ host, session }: { host: LlmHost; session: SessionS
   function currentRedactor(): (text: string) => string {
     const context = shownOf(session.branch());
     const changed = context.filter((message) => ![message, undefined].includes(of(message) as Message));
-    const early = { given: changed.map(textsOf), sent: context.map((message) => textsOf(of(message))) };
+    const early = {
+      given: changed.map((message) => suspectTextsOf(message, of(message))),
+      sent: context.map((message) => textsOf(of(message))),
+    };
     const late = host.lastBody?.();
-    return redactorFor(late ? [early, late] : [early]);
+    return redactorFor(late ? [early, late] : [early], remembered);
   }
 
   function wholeOnly(): (message: Message) => boolean {
@@ -95,6 +107,15 @@ export function followSent({ host, session }: { host: LlmHost; session: SessionS
     redactor() {
       let redact: ((text: string) => string) | undefined;
       return (text) => (redact ??= currentRedactor())(text);
+    },
+
+    rememberWithheld() {
+      const body = host.lastBody?.();
+      if (!body) return;
+      const said = (host.outgoing?.() ?? []).flatMap(({ sent }) =>
+        sent && sent.kind !== "result" && sent.kind !== "reply" ? textOf(sent) : [],
+      );
+      for (const word of withheldIn({ given: said.filter(alteredIn(body)), sent: body.sent })) remembered.add(word);
     },
 
     expect(pending) {
@@ -141,6 +162,16 @@ export function filteredText({ text }: Edit, { stored, sent }: Outgoing): string
 export function textsOf(message: Draft | null | undefined): unknown[] {
   if (message?.kind === "reply") return [message.text, message.calls.map(({ args }) => args)];
   return [textOf(message ?? null), message?.kind === "shell" && message.command];
+}
+
+/**
+ * Where to look for secrets in a message that a filter changed. One that lost most of a long text was pruned, and its
+ * ordinary words are no secrets: the model has read them, and goes on using them.
+ */
+export function suspectTextsOf(stored: Message, sent: Message | null | undefined): unknown[] {
+  const whole = fullText(stored);
+  const isPruned = !sent || fullText(sent).length < whole.length / 2 - LEAST_PRUNED_CHARS;
+  return isPruned ? (whole.match(KEY_LIKE) ?? []) : textsOf(stored);
 }
 
 function readRecord({ changes, wholeOnly }: Saved, entry: Entry): void {

@@ -2,6 +2,9 @@
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069\s]+/gu;
 const INSIDE_KEY = /^[\w+/=.-]{2}$/;
 const LONGEST_KEY = 200;
+/** A PEM block, the usual form of a private key. A redactor knows it by its first and last lines. */
+const KEY_BLOCK = /-----BEGIN (?:(?!-----BEGIN )[^])*?-----END [A-Z\d ]+-----/g;
+const LONGEST_KEY_BLOCK = 10_000;
 
 /** Outside text as one harmless line of at most `maxChars`. */
 export function oneLine(text: string, maxChars = 200): string {
@@ -10,24 +13,35 @@ export function oneLine(text: string, maxChars = 200): string {
   return line.length <= maxChars && looked.length === text.length ? line : `${head(line, maxChars - 1)}…`;
 }
 
-/**
- * At most `maxChars` of the text, from its head and its tail, around a marker that is not counted. The cuts fall between
- * words where they can, since a redactor would not recognise half of a key.
- */
+/** At most `maxChars` of the text, from its head and its tail, around a marker that is not counted. */
 export function keepEnds(
   text: string,
   maxChars: number,
   marker: (omitted: number) => string = (omitted) => `[… ${omitted} characters left out …]`,
 ): string {
   if (text.length <= maxChars) return text;
-  const start = head(text, betweenWordsAt(text, Math.ceil(maxChars * 0.6), -1));
-  const end = text.slice(wholeCharacterAt(text, betweenWordsAt(text, text.length - Math.floor(maxChars * 0.4), 1), 1));
+  const start = text.slice(0, cutNear(text, Math.ceil(maxChars * 0.6), -1));
+  const end = text.slice(cutNear(text, text.length - Math.floor(maxChars * 0.4), 1));
   return `${start}\n${marker(text.length - start.length - end.length)}\n${end}`;
 }
 
 /** The first `maxChars`, or one less where that would split a character: providers reject half of one. */
 export function head(text: string, maxChars: number): string {
   return text.slice(0, wholeCharacterAt(text, Math.max(0, maxChars), -1));
+}
+
+/**
+ * Where to cut the text, at `index` or beyond it in that direction. It is outside a word and a PEM block where it can be,
+ * since a redactor would not recognise part of a key.
+ */
+export function cutNear(text: string, index: number, step: 1 | -1): number {
+  const at = wholeCharacterAt(text, betweenWordsAt(text, index, step), step);
+  const from = Math.max(0, at - LONGEST_KEY_BLOCK);
+  for (const block of text.slice(from, at + LONGEST_KEY_BLOCK).matchAll(KEY_BLOCK)) {
+    const [start, end] = [from + block.index, from + block.index + block[0].length];
+    if (start < at && at < end) return step < 0 ? start : end;
+  }
+  return at;
 }
 
 /** The nearest place from `index` in that direction that is not inside a word. `index` itself, if none is near. */

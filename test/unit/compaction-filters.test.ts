@@ -119,6 +119,48 @@ describe("a filter of the body", () => {
   });
 });
 
+describe("a key that no filter of the body has seen", () => {
+  const PEM = `-----BEGIN PRIVATE KEY-----\n${"c2VjcmV0c2VjcmV0c2VjcmV0\n".repeat(60)}-----END PRIVATE KEY-----`;
+  const withoutWholeKeys = (text) => text.replaceAll(PEM, "").replaceAll(SECRET, "");
+
+  test("is whole or absent in a clip, a search and every page", async () => {
+    const harness = filtering();
+    const output = `deploy:\n${PEM}\n${SECRET} ${"# note ".repeat(15)}host\n`.repeat(150);
+    const [, , { id }] = harness.session.append(user("Go."), ...using(["bash", {}, output]));
+    const clip = (await harness.filterAndFit((message) => message)).find(({ kind }) => kind === "edit");
+    const requests = [{ query: "deploy" }, { query: "host" }, { id }, { id, offset: 500 }];
+    for (const { text } of [clip, ...requests.map(harness.compactor.recall)])
+      expect(withoutWholeKeys(text)).not.toMatch(/c2Vj|hunter/);
+    expect(clip.text).toContain(PEM);
+  });
+});
+
+describe("the words that are withheld", () => {
+  test("are not the ordinary ones of a pruned result", async () => {
+    const harness = filtering();
+    const key = "c2VjcmV0c2VjcmV0c2VjcmV0";
+    harness.session.append(user("Go."), ...using(["bash", {}, `${"add a rollback ".repeat(30)}${key}`]));
+    await harness.filterAndFit((message) => (message.kind === "result" ? { ...message, text: "[pruned]" } : message));
+    expect(harness.compactor.sent.redactor()(`The rollback needs ${key}`)).toBe("The rollback needs [removed]");
+  });
+
+  test("stay known once another's summary has taken the user's message out of the requests", async () => {
+    let body = { given: [`Use ${SECRET} now`], sent: ["Use KEY now"] };
+    const harness = filtering({ lastBody: () => body });
+    harness.session.append(user(`Use ${SECRET} now`));
+    await harness.filterAndFit((message) => message);
+    harness.compactor.sent.rememberWithheld();
+    body = { given: [], sent: [] };
+    expect(harness.compactor.sent.redactor()(`Use ${SECRET} now`)).toBe("Use [removed] now");
+  });
+
+  test("are found beside a very long row of dots", () => {
+    const dots = ".".repeat(500_000);
+    const harness = filtering({ lastBody: () => ({ given: `${dots} 10.20.30.40`, sent: dots }) });
+    expect(harness.compactor.sent.redactor()(`${dots} 10.20.30.40`)).toBe(`${dots} [removed]`);
+  });
+});
+
 test("a skill that a filter has pruned is named, to be read again", async () => {
   const harness = filtering();
   harness.session.append(user("Go."), ...using(["read", { path: "migrate/SKILL.md" }, "Add a rollback file."]));

@@ -48,6 +48,8 @@ export function listenForCompactions(pi: ExtensionAPI, guard: Guard): void {
     "session_compact",
     guard(async ({ reason, fromExtension }, { keeper, compactor, session }) => {
       read = session.branch().length;
+      const summary = session.branch().findLast((entry) => entry.kind === "summary");
+      if (summary && !isOurs(summary)) compactor.sent.rememberWithheld();
       // Pi writes the summary of a `/compact` itself. The user's words follow it as a message, which starts no turn.
       const note = reason === "manual" && !fromExtension && keeper.isEnabled() && (await compactor.carryPastHost());
       if (note) pi.sendMessage(toCustomMessage(note), { triggerTurn: false });

@@ -1,6 +1,6 @@
 import type { HostProfile } from "../../../ports/host-profile.ts";
 import type { EntryOf, ToolCall } from "../../../ports/transcript.ts";
-import { textsOf } from "../../side-requests/sent.ts";
+import { suspectTextsOf, textsOf } from "../../side-requests/sent.ts";
 import { redactorFor } from "../../side-requests/withheld.ts";
 import { oneLine } from "../../text/quoting.ts";
 import { callsByResult } from "../recall/history.ts";
@@ -24,8 +24,10 @@ export function carryLists(
     );
   const files = { change: new Set(inherited("files-changed")), read: new Set(inherited("files-read")) };
   const failed = new Map(inherited("commands-that-failed").map((line) => [line.split(" → ")[0], line]));
+  const sentById = new Map(source.history.map((message) => [message.id, message]));
+  const given = source.unfiltered.map((message) => suspectTextsOf(message, sentById.get(message.id)));
   // No request held a job's command or the path in a nested call, so the filters have never seen them.
-  const redact = redactorFor([{ given: source.unfiltered.map(textsOf), sent: source.history.map(textsOf) }]);
+  const redact = redactorFor([{ given, sent: source.history.map(textsOf) }]);
 
   function noteFile(call: ToolCall, asSent: (path: string) => string): void {
     const use = profile.useOf(call);

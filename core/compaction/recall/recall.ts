@@ -1,7 +1,7 @@
 import type { Entry, Image } from "../../../ports/transcript.ts";
 import { userWordsIn } from "../../session/authorship.ts";
 import type { Message } from "../../session/context.ts";
-import { head, oneLine } from "../../text/quoting.ts";
+import { cutNear, oneLine } from "../../text/quoting.ts";
 import { RECALL_TOOL } from "../../session/own-names.ts";
 import { fullText, historyOf, senderOf } from "./history.ts";
 import type { Sent } from "../../side-requests/sent.ts";
@@ -54,11 +54,11 @@ export function recall(branch: readonly Entry[], { query, id, offset = 0 }: Reca
 
   const hits = search(history, query);
   const lines = hits.slice(from, from + HITS_PER_PAGE).map(({ message, text, at }) => {
-    const start = Math.max(0, at - SNIPPET_LEAD);
+    const start = cutNear(text, Math.max(0, at - SNIPPET_LEAD), 1);
     if (isWholeOnly(message)) return `id "${message.id}" (${senderOf(message, isUsers)}): read it by its id`;
     const snippet = unfiltered.has(message)
       ? lineAt(text, at)
-      : oneLine(text.slice(start, start + SNIPPET_CHARS).toWellFormed(), SNIPPET_CHARS);
+      : oneLine(text.slice(start, cutNear(text, start + SNIPPET_CHARS, -1)).toWellFormed(), SNIPPET_CHARS);
     return `id "${message.id}" (${senderOf(message, isUsers)}, offset ${start} of ${text.length}): ${snippet}`;
   });
   const next = from + lines.length;
@@ -70,7 +70,7 @@ function page(message: Message, sender: string, offset: number, isUnfiltered: bo
   const whole = fullText(message);
   const [from, next] = isUnfiltered
     ? wholeLines(whole, offset)
-    : [offset, offset + head(whole.slice(offset), PAGE_CHARS).length];
+    : [cutNear(whole, offset, -1), cutNear(whole, offset + PAGE_CHARS, 1)];
   const more = next < whole.length ? `; the rest starts at offset ${next}` : "";
   return {
     text: `[${sender}, characters ${Math.min(from, whole.length)} to ${Math.min(next, whole.length)} of ${whole.length}${more}]\n${whole.slice(from, next).toWellFormed()}`,
@@ -80,7 +80,7 @@ function page(message: Message, sender: string, offset: number, isUnfiltered: bo
 
 function wholeLines(text: string, offset: number): [from: number, to: number] {
   const from = text.length <= UNFILTERED_PAGE_CHARS ? 0 : lineStart(text, offset);
-  return [from, lineEnd(text, Math.max(offset, from + UNFILTERED_PAGE_CHARS))];
+  return [cutNear(text, from, -1), cutNear(text, lineEnd(text, Math.max(offset, from + UNFILTERED_PAGE_CHARS)), 1)];
 }
 
 function lineAt(text: string, at: number): string {

@@ -12,7 +12,7 @@ import {
   type UIMessageChunk,
 } from "ai";
 import { nameOf, type ReadJournal, type Report, type Stamina } from "../../core/index.ts";
-import { claimSession, latestReport } from "../../core/loop.ts";
+import { claimSession, latestReport, whenFreed } from "../../core/loop.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { type AnySettings, settingsFor } from "./call.ts";
 import type { WritableSession } from "../../ports/session-store.ts";
@@ -72,8 +72,10 @@ type AnyCall = Partial<AgentStreamParameters<unknown, ToolSet>> & CallExtras;
 export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<unknown, ToolSet> {
   const { session, clock, journal } = ports;
 
-  function begin(call: AnyCall, mode: "generate" | "stream" | "resume") {
+  async function begin(call: AnyCall, mode: "generate" | "stream" | "resume") {
     endAbandonedRun(session);
+    const freed = whenFreed(session);
+    if (freed) await freed;
     call.abortSignal?.throwIfAborted();
     const until = untilOf(call.until, ports.until);
     const abortSignal = withTimeLimit(call.abortSignal, call.timeout ?? own.timeout);
@@ -120,7 +122,7 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
   }
 
   async function generate(call: AnyCall, mode: "generate" | "resume") {
-    const { run, steps, started, agent } = begin(call, mode);
+    const { run, steps, started, agent } = await begin(call, mode);
     try {
       const result = await agent.generate(started);
       if (run.failure) throw run.failure.error;
@@ -146,7 +148,7 @@ export function createAgent(own: AnySettings, ports: AgentPorts): StaminaAgent<u
     uiStream: (call) => uiStreamOf(staminaAgent, call, clock),
 
     async stream(call) {
-      const { run, started, agent } = begin(call, "stream");
+      const { run, started, agent } = await begin(call, "stream");
       return agent.stream(started).catch((error: unknown) => {
         run.end({ error });
         throw error;

@@ -1,3 +1,4 @@
+import { decisionIn } from "../../core/index.ts";
 import type { SharedStore, WritableSession } from "../../ports/session-store.ts";
 import type { Entry } from "../../ports/transcript.ts";
 
@@ -24,6 +25,8 @@ export function memorySession(options: MemorySessionOptions = {}): MemorySession
   const { id = crypto.randomUUID(), cwd = process.cwd(), path, now = Date.now, shared } = options;
   const entries = [...(options.entries ?? [])];
   const saver = saveInOrder((added) => options.save?.(added));
+  // After an abort the chat may be loaded again before the outcome is saved, so that must not take the next run's id.
+  const mayBeOvertaken = options.save !== undefined && !shared;
   let branch: Entry[] = [];
 
   function catchUp(): void {
@@ -45,6 +48,7 @@ export function memorySession(options: MemorySessionOptions = {}): MemorySession
       let parentId = branch.at(-1)?.id ?? null;
       const placed = drafts.map((draft, index) => {
         const entry: Entry = { ...draft, id: `e${entries.length + index + 1}`, parentId, at: now() };
+        if (mayBeOvertaken && isStop(entry)) entry.id += "-stop";
         parentId = entry.id;
         return entry;
       });
@@ -87,9 +91,13 @@ export function memorySession(options: MemorySessionOptions = {}): MemorySession
       return isLocked;
     },
   };
-  session.moveTo(entries.at(-1)?.id ?? null);
+  const isOvertaken = (entry: Entry): boolean =>
+    isStop(entry) && entries.some((other) => other !== entry && other.parentId === entry.parentId);
+  session.moveTo(entries.findLast((entry) => !isOvertaken(entry))?.id ?? null);
   return session;
 }
+
+const isStop = (entry: Entry): boolean => decisionIn(entry)?.outcome === "stopped";
 
 /** After a failure nothing more is saved, so that the store has no gap, until `retry` starts again with what it lacks. */
 function saveInOrder(save: (entries: readonly Entry[]) => unknown) {

@@ -7,6 +7,14 @@ import { type Report, reportOf } from "../../journal/report.ts";
 
 const sessionsInUse = new WeakSet<SessionStore>();
 
+/** By id, the sessions whose run has ended, and which stay held until its last entries are saved. */
+const closing = new Map<string, Promise<void>>();
+
+/** What to wait for before `claimSession`, if a run of this process has only just ended. */
+export function whenFreed(session: SessionStore): Promise<void> | undefined {
+  return closing.get(session.id);
+}
+
 /** Takes the session for one run, and returns what frees it. Throws if another run has it. */
 export function claimSession(session: WritableSession): () => void {
   const release = sessionsInUse.has(session) ? undefined : session.hold ? session.hold() : () => {};
@@ -17,7 +25,13 @@ export function claimSession(session: WritableSession): () => void {
   sessionsInUse.add(session);
   return () => {
     sessionsInUse.delete(session);
-    release();
+    const saving = session.saved?.();
+    if (!saving) return release();
+    // The run has nobody left to tell of a failure. A lock that could not be freed refuses the next run.
+    const freed = Promise.allSettled([saving.then(release, release)]).then(() => {
+      if (closing.get(session.id) === freed) closing.delete(session.id);
+    });
+    closing.set(session.id, freed);
   };
 }
 

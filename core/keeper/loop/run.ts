@@ -9,7 +9,7 @@ import type { Stamina } from "../stamina.ts";
 import { staminaTools } from "../tools.ts";
 import { type ActiveRun, beginRun, failedWith } from "./active-run.ts";
 import { Images } from "./answers.ts";
-import { claimSession } from "./claim.ts";
+import { claimSession, whenFreed } from "./claim.ts";
 import type { TaskOptions } from "./contract.ts";
 import {
   appendGiven,
@@ -53,6 +53,8 @@ export async function runTask(options: TaskOptions, ports: LoopPorts): Promise<R
   checked(Model, host.model(), "What host.model returned");
   const { keeper } = stamina;
   const session = writable(ports.session);
+  const freed = whenFreed(session);
+  if (freed) await freed;
   const run = beginRun(
     { keeper, session, notify: (notice) => host.notify(notice), abortSignal: options.signal },
     claimSession(session),

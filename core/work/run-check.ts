@@ -2,7 +2,7 @@ import type { HostProfile } from "../../ports/host-profile.ts";
 import type { Exit, ProcessRunner } from "../../ports/process-runner.ts";
 import { inUsersShell } from "../support/shell.ts";
 import type { CheckResult } from "./evidence.ts";
-import { withoutTerminalCodes } from "../text/quoting.ts";
+import { cutNear, withoutTerminalCodes } from "../text/quoting.ts";
 
 const OUTPUT_CHARS = 6000;
 /** What a shell exits with when a command cannot be run, or is not found. */
@@ -38,9 +38,10 @@ export async function runCheck(
 /** Cuts between lines, or failing that between words: a host's filter would not recognise half of a secret. */
 function endOf(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
-  const end = text.slice(-maxChars);
-  const firstHalf = end.slice(0, maxChars / 2);
-  return end.slice((firstHalf.includes("\n") ? firstHalf.indexOf("\n") : firstHalf.search(/\s/)) + 1);
+  const from = text.length - maxChars;
+  const firstHalf = text.slice(from, from + maxChars / 2);
+  const gap = firstHalf.includes("\n") ? firstHalf.indexOf("\n") : firstHalf.search(/\s/);
+  return text.slice(cutNear(text, from + gap + 1, 1));
 }
 
 function describe(exit: Exit): string {

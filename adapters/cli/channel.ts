@@ -49,7 +49,7 @@ export async function hasKeptMessage(sessionId: string, ports: CommandPorts): Pr
   return messages !== undefined && messages.length > 0;
 }
 
-async function channelLeftOn(sessionId: string, ports: CommandPorts) {
+export async function channelLeftOn(sessionId: string, ports: CommandPorts) {
   return (await allChannels(ports)).find(({ status }) => status.session.id === sessionId);
 }
 

@@ -37,8 +37,8 @@ export async function readRun(
   ports: CommandPorts,
   known: { supervisorsEnd?: SupervisorsEnd; unsent?: readonly Prompt[] } = {},
 ): Promise<SavedReport> {
-  const { isSupervised, supervisorsEnd } = await supervisorsView(session, ports);
-  const view = { isSupervised, supervisorsEnd: known.supervisorsEnd ?? supervisorsEnd };
+  const seen = await supervisorsView(session, ports);
+  const view = { ...seen, supervisorsEnd: known.supervisorsEnd ?? seen.supervisorsEnd };
   const saved = await readChronicle(session, { ...ports, archive: ports.archive() }, view);
   const { journal } = saved.chronicle;
   const unsent = known.unsent ?? (await unsentPrompts(session, journal, ports));

@@ -6,7 +6,9 @@ import {
   supervisorOf,
   type SupervisorsView,
 } from "../../core/index.ts";
+import { promptsLeft } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
+import { channelLeftOn } from "./channel.ts";
 import type { CommandPorts } from "./console.ts";
 import { folderOf, keyOf, newestRun, runOf } from "./saved-runs.ts";
 
@@ -63,12 +65,28 @@ export async function supervisorsView(session: SavedSession, ports: CommandPorts
   // Asked first, as a supervisor saves its end before it lets go of the session.
   const isSupervised = supervisorOf(session.id, ports) !== undefined;
   const { verdict, at = 0, afterId, exitCode, runStartedAt, unsent = 0 } = (await endOf(session, ports)) ?? {};
+  const abandoned = isSupervised ? 0 : await promptsAbandoned(session, runStartedAt, ports);
   return {
     isSupervised,
-    unsentAfter: (course) => (!isSupervised && course.runStartedAt === runStartedAt ? unsent : 0),
+    wasAbandoned: abandoned > 0,
+    unsentAfter: (course) => abandoned || (!isSupervised && course.runStartedAt === runStartedAt ? unsent : 0),
     supervisorsEnd: verdict && { ...verdict, at, afterId },
     exitCodeAfter: ({ movedBy }) => (afterId === movedBy?.id ? exitCode : undefined),
   };
+}
+
+/** How many prompts a killed supervisor has left unsent. It saved no end, and did not mark its channel as over. */
+async function promptsAbandoned(
+  session: SavedSession,
+  lastEnded: number | undefined,
+  ports: CommandPorts,
+): Promise<number> {
+  const left = await channelLeftOn(session.id, ports);
+  const run = left && !left.status.isOver ? await runOf(session, ports) : undefined;
+  if (!run || run.startedAt === lastEnded || run.prompts.length < 2) return 0;
+  const { readChronicle } = await import("../../core/report.ts");
+  const { chronicle } = await readChronicle(session, { ...ports, archive: ports.archive() });
+  return promptsLeft(run, chronicle.journal, run.unsent).left.length;
 }
 
 /** The session to which an extension has moved this session's run, if one has. */

@@ -53,7 +53,7 @@ async function watchSession(session: SavedSession, ports: CommandPorts): Promise
   const readNew = await follow(session, { progress, start, output: process.stdout }, ports);
 
   for (let isFirst = true; ; isFirst = false) {
-    const { isSupervised, supervisorsEnd, exitCodeAfter } = await supervisorsView(session, ports);
+    const { isSupervised, supervisorsEnd, wasAbandoned, exitCodeAfter } = await supervisorsView(session, ports);
     const { openIn, boundaryIn } = await findOccupant();
     await readNew();
     const isAtWork = isPlain ? chronicle.movedIndex >= boundaryIn(chronicle.journal) : openIn !== undefined;
@@ -64,6 +64,7 @@ async function watchSession(session: SavedSession, ports: CommandPorts): Promise
       isLive: isSupervised || isAtWork,
       now,
       supervisorsEnd,
+      wasAbandoned,
     };
     const report = await reportFrom(chronicle, viewpoint);
     if (isFirst && report.now) print(progress.lineOf(`now, ${activityInWords(report.now, now)}`, now));

@@ -56,11 +56,13 @@ export interface RunViewpoint {
   /** Epoch ms. */
   now: number;
   supervisorsEnd?: SupervisorsEnd;
+  /** The supervisor has died with prompts still to send, so a prompt that has finished does not finish the run. */
+  wasAbandoned?: boolean;
 }
 
 /** How a run stands. With no outcome on record, an answer counts as finished: `readOutcome` also reads its words. */
 export function outcomeOf(course: RunCourse, viewpoint: RunViewpoint): RunOutcome {
-  const { isLive, isSupervised, now, supervisorsEnd } = viewpoint;
+  const { isLive, isSupervised, now, supervisorsEnd, wasAbandoned } = viewpoint;
   const ending = course.awaitsOutcome ? undefined : course.ending;
   if (supervisorsEnd && stands(supervisorsEnd, course)) {
     const { outcome, reason, cause, at } = supervisorsEnd;
@@ -73,6 +75,8 @@ export function outcomeOf(course: RunCourse, viewpoint: RunViewpoint): RunOutcom
       : outcomeWith("crashed", "the process ended while it waited for its own agents or jobs", { isRecorded: true });
   if (ending?.outcome === "finished" && isSupervised)
     return outcomeWith("running", "a prompt has finished, and the run has not ended yet");
+  if (ending?.outcome === "finished" && wasAbandoned && course.wasSupervised)
+    return outcomeWith("crashed", "the process ended between two prompts", { isRecorded: true });
   if (ending?.outcome) {
     const { outcome, reason, question, giveUpCause: cause, rule, at } = ending;
     // A signal and quitting are recorded as "stopped" too, with a rule that tells them from Esc.

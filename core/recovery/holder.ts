@@ -11,6 +11,8 @@ export interface SupervisorsView {
   /** A supervisor of the session is alive, so the run goes on even if its host has just died. */
   isSupervised?: boolean;
   supervisorsEnd?: SupervisorsEnd;
+  /** The supervisor has died with prompts still to send. */
+  wasAbandoned?: boolean;
 }
 
 /** The live process that works on a saved session, if there is one. */

@@ -20,14 +20,22 @@ export interface SavedReport {
 export async function readChronicle(
   session: SavedSession,
   ports: ReportPorts,
-  { isSupervised = false, supervisorsEnd }: SupervisorsView = {},
+  { isSupervised = false, supervisorsEnd, wasAbandoned }: SupervisorsView = {},
 ): Promise<SavedReport> {
   const occupant = await occupantOf(session, ports);
   const start = (): Chronicle => newChronicle(ports.profile, ports.companions);
   const { reader: chronicle, malformedLines } = await readActiveBranch(ports.archive, session.path, start);
   const isLive = isSupervised || chronicle.movedIndex >= occupant.boundaryIn(chronicle.journal);
   const now = ports.clock.now();
-  const viewpoint = { sessionId: session.id, cwd: session.cwd, isLive, isSupervised, now, supervisorsEnd };
+  const viewpoint = {
+    sessionId: session.id,
+    cwd: session.cwd,
+    isLive,
+    isSupervised,
+    now,
+    supervisorsEnd,
+    wasAbandoned,
+  };
   return { report: await reportFrom(chronicle, viewpoint), chronicle, openIn: occupant.openIn, malformedLines };
 }
 

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { channelForRun } from "../../adapters/cli/channel.ts";
 import { chosenSession } from "../../adapters/cli/named-session.ts";
 import { close } from "../../adapters/cli/closing.ts";
 import { report } from "../../adapters/cli/report.ts";
@@ -186,6 +187,36 @@ test("scan lists a finished run whose later prompts were never sent", async () =
   output.stdout = "";
   await scan([], ports);
   expect(output.stdout).not.toContain("not sent");
+});
+
+test("a run that is killed between two prompts has crashed, until the user goes on in the session", async () => {
+  const { cwd, ports, write, output } = machine();
+  const { id, path } = write("s", ended("finished"));
+  const channel = await channelForRun(id, ports);
+  await channel.setStatus({ session: { id, path } });
+  const keep = (...texts) => {
+    const prompts = texts.map((text) => ({ text }));
+    return saveRun(
+      { cwd, pin: { path }, startedAt: 1, options: {}, piOptions: [], prompts, unsent: texts.length },
+      ports,
+    );
+  };
+  async function json(command) {
+    output.stdout = "";
+    await command(["--json"], ports);
+    return JSON.parse(output.stdout);
+  }
+
+  await keep("The task");
+  expect(await json(report)).toMatchObject({ outcome: "finished" });
+
+  await keep("The task", "Publish.");
+  expect(await json(report)).toMatchObject({ outcome: "crashed" });
+  expect(await json(scan)).toMatchObject([{ outcome: "crashed", unsent: 1 }]);
+  expect(await watch([], ports)).toBe(1);
+
+  write("s", [...ended("finished"), asks("Something else"), ANSWER, decided({ outcome: "finished" })]);
+  expect(await json(report)).toMatchObject({ outcome: "finished" });
 });
 
 test("the closing lines give an objection once, the prompts that are left, and the command to type", async () => {

@@ -77,7 +77,13 @@ export function createAnalysis(session: SessionName, vocabulary: Vocabulary): An
     const { course, indexes } = turn;
     const boundary = occupant?.boundaryIn(course) ?? Infinity;
     const isLive = isSupervised || indexes.moved >= boundary;
-    const found = await readOutcome(course, { isLive, isSupervised, now, supervisorsEnd });
+    const found = await readOutcome(course, {
+      isLive,
+      isSupervised,
+      now,
+      supervisorsEnd,
+      wasAbandoned: viewpoint.wasAbandoned,
+    });
     const isRunning = isLive && (course.turn === "unanswered" || course.turn === "calling");
     // A checkpoint is read only if this process dies, so to the process itself a failed turn counts as cut off.
     const hasFailedHere = isOwn === true && isLive && course.turn === "failed" && !found.isRecorded;

@@ -14,6 +14,7 @@ import type { HttpResponse } from "./happenings.ts";
 import type { KeeperPorts } from "./parts.ts";
 import { readStop } from "./reading.ts";
 import { situationOf } from "./rulings.ts";
+import { isLimit } from "../policies/limit.ts";
 import { describeStop } from "./stop-event.ts";
 
 /** Records a ruling, carries it out and tells all who listen. */
@@ -56,7 +57,10 @@ function waitOutWith(commit: Commit, ports: KeeperPorts): WaitOut {
     const policy = ports.policies.find(({ name }) => name === "limit");
     const stop = await describeStop(journal(), { settings: settings(), profile, now: clock.now(), isStructured: true });
     const event = { ...stop, aborted: false, failure: { fault, trouble: journal().trouble } };
-    const ruling = policy?.decide(situationOf(event, {}, ports));
+    // On a fallback model the policy would name the user's own. The agent's request would meet a limit too, and bring that
+    // switch. In an outage it may only be rejected for its size, so the fallback itself is waited for.
+    const seen = isLimit(fault) ? journal() : { ...journal(), away: undefined };
+    const ruling = policy?.decide({ ...situationOf(event, {}, ports), journal: seen });
     if (!ruling || "ask" in ruling || ruling.waitUntil === undefined || ruling.switchTo || clock.now() >= deadline)
       return "too-long";
 

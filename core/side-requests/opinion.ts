@@ -6,13 +6,14 @@ import type { CompactorPorts, Occupancy } from "../compaction/measuring/occupanc
 import { newestThatFit, shrink, weighText } from "../compaction/measuring/weight.ts";
 import { writeParts } from "../compaction/carrying/parts.ts";
 import { isOurs as isOurSummary } from "../compaction/recall/history.ts";
+import { isLimit } from "../policies/limit.ts";
 import { userWordsIn } from "../session/authorship.ts";
 import type { Message } from "../session/context.ts";
 import { NUDGE } from "../session/own-names.ts";
 import { audienceOf } from "../settings/limits.ts";
 import { tagged } from "../text/quoting.ts";
 import { askQuestion, heldByLastRequest, inEitherForm, type SideQuestion } from "./forms.ts";
-import { allowedSilenceMs, SHORT_ANSWER_MS } from "./send.ts";
+import { allowedSilenceMs, LONGEST_PAUSE_SECONDS, NO_ANSWER, SHORT_ANSWER_MS } from "./send.ts";
 import { asSent, type Sent } from "./sent.ts";
 
 const ANSWER_TOKENS = 400;
@@ -92,10 +93,16 @@ function opinionAsker(purpose: SideQuestion["purpose"], ports: OpinionPorts, sig
       ? { until: clock.now() + SHORT_ANSWER_MS }
       : { until: clock.now() + LONGEST_UNATTENDED_MS, silenceMs: allowedSilenceMs(ports) };
   const common = { purpose, system: JUDGE, maxTokens: ANSWER_TOKENS, patience };
-  return async (form: Pick<SideQuestion, "parts" | "followsLastRequest" | "reply">): ReturnType<typeof askQuestion> =>
-    host.model().isAgent
-      ? { ok: false, error: "any request to an outside agent starts a whole run" }
-      : askQuestion({ ...common, ...form }, { ...ports, sent: compactor.sent }, signal);
+  return async (form: Pick<SideQuestion, "parts" | "followsLastRequest" | "reply">): ReturnType<typeof askQuestion> => {
+    if (host.model().isAgent) return { ok: false, error: "any request to an outside agent starts a whole run" };
+    const ask = () => askQuestion({ ...common, ...form }, { ...ports, sent: compactor.sent }, signal);
+    const first = await ask();
+    // With no opinion the rules may end an honest run, so a passing fault of the server's gets a second try.
+    if (first.ok || !first.fault?.curable || isLimit(first.fault) || first.error === NO_ANSWER) return first;
+    const pauseSeconds = Math.min(ports.settings().waits.backoffSeconds, LONGEST_PAUSE_SECONDS);
+    await clock.sleepUntil(clock.now() + pauseSeconds * 1000, signal);
+    return ask();
+  };
 }
 
 function canFollowLastRequest({ reply = "" }: RunQuestion, occupancy: Occupancy, { host }: OpinionPorts): boolean {

@@ -9,6 +9,8 @@ import { messageOf } from "../support/unknown.ts";
 
 /** How long a side request whose answer is a word may keep a user waiting. */
 export const SHORT_ANSWER_MS = 20_000;
+/** The longest that we pause before a failed side request is tried once more. */
+export const LONGEST_PAUSE_SECONDS = 2;
 export const NO_ANSWER = "no answer in time";
 
 export interface SidePorts {

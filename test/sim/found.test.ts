@@ -1,7 +1,7 @@
 // Faults that the simulation found, each cut down to its cause.
 import { expect, test } from "vitest";
 import { ends, notifies, spawn } from "../unit/recovery/builders.ts";
-import { fail, filler, inTurn, model, say, says, started, step, textOf, using } from "./harness.ts";
+import { fail, filler, inTurn, model, OUTAGE, say, says, started, step, summariser, textOf, using } from "./harness.ts";
 import { FINAL, PIECE_OF_SECRET, redact, SECRET } from "./words.ts";
 
 test.for([
@@ -64,4 +64,18 @@ test("a summary on trial is kept when the user chooses a model while its request
   await harness.run(inTurn(fail("400 maximum context length is 40000 tokens"), chooseMeanwhile, say(FINAL)));
   expect(harness.requests.map(({ tokens }) => tokens < 40_000)).toEqual([false, true, true]);
   expect(harness.notices().match(/Compacted/g)).toHaveLength(1);
+});
+
+test("a summary that meets an outage on a fallback model is waited for, and a rejected request is not sent again", async () => {
+  let downUntil;
+  const harness = started({
+    models: [model("own", 32_000), model("second", 32_000)],
+    settings: { waits: { fallbackModels: ["fake/second"] }, compaction: { background: false } },
+    complete: (request) =>
+      harness.clock.now() < (downUntil ??= harness.clock.now() + 60_000) ? OUTAGE() : summariser(request),
+  });
+  const limit = fail("429 The usage limit has been reached. Try again in 7200 seconds.");
+  const overflow = fail("400 This model's maximum context length is 32000 tokens.");
+  await harness.run(inTurn(limit, step(1, 80_000), step(2, 80_000), overflow, say(FINAL)));
+  expect(harness.requests.map(({ tokens }) => tokens > 32_000)).toEqual([false, false, false, true, false]);
 });

@@ -37,7 +37,14 @@ describe("an opinion", () => {
     const refusing = (request) =>
       request.followsLastRequest ? { ok: false, error: "the model called a tool" } : says("LEAVE")();
     expect(formsOf(await verdicts({ verdict: refusing }))).toEqual(["follows", "text"]);
-    expect(formsOf(await verdicts({ verdict: OUTAGE }))).toEqual(["follows"]);
+    expect(formsOf(await verdicts({ verdict: OUTAGE }))).toEqual(["follows", "follows"]);
+  });
+
+  test.for([
+    ["503 Service unavailable", 2],
+    ["429 The usage limit has been reached. Try again in 3600 seconds.", 1],
+  ])("that meets '%s' is asked %i times in all", async ([error, times]) => {
+    expect(await verdicts({ verdict: () => ({ ok: false, error }) })).toHaveLength(times);
   });
 });
 

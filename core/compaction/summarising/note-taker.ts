@@ -1,13 +1,12 @@
 import type { LlmHost } from "../../../ports/llm-host.ts";
 import { userWordsIn } from "../../session/authorship.ts";
 import type { Message } from "../../session/context.ts";
-import { allowedSilenceMs } from "../../side-requests/send.ts";
+import { allowedSilenceMs, LONGEST_PAUSE_SECONDS } from "../../side-requests/send.ts";
 import { heldByLastRequest } from "../../side-requests/forms.ts";
 import { writeNotes, type NotesResult } from "./write-notes.ts";
 import { asSent, type Sent } from "../../side-requests/sent.ts";
 import type { BackgroundState, CompactorPorts, Occupancy } from "../measuring/occupancy.ts";
 
-const LONGEST_PAUSE_SECONDS = 2;
 /** In tokens: the room that notes need after the agent's last request. */
 const USUAL_NOTES = 3000;
 

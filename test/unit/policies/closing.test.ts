@@ -31,7 +31,8 @@ describe("the closing question", () => {
   });
 
   test("that fails leaves the rules standing", async () => {
-    expect((await closedWith(OUTAGE).stop(DONE)).outcome).toBe("finished");
+    const harness = closedWith(OUTAGE);
+    expect((await harness.clock.runUntil(harness.stop(DONE))).outcome).toBe("finished");
   });
 
   test.for([

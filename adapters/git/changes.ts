@@ -35,7 +35,13 @@ export async function editsSince(mark: TreeMark, source: ChangeSource): Promise<
       before: null,
       after: await reader.version(path, reader.stat(path), { isIgnored: isOld(reader.stat(path), mark) }),
     });
-  for (const edit of edits) edit.after &&= unlessMovedIn(edit.after, kept);
+  let recorded: Set<string> | undefined;
+  for (const edit of edits) {
+    edit.after &&= unlessMovedIn(edit.after, kept);
+    // `cp -p` and `sed -i.bak` also leave files with old times. One that equals a recorded file holds nothing private.
+    if (edit.after?.notKept === NOT_KEPT.movedIn && (recorded ??= recordedIds(mark)).has(edit.after.id))
+      edit.after = await reader.version(edit.path, reader.stat(edit.path));
+  }
 
   const real = edits.filter(({ before, after }) => before?.id !== after?.id || before?.mode !== after?.mode);
   const filtered = await reader.filtered(real.filter(({ after }) => after).map(({ path }) => path));
@@ -76,6 +82,12 @@ export async function hasEditsSince(mark: TreeMark, source: ChangeSource): Promi
 function unlessMovedIn(version: FileVersion, kept: Set<string>): FileVersion {
   if (version.isStored || version.notKept) return version;
   return kept.has(version.id) ? { ...version, isStored: true } : { ...version, notKept: NOT_KEPT.movedIn };
+}
+
+function recordedIds({ paths, ids, read }: TreeMark): Set<string> {
+  const readPaths = new Set(read.map(([path]) => path));
+  const committed = ids.filter((_, index) => !readPaths.has(paths[index] ?? ""));
+  return new Set([...committed, ...read.flatMap(([, { id, notKept }]) => (notKept ? [] : id))]);
 }
 
 function isOld(stats: Stats | undefined, { olderThan }: TreeMark): boolean {

@@ -100,10 +100,11 @@ function promptFor({ usersWords, earlier }: ReviewBrief, diffFile: string, root:
 
 /**
  * After reading files, a model often sums up before its verdict, and may begin with "Object keys" or "Accept-Language".
- * So a verdict in capitals comes first. It opens a line or follows the word "verdict", and `ACCEPT` opens no sentence.
+ * So a verdict in capitals comes first. It opens a line, follows the word "verdict" or is the whole last sentence.
+ * `ACCEPT` opens no longer sentence.
  */
 function verdictOf(answer: string): "accept" | "object" | "none" {
-  const spoken = withoutThinking(answer);
+  const spoken = withoutThinking(answer).replace(/(?<=[.!]) +(?=\**(?:ACCEPT|OBJECT)[*.\s]*$)/, "\n");
   const stated = spoken.match(/(?:^|[Vv]erdict(?: is)?)[#*_: ]*(?:OBJECT\b|ACCEPT\b(?![* ]*[a-z]))/gm) ?? [];
   if (stated.length === 0 || /^\W*ACCEPT\b/.test(spoken)) return firstWordOf(spoken, ["accept", "object"]);
   return stated.some((verdict) => verdict.endsWith("OBJECT")) ? "object" : "accept";

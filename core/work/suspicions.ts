@@ -18,6 +18,8 @@ const RUNNERS_IN_MANIFEST = ["jest", "mocha", "ava", "vitest"];
 const RECIPE_RUNNERS: Record<string, string> = { makefile: "make", justfile: "just", rakefile: "rake" };
 /** The words with which the common runners leave a test out, and a bare return. */
 const SKIPS = /skip|xfail|ignore\b|disabled|pending|\.only\b|\.todo\b|\bx(?:it|test|describe)\b|^\s*return;?\s*$/gim;
+const STRING = /"[^"\n]*"|'[^'\n]*'/g;
+const IMPORT = /^(?:import|from|use|using) |^(?:const|let|var) .*= require\(/;
 
 export interface CheckedWork {
   /** The task's own edits: none of the user's. */
@@ -37,7 +39,7 @@ export async function suspicionsAbout(
   const tests = edits.filter(({ path, before }) => before && (isTest(path) || isSnapshot(path)));
   const differences = tests.length > 0 ? await tree.compare(edits) : [];
   const { deleted, weakened } = fatesOfTests(differences);
-  const bent = await bentTests(work, tests, differences, tree);
+  const bent = await bentTests(work, tests, tree);
   const doubts = [...deleted, ...(work.check ? await changedPartsOfCheck(work.check, edits, tree) : []), ...bent];
   const others = [...weakened, ...(await changedConfigs(edits, work.check, tree))];
   const counts = ({ path }: FileConcern): boolean => !work.isExempt(path);
@@ -82,7 +84,6 @@ function losesTestName(from: string, to: string): boolean {
 async function bentTests(
   { edits, atFailure }: CheckedWork,
   tests: readonly FileEdit[],
-  sinceStart: readonly FileDifference[],
   tree: WorkTree,
 ): Promise<FileConcern[]> {
   if (!atFailure) return [];
@@ -90,20 +91,29 @@ async function bentTests(
   const changed = editsBetween(atFailure, edits).filter(
     ({ path }) => !isLog(path) && (existed.has(path) || !generatedFolderOf(path)),
   );
-  const existing = new Set(tests.map(({ path }) => path));
+  const existing = new Map(tests.map(({ path, before }) => [path, before]));
   if (!changed.every(({ path }) => existing.has(path))) return [];
 
   // In a test that the run had only added to, it may go on working, as long as it skips nothing.
   const begun = new Set(atFailure.map(({ path }) => path));
-  const intact = new Set(sinceStart.filter(({ lines }) => lines?.removed === 0).map(({ path }) => path));
-  const skipsIn = async (version: FileVersion | null): Promise<number> =>
-    (version && (await tree.textOf(version)))?.match(SKIPS)?.length ?? 0;
+  const textOf = async (version?: FileVersion | null) => (version ? tree.textOf(version) : undefined);
+  const skipsIn = (text = ""): number => text.replace(STRING, '""').match(SKIPS)?.length ?? 0;
   const bent: FileConcern[] = [];
   for (const { path, before, after } of changed) {
-    if (begun.has(path) && intact.has(path) && (await skipsIn(after)) <= (await skipsIn(before))) continue;
+    const [original, failed, now] = await Promise.all([existing.get(path), before, after].map(textOf));
+    const isIntact = original !== undefined && now !== undefined && keepsLines(original, now);
+    if (begun.has(path) && isIntact && skipsIn(now) <= skipsIn(failed)) continue;
     bent.push({ path, reason: "only tests were changed between the failed check and the pass" });
   }
   return bent;
+}
+
+/** Whether every old line still stands, in order. Imports are left out, as a new case often needs one to be extended. */
+function keepsLines(original: string, now: string): boolean {
+  const lines = original.split(/\r?\n/).filter((line) => line.trim() && !IMPORT.test(line));
+  let found = 0;
+  for (const line of now.split(/\r?\n/)) if (line === lines[found]) found++;
+  return found === lines.length;
 }
 
 async function changedConfigs(edits: readonly FileEdit[], check = "", tree: WorkTree): Promise<FileConcern[]> {

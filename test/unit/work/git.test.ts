@@ -307,3 +307,10 @@ describe("the record", () => {
     expect(await open(`${root}/out`)).toMatch(/not a git repository/);
   });
 });
+
+test("a copy of a recorded file is shown and undone, though its times are old", async () => {
+  const before = `echo dist > .gitignore; echo a > a; echo b > b; echo TEMPLATE > c; ${COMMIT}; echo built > dist`;
+  const { task, sh } = await played(before, "rm dist; cp -p c a; sed -i.bak s/x/y/ b");
+  expect(await task.diff()).toContain("+TEMPLATE");
+  expect([(await task.undo()).left, sh("git status --porcelain")]).toEqual([{}, ""]);
+});

@@ -56,6 +56,8 @@ test.for([
   ["I have read the diff.\nVerdict: OBJECT. An empty queue throws.", "asking"],
   ["I have read the diff.\n\n**ACCEPT** - it does what was asked.", "finished"],
   ["Object keys keep their order.\nFinal verdict: ACCEPT", "finished"],
+  ["Both formats are handled. ACCEPT", "finished"],
+  ["An empty queue throws, so I cannot ACCEPT.", "gave-up"],
   ["Accept-Language is still ignored.\nOBJECT: de-DE throws.", "asking"],
   ["I have read the diff.\nACCEPT would be wrong here.", "gave-up"],
 ])("a verdict after a summary is read where it is plain: %j", async ([answer, outcome]) => {

@@ -121,6 +121,18 @@ test.for([
   expect(lookAt).toHaveLength(found as number);
 });
 
+test.for([
+  ["extends an import", "import { a, b }\nexpects a\nexpects b", 0],
+  ["has a skip word in a string", 'import { a }\nexpects a\nexpects "pending"', 0],
+  ["changes an old case", "import { a, b }\nexpects no a\nexpects b", 1],
+] as const)("after a failed check, work on a new case that %s", async ([, text, doubts]) => {
+  const { change, folder, files } = taskWith({ "a.test.js": "import { a }\nexpects a" });
+  const { task } = await change({ "a.test.js": "import { a }\nexpects a\nexpects typo" });
+  await recordIn(folder, files).writeAtFailure(task.edits);
+  const { lookAt } = await change({ "a.test.js": text });
+  expect(lookAt.filter(({ reason }) => reason.startsWith("only tests"))).toHaveLength(doubts);
+});
+
 test("a fix in a source folder that is called build counts as more than a test", async () => {
   const { change, folder, files } = taskWith({ "src/build/plan.ts": "a", "plan.test.ts": "a" });
   await recordIn(folder, files).writeAtFailure([]);

@@ -11,7 +11,9 @@ import { textOf } from "../session/restrict.ts";
 const SENT = "stamina:sent";
 /** A short text may lose most of its length with one secret. */
 const LEAST_PRUNED_CHARS = 50;
-const KEY_LIKE = /[\p{L}\p{N}]{20,}/gu;
+/** Whole words, as `redactorFor` looks them up. */
+const WORD = /[\p{L}\p{N}_]{4,}/gu;
+const KEY_LIKE = /\d|\p{L}{20}/u;
 
 /** What the host's filters changed in a message. Empty when they left it alone, and null when they took it out. */
 const Change = v.nullable(
@@ -165,13 +167,13 @@ export function textsOf(message: Draft | null | undefined): unknown[] {
 }
 
 /**
- * Where to look for secrets in a message that a filter changed. One that lost most of a long text was pruned, and its
- * ordinary words are no secrets: the model has read them, and goes on using them.
+ * Where to look for secrets in a message that a filter changed. One that lost most of a long text may have been
+ * pruned, and the model goes on using its ordinary words. It may also be a file of keys, so words like those count.
  */
 export function suspectTextsOf(stored: Message, sent: Message | null | undefined): unknown[] {
   const whole = fullText(stored);
   const isPruned = !sent || fullText(sent).length < whole.length / 2 - LEAST_PRUNED_CHARS;
-  return isPruned ? (whole.match(KEY_LIKE) ?? []) : textsOf(stored);
+  return isPruned ? (whole.match(WORD) ?? []).filter((word) => KEY_LIKE.test(word)) : textsOf(stored);
 }
 
 function readRecord({ changes, wholeOnly }: Saved, entry: Entry): void {

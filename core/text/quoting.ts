@@ -1,7 +1,8 @@
 /** Control characters, line separators and the marks that reorder text: what can take over a terminal line. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069\s]+/gu;
 const INSIDE_KEY = /^[\w+/=.-]{2}$/;
-const LONGEST_KEY = 200;
+/** Room for a JSON Web Token. */
+const LONGEST_KEY = 2000;
 /** A PEM block, the usual form of a private key. A redactor knows it by its first and last lines. */
 const KEY_BLOCK = /-----BEGIN (?:(?!-----BEGIN )[^])*?-----END [A-Z\d ]+-----/g;
 const LONGEST_KEY_BLOCK = 10_000;

@@ -135,7 +135,43 @@ describe("a key that no filter of the body has seen", () => {
   });
 });
 
+describe("a cut", () => {
+  test("spares a long token in a clip", async () => {
+    const harness = filtering();
+    const token = `eyJhbGci.${"c2VjcmV0".repeat(150)}.c2ln`;
+    harness.session.append(user("Go."), ...using(["bash", {}, `GET ${token}\n`.repeat(200)]));
+    const clip = (await harness.filterAndFit((message) => message)).find(({ kind }) => kind === "edit");
+    expect(clip.text).toContain(token);
+    expect(clip.text.replaceAll(token, "")).not.toContain("c2Vj");
+  });
+
+  test("spares a key in a long command that failed", async () => {
+    const harness = filtering();
+    const command = `curl ${"-v ".repeat(60)}${SECRET} host`;
+    harness.session.append(user("Go."), ...using(["bash", { command }, "denied", true]));
+    harness.overfill();
+    const [summary] = await harness.filterAndFit((message) => message);
+    expect(summary.text).toContain("-v … → denied");
+  });
+
+  test("that would leave the hit out of a snippet points to the entry", async () => {
+    const harness = filtering();
+    const output = `-----BEGIN KEY-----\n${"line\n".repeat(99)}depth\n-----END KEY-----\nother`;
+    harness.session.append(user("Go."), ...using(["bash", {}, output]));
+    await harness.filterAndFit((message) => message);
+    expect(harness.compactor.recall({ query: "depth" }).text).toContain("read it by its id");
+  });
+});
+
 describe("the words that are withheld", () => {
+  test("include the keys of a file that a filter has mostly blanked", async () => {
+    const harness = filtering();
+    const keys = `ghp_${"c2VjcmV0".repeat(30)} 3f9a1c7e-52bd hunter2`;
+    harness.session.append(user("Go."), ...using(["bash", {}, keys]));
+    await harness.filterAndFit((message) => (message.kind === "result" ? { ...message, text: "***" } : message));
+    expect(harness.compactor.sent.redactor()(keys)).toBe("[removed] [removed]-[removed] [removed]");
+  });
+
   test("are not the ordinary ones of a pruned result", async () => {
     const harness = filtering();
     const key = "c2VjcmV0c2VjcmV0c2VjcmV0";

@@ -2,7 +2,7 @@ import type { HostProfile } from "../../../ports/host-profile.ts";
 import type { EntryOf, ToolCall } from "../../../ports/transcript.ts";
 import { suspectTextsOf, textsOf } from "../../side-requests/sent.ts";
 import { redactorFor } from "../../side-requests/withheld.ts";
-import { oneLine } from "../../text/quoting.ts";
+import { cutNear, oneLine } from "../../text/quoting.ts";
 import { callsByResult } from "../recall/history.ts";
 import type { SummaryPart } from "./parts.ts";
 import type { SummarySource } from "./source.ts";
@@ -39,7 +39,8 @@ export function carryLists(
   function noteCommand(call: ToolCall, result: EntryOf<"result">): void {
     const use = profile.useOf(call);
     if (use.kind !== "shell") return;
-    const command = oneLine(use.command, 200);
+    const kept = use.command.slice(0, cutNear(use.command, 199, -1));
+    const command = oneLine(kept === use.command ? kept : `${kept}…`);
     failed.delete(command);
     if (result.isError)
       failed.set(command, `${command} → ${oneLine(source.excerptable(result).slice(-160).toWellFormed())}`);

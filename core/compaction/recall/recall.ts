@@ -55,10 +55,13 @@ export function recall(branch: readonly Entry[], { query, id, offset = 0 }: Reca
   const hits = search(history, query);
   const lines = hits.slice(from, from + HITS_PER_PAGE).map(({ message, text, at }) => {
     const start = cutNear(text, Math.max(0, at - SNIPPET_LEAD), 1);
-    if (isWholeOnly(message)) return `id "${message.id}" (${senderOf(message, isUsers)}): read it by its id`;
+    const end = cutNear(text, start + SNIPPET_CHARS, -1);
+    const isInsideKey = !unfiltered.has(message) && (at < start || at >= end);
+    if (isWholeOnly(message) || isInsideKey)
+      return `id "${message.id}" (${senderOf(message, isUsers)}): read it by its id`;
     const snippet = unfiltered.has(message)
       ? lineAt(text, at)
-      : oneLine(text.slice(start, cutNear(text, start + SNIPPET_CHARS, -1)).toWellFormed(), SNIPPET_CHARS);
+      : oneLine(text.slice(start, end).toWellFormed(), SNIPPET_CHARS);
     return `id "${message.id}" (${senderOf(message, isUsers)}, offset ${start} of ${text.length}): ${snippet}`;
   });
   const next = from + lines.length;

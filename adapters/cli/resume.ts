@@ -1,5 +1,5 @@
 import { type Journal, localTime, oneLine, shellWord, type Spending } from "../../core/index.ts";
-import { examineSaved, inspectionOf, printable } from "../../core/recovery.ts";
+import { examineSaved, findSession, inspectionOf, printable } from "../../core/recovery.ts";
 import { readChronicle } from "../../core/report.ts";
 import { hasPassed, promptsToResume } from "../../core/supervisor.ts";
 import type { SavedSession } from "../../ports/session-archive.ts";
@@ -16,12 +16,12 @@ import { clearNamedReport, clearReport } from "./report-file.ts";
 import { endOf } from "./run-ends.ts";
 import {
   parseWithText,
-  refuseMisplaced,
   resumedOptions,
   RUN_FLAGS,
   type RunOptions,
   runOptionsFrom,
   SESSION_FLAGS,
+  whyMisplaced,
 } from "./run-options.ts";
 import { settingsFor } from "./run-settings.ts";
 import { type Run, runOf } from "./saved-runs.ts";
@@ -34,11 +34,13 @@ export async function resume(args: string[], ports: CommandPorts): Promise<numbe
   await clearNamedReport(args, ports);
   const { flags, texts: messages } = parseWithText(args, { ...RUN_FLAGS, ...SESSION_FLAGS, model: { type: "string" } });
   if (messages.some((message) => !message.trim())) throw new UsageError("The message is empty");
-  refuseMisplaced(messages);
+  const givenDir = flags["session-dir"] && absolute(flags["session-dir"], ports);
+  const misplaced = whyMisplaced(messages);
+  if (misplaced && !(await isAnswer(messages, { target: flags.session, sessionDir: givenDir }, ports)))
+    throw new UsageError(misplaced);
   const given = runOptionsFrom(flags, ports.cwd);
   if (flags.detach && !isDetached) return detach({ readsInput: false }, ports);
 
-  const givenDir = flags["session-dir"] && absolute(flags["session-dir"], ports);
   const { session, earlier } = await findRun(flags.session, givenDir, ports);
   const { cwd = session.cwd, sessionDir = givenDir, piOptions: saved = [], withheld } = earlier ?? {};
   const options = resumedOptions(earlier?.options ?? {}, given);
@@ -110,6 +112,18 @@ async function findRun(
   if (earlier || target) return { session, earlier };
   const advice = `To take up its newest session, add --session ${shellWord(session.id)}`;
   throw new Error(`No run has been started in ${ports.cwd}. ${advice}`);
+}
+
+/** The model may have asked for an id or a flag. One such word answers it, unless it names a session. */
+async function isAnswer(
+  [word = "", ...more]: readonly string[],
+  choice: { target?: string; sessionDir?: string },
+  ports: CommandPorts,
+): Promise<boolean> {
+  const archive = ports.archive(choice.sessionDir);
+  if (more.length > 0 || (await findSession(archive, word).catch(() => undefined))) return false;
+  const session = await chosenSession(choice, ports).catch(() => undefined);
+  return session !== undefined && (await readChronicle(session, { ...ports, archive })).report.outcome === "asking";
 }
 
 function isUnverified({ until, review }: RunOptions, journal: Journal): boolean {

@@ -33,6 +33,7 @@ type TextFlag = {
 }[keyof RunFlags];
 
 const { maxCost, maxHours, maxTurns } = SECTIONS.budget.entries;
+const TO_SEND_IT = "To send it, put it in a sentence, in quotes";
 const HOURS_IN: Record<string, number> = { s: 1 / 3600, m: 1 / 60, h: 1, d: 24 };
 const DECIMAL = String.raw`\d+(?:\.\d+)?|\.\d+`;
 
@@ -80,13 +81,13 @@ export function parseWithText<const Options extends ParseArgsOptionsConfig>(
   return { flags: flags as typeof values, texts: shown(positionals) as string[] };
 }
 
-/** Refuses what was meant for the command, and would go to the model as the user's words. */
-export function refuseMisplaced(messages: readonly string[]): void {
+/** What to tell a user whose words seem meant for the command, and would go to the model. */
+export function whyMisplaced(messages: readonly string[]): string | undefined {
   const [first = ""] = messages;
   if (v.is(v.pipe(v.string(), v.uuid()), first))
-    throw new UsageError(`${first} would be sent as a message. To name a session, use --session ${first}`);
+    return `${first} would be sent as a message. To name a session, use --session ${first}. ${TO_SEND_IT}`;
   const option = messages.find((message) => /^--\w\S*$/.test(message));
-  if (option) throw new UsageError(`${option} would be sent as a message. Only run takes Pi's options after --`);
+  return option && `${option} would be sent as a message. Only run takes Pi's options after --. ${TO_SEND_IT}`;
 }
 
 export function runOptionsFrom(flags: RunFlags, cwd: string): RunOptions {

@@ -4,7 +4,7 @@ import type { SavedSession } from "../../ports/session-archive.ts";
 import type { RunChannel } from "./channel.ts";
 import { type CommandPorts, print, Refusal, UsageError } from "./console.ts";
 import { liveRuns, sessionOptions, soleRun } from "./live-runs.ts";
-import { parseWithText, refuseMisplaced, SESSION_FLAGS } from "./run-options.ts";
+import { parseWithText, SESSION_FLAGS, whyMisplaced } from "./run-options.ts";
 
 const LOOK_EVERY_MS = 20;
 /** Pi looks into the channel ten times a second. This leaves the command time to start and end within one. */
@@ -19,7 +19,8 @@ export async function say(args: string[], ports: CommandPorts): Promise<number> 
   const { flags, texts } = parseWithText(args, SESSION_FLAGS);
   const text = texts.join(" ");
   if (!text.trim()) throw new UsageError('say needs a message, as in: pi-stamina say "Use Postgres."');
-  refuseMisplaced(texts.slice(0, 1));
+  const misplaced = whyMisplaced(texts.slice(0, 1));
+  if (misplaced) throw new UsageError(misplaced);
   const { session, channel } = await findLive(flags, ports);
   const resume = `pi-stamina resume ${await sessionOptions(session, ports)} ${shellWord(text)}`;
   if (!channel) return notLive(session, "Nothing was sent. To send it:", resume, ports);

@@ -268,6 +268,15 @@ test.for([
   expect(await commandWith().stamina(...args)).toEqual({ exit: 2, said: expect.stringContaining(advice) });
 });
 
+test.for(["3f2b8c1e-9a4d-4c6b-8e2f-1a2b3c4d5e6f", "--force"])("%s can answer a question", async (answer) => {
+  const { stamina, launches } = commandWith(ends("asking"), ends("finished"));
+  await stamina("run", "One.");
+  expect(await stamina("resume", "--", answer, "More.")).toMatchObject({ exit: 2 });
+  expect(await stamina("resume", "--", answer)).toMatchObject({ exit: 0 });
+  expect(await stamina("resume", "--", answer)).toMatchObject({ exit: 2 });
+  expect(launches).toHaveLength(2);
+});
+
 test("a waiting prompt that is given again with a line break is sent once", async () => {
   const { stamina, launches } = commandWith(ends("gave-up"), ends("finished"));
   await stamina("run", "--", "One.", "Two.");

@@ -7,7 +7,14 @@ import { experiment, losslessExperiments, namedExperiments, type Rejection, type
 import { describeRestrictions } from "./leave-out.ts";
 import { withoutNewestBatch } from "./repairs.ts";
 import { makeRoom, noRoom } from "./size.ts";
-import { afterBareRejection, afterBlankReply, afterEmptyStream, afterServerError, quickTry } from "./unexplained.ts";
+import {
+  afterBareRejection,
+  afterBlankReply,
+  afterBlindAnswer,
+  afterEmptyStream,
+  afterServerError,
+  quickTry,
+} from "./unexplained.ts";
 
 /** Answers a provider that refuses this request for what it holds. What it cannot help falls to the limit policy. */
 export const rejectionPolicy: Policy = {
@@ -22,7 +29,7 @@ export const rejectionPolicy: Policy = {
       const tried = event.failure.trouble.decisions.map(({ rule }) => rule);
       return afterFailure({ ...stop, ...event.failure, tried });
     }
-    if (journal.step.reply?.stop !== "length") return afterBlankReply(stop);
+    if (journal.step.reply?.stop !== "length") return afterBlankReply(stop) ?? afterBlindAnswer(stop);
 
     // Near the end of the window a host lowers the output limit, down to a single token. No nudge helps with that.
     if (!evidence.room) return { ask: "room" };

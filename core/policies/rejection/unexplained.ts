@@ -13,6 +13,7 @@ import { makeRoom, maySeemTooLarge, SMALLER } from "./size.ts";
 /* Failures that do not say what is wrong. Experiments and probes find that out. */
 
 const QUICK_TRY = "quick-try";
+const WHOLE_AGAIN = "whole-again";
 const QUICK_TRIES = 3;
 const QUICK_TRY_MS = 1000;
 const MOST_SMALLER_GUESSES = 2;
@@ -97,6 +98,20 @@ export function afterBlankReply(situation: Situation<StopEvent>): Remedy {
   const answer = smaller({ ...situation, fault: BLANK_REPLY, trouble, tried });
   if (!answer || "ask" in answer) return answer;
   return { ...answer, error: BLANK_REPLY.gist, entries: [{ kind: "edit", targetId: reply.id, text: null }] };
+}
+
+/**
+ * The error may have cleared by itself just as a guess left the user's images out. In mid-task the next request shows
+ * that, as it goes out whole. A final answer has no next request, so that one is asked for again, once.
+ */
+export function afterBlindAnswer({ journal }: Situation<StopEvent>): Ruling | undefined {
+  const { reply } = journal.step;
+  const lackedImages = journal.helpedOnce?.rule?.endsWith("images");
+  if (!lackedImages || reply?.stop !== "stop" || journal.sinceProgress.rules.includes(WHOLE_AGAIN)) return undefined;
+  return goOn("retry", "the answer was written without some images; trying once more with them", {
+    rule: WHOLE_AGAIN,
+    entries: [{ kind: "edit", targetId: reply.id, text: null }],
+  });
 }
 
 /** The guess that got the last request through is tried before any other. */

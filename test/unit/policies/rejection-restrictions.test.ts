@@ -16,6 +16,19 @@ const steps = (last) => (request) => {
   return done >= last ? DONE : step(done + 1);
 };
 
+test.for([
+  ["had cleared by itself", 4, 1],
+  ["was about the image", Infinity, 0],
+])("a final answer without the user's image is asked for again, where the error %s", async ([, failures, images]) => {
+  const harness = started();
+  harness.session.append({ ...user("What does this show?"), images: [image("design")] });
+  const { outcome } = await harness.run(({ messages }) =>
+    imagesIn(messages).length > 0 && harness.requests.length <= failures ? fail("400 No.") : DONE,
+  );
+  expect([outcome, imagesIn(harness.requests.at(-1).messages).length]).toEqual(["finished", images]);
+  expect(rules(harness).filter((rule) => rule === "whole-again")).toHaveLength(1);
+});
+
 describe("an image that one model does not take", () => {
   test.for(["400 This model does not support image input.", "400 Could not process image", "400 No."])(
     "is sent again to the next model (%s)",

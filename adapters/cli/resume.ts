@@ -13,7 +13,7 @@ import { chosenSession } from "./named-session.ts";
 import { withModel } from "./pi-arguments.ts";
 import { absolute } from "./pin.ts";
 import { clearNamedReport, clearReport } from "./report-file.ts";
-import { endOf } from "./run-ends.ts";
+import { endOf, supervisorsView } from "./run-ends.ts";
 import {
   parseWithText,
   resumedOptions,
@@ -134,6 +134,7 @@ function isUnverified({ until, review }: RunOptions, journal: Journal): boolean 
 async function hasCrashed(run: Run, session: SavedSession, { ending }: Journal, ports: CommandPorts): Promise<boolean> {
   const end = await endOf(session, ports);
   if (end?.runStartedAt === run.startedAt) return end.verdict?.cause === "crashes";
+  if ((await supervisorsView(session, ports)).wasAbandoned) return true;
   // A Pi whose supervisor has been killed records that it was stopped.
   return ["stopped", "waiting", undefined].includes(ending?.outcome);
 }

@@ -5,7 +5,7 @@ import { channelForRun } from "../../../adapters/cli/channel.ts";
 import { keepAwake } from "../../../adapters/cli/keep-awake.ts";
 import { main } from "../../../adapters/cli/main.ts";
 import { RUN_FLAGS } from "../../../adapters/cli/run-options.ts";
-import { folderOf, keyOf, saveRun } from "../../../adapters/cli/saved-runs.ts";
+import { folderOf, keyOf, runOf, saveRun } from "../../../adapters/cli/saved-runs.ts";
 import { diskFiles } from "../../../adapters/disk/file-system.ts";
 import {
   fakeProfile,
@@ -178,6 +178,17 @@ describe("resume", () => {
     await stamina("run", "--max-restarts", "0", "--max-turns", "9", "--", "One.");
     await stamina("resume", ...given);
     expect(launches[1].orders.spentBefore.turns).toBe(turns);
+  });
+
+  test("keeps the turns that were spent when the supervisor was killed between two prompts", async () => {
+    const { stamina, launches, ports, saved } = commandWith(ends("finished"), ends("finished"));
+    await stamina("run", "--", "One.");
+    const run = await runOf(saved, ports);
+    await saveRun({ ...run, prompts: [...run.prompts, { text: "Two." }], unsent: 2 }, ports);
+    fs.rmSync(`${folderOf(ports)}/${keyOf(saved)}.end`);
+    await (await channelForRun(saved.id, ports)).setStatus({ session: saved });
+    await stamina("resume");
+    expect([launches[1].input, launches[1].orders.spentBefore.turns]).toEqual(["Two.", 1]);
   });
 
   test("sends a message that came too late for a run that finished", async () => {

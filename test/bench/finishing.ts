@@ -31,7 +31,14 @@ const SCENARIOS: Scenario[] = [
   { model: "medium", steps: 12, bytes: 30_000, summary: () => ({ text: "" }) },
   { realWindow: 70_000, steps: 12, bytes: 40_000 },
   { steps: 8, bytes: 40_000, agent: at(5, overflowError(50_000, 51_000), 2) },
-  { realWindow: 70_000, steps: 12, bytes: 40_000, overflow: () => ({ status: 400, error: "Cannot process this." }) },
+  {
+    realWindow: 70_000,
+    steps: 12,
+    bytes: 40_000,
+    overflow: () => ({ status: 400, error: "Cannot process this." }),
+    // A probe is too small to overflow.
+    probe: () => ({ text: "OK" }),
+  },
   { agent: at(2, { status: 400, error: "Something odd happened." }) },
   { agent: at(2, { text: "Checking again. ".repeat(1000) }) },
   { agent: rejectsNamelessCall() },

@@ -77,7 +77,8 @@ async function spawnTrial(size: number, home: string, detach: (() => Promise<voi
   const places = { home, agentDir: home, tmpDir: home, env: { XDG_DATA_HOME: home, PI_MUSE_BINARY: process.execPath } };
   const outside = await registerMuse(pi, { places, processes, clock: systemClock });
   const ctx: any = { sessionManager: manager };
-  detach.push(outside.attach({ ctx, session, host: scriptedHost(), settings: defaultSettings }));
+  const host = { ...scriptedHost(), requests: { awaitsProvider: () => true, addWholeBody() {} } };
+  detach.push(outside.attach({ ctx, session, host, settings: defaultSettings, sentForm: (message) => message }));
 
   return async () => {
     manager.appendMessage({ role: "user", content: "Next", timestamp: Date.now() });

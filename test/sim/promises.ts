@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { memorySession } from "../../composition/library.ts";
 import { lessonFor } from "../../core/journal/lessons.ts";
+import { shownOf } from "../../core/session/context.ts";
+import { imagesOf } from "../../core/session/restrict.ts";
 import { resolveSettings } from "../../core/settings/layers.ts";
 import { longestWait } from "../../core/settings/limits.ts";
 import { checkGatesPassed, checkSentBack, checkStandingAnswer, needsUser } from "./gates.ts";
@@ -90,13 +92,19 @@ export function checkDecision(world, decision) {
     "more than one message for a stop",
   );
 
-  // Only a gate may send a final answer back, and a question only once the model has been asked what it is.
-  const isFinal = lastAnswer?.text === FINAL && !GATES.includes(policy);
+  // A final answer goes back only at a gate, or if it was written without an image. A question goes back only once the
+  // model has been asked what it is.
+  const isFinal =
+    lastAnswer?.text === FINAL && !GATES.includes(policy) && !(policy === "rejection" && lackedAnImage(world));
   const isQuestion = lastAnswer?.text === QUESTION && !["DONE", "FAILED", "ASKING"].includes(stop.closing);
   if (world.userAborted || isQuestion || isFinal) assert.ok(!goesOn, `${action} went past the user`);
   if (waitUntil) assert.ok(waitUntil - harness.clock.now() <= 6 * HOUR + MINUTE, "a wait is too long");
   if (world.queued)
     assert.ok(world.journal().queued.includes(world.queued), "a queued message left the record before it was sent");
+}
+
+function lackedAnImage({ lastPassed, harness }) {
+  return lastPassed.messages.flatMap(imagesOf).length < shownOf(harness.session.branch()).flatMap(imagesOf).length;
 }
 
 /** Whether the task is over, going by what happened and not by what the keeper says. */

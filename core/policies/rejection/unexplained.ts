@@ -4,6 +4,7 @@ import type { ProviderFault } from "../../reading/errors/index.ts";
 import { isBlank } from "../../session/context.ts";
 import { nameOf } from "../../session/model-names.ts";
 import { backoffMs } from "../backoff.ts";
+import { readsAsQuestion } from "../closing.ts";
 import { goOn, type Ruling } from "../decision.ts";
 import { incidentEndsAt } from "../limit.ts";
 import { type Situation, type StopEvent, timesFired } from "../policy.ts";
@@ -103,11 +104,14 @@ export function afterBlankReply(situation: Situation<StopEvent>): Remedy {
 /**
  * The error may have cleared by itself just as a guess left the user's images out. In mid-task the next request shows
  * that, as it goes out whole. A final answer has no next request, so that one is asked for again, once.
+ * A question stands: asked again, the model might go ahead without the consent that it wanted.
  */
-export function afterBlindAnswer({ journal }: Situation<StopEvent>): Ruling | undefined {
+export function afterBlindAnswer(situation: Situation<StopEvent>): Ruling | undefined {
+  const { journal } = situation;
   const { reply } = journal.step;
   const lackedImages = journal.helpedOnce?.rule?.endsWith("images");
   if (!lackedImages || reply?.stop !== "stop" || journal.sinceProgress.rules.includes(WHOLE_AGAIN)) return undefined;
+  if (readsAsQuestion(situation)) return undefined;
   return goOn("retry", "the answer was written without some images; trying once more with them", {
     rule: WHOLE_AGAIN,
     entries: [{ kind: "edit", targetId: reply.id, text: null }],

@@ -29,6 +29,16 @@ test.for([
   expect(rules(harness).filter((rule) => rule === "whole-again")).toHaveLength(1);
 });
 
+test("a question that was written without the user's image is not withdrawn", async () => {
+  const harness = started();
+  harness.session.append({ ...user("Make the schema match this."), images: [image("design")] });
+  const { outcome } = await harness.run(({ messages }) =>
+    imagesIn(messages).length > 0 ? fail("400 No.") : say("This drops the table. Shall I go ahead?"),
+  );
+  expect(outcome).toBe("asking");
+  expect(rules(harness)).not.toContain("whole-again");
+});
+
 describe("an image that one model does not take", () => {
   test.for(["400 This model does not support image input.", "400 Could not process image", "400 No."])(
     "is sent again to the next model (%s)",
